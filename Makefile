@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: all setup resume test lint bench lock
+
+all: setup
+	$(BIN)/snakemake --cores all
+
+setup: .venv/.installed
+
+resume: setup
+	$(BIN)/nonignorable resume --cores all
+
+test: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 2
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+bench: setup
+	$(BIN)/python -m benchmarks $(PARTS)
+
+# Needs uv. Pins that are already in the files stay, unless UPGRADE=--upgrade.
+lock:
+	uv pip compile $(LOCK_FLAGS) pyproject.toml -o requirements.txt
+	uv pip compile $(LOCK_FLAGS) --group dev -c requirements.txt -o requirements-dev.txt
+
+LOCK_FLAGS = --quiet --universal --python-version 3.11 --no-header --no-annotate $(UPGRADE)
+
+.venv/.installed: requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --compile -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(BIN)/pip install --quiet --compile -r requirements-dev.txt
+	touch $@

@@ -1,0 +1,1 @@
+"""Statistical methods on arrays. Nothing here knows of files, settings or printed tables."""

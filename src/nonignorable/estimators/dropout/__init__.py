@@ -1,0 +1,1 @@
+"""Selection and pattern-mixture models for repeated measurements with dropout."""

@@ -1,0 +1,79 @@
+"""Hamiltonian Monte Carlo for the MNAR selection model.
+
+The data say little about the slope on the unseen outcome, and every other parameter moves with
+it. Samplers that update one block at a time crawl along that ridge.
+"""
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout.mnar_density import Target, log_posterior
+from nonignorable.estimators.jit import kernel
+
+_WARM_UP_WINDOWS = (50, 50, 100, 150)
+_ACCEPTANCE = 0.9
+_MOST_STEPS = 60
+
+
+def sample(
+    target: Target, starts: Floats, covariance: Floats, length: int, rng: np.random.Generator
+) -> Floats:
+    """A chain from each row of `starts`, end to end. Warm-up improves the guess `covariance`."""
+    points, steps = starts.copy(), np.full(len(starts), 0.2)
+
+    def advance(iterations: int, tune: bool) -> Floats:
+        root = np.linalg.cholesky(covariance)
+        paths = np.empty((len(points), iterations, points.shape[1]))
+        for chain, path in enumerate(paths):
+            steps[chain] = _run_chain(target, points[chain], root, steps[chain], tune, path, rng)
+            points[chain] = path[-1]
+        return paths.reshape(-1, points.shape[1])
+
+    for window in _WARM_UP_WINDOWS:
+        visited = advance(window, tune=True)
+        weight = len(visited) / (len(visited) + 3 * len(covariance))
+        covariance = weight * np.cov(visited.T) + (1 - weight) * covariance
+    advance(_WARM_UP_WINDOWS[0], tune=True)
+    steps[:] = np.median(steps)
+    return advance(length, tune=False)
+
+
+@kernel
+def _run_chain(
+    target: Target,
+    start: Floats,
+    root: Floats,
+    step: float,
+    tune: bool,
+    path: Floats,
+    rng: np.random.Generator,
+) -> float:
+    """Fill `path` with draws, and return the step size."""
+    point, gradient = start.copy(), np.empty(len(start))
+    density = log_posterior(point, target, gradient)
+    for iteration in range(len(path)):
+        momentum = np.array([rng.standard_normal() for _ in point])
+        energy = momentum @ momentum / 2 - density
+        moved, slope, moved_density = point.copy(), gradient.copy(), density
+        # Varied steps get through narrow places, and varied lengths avoid periodic orbits.
+        size = step * (0.5 + rng.random())
+        for _ in range(min(int((1 + 2.5 * rng.random()) / step) + 1, _MOST_STEPS)):
+            _add_product(momentum, size / 2, root.T, slope)
+            _add_product(moved, size, root, momentum)
+            moved_density = log_posterior(moved, target, slope)
+            _add_product(momentum, size / 2, root.T, slope)
+        gain = energy - (momentum @ momentum / 2 - moved_density)
+        acceptance = np.exp(min(gain, 0.0)) if np.isfinite(gain) else 0.0
+        if rng.random() < acceptance:
+            point, gradient, density = moved, slope, moved_density
+        if tune:
+            step *= np.exp((acceptance - _ACCEPTANCE) / np.sqrt(1 + iteration))
+        for k in range(len(point)):
+            path[iteration, k] = point[k]
+    return step
+
+
+@kernel
+def _add_product(total: Floats, factor: float, matrix: Floats, vector: Floats) -> None:
+    for row, value in enumerate(matrix @ vector):
+        total[row] += factor * value

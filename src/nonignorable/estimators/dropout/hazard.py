@@ -1,0 +1,105 @@
+"""The selection models' logistic regression for leaving the trial."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import expit
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout.metropolis import StudentT, proposals_for, run_chains
+from nonignorable.estimators.dropout.patterns import blocks_of, visits_seen
+from nonignorable.estimators.dropout.priors import Units
+from nonignorable.estimators.dropout.regressions import Regression, mean_draw
+
+
+def normal_quadrature(points: int) -> tuple[Floats, Floats]:
+    """Nodes and weights for an expectation over a standard normal."""
+    nodes, weights = hermegauss(points)
+    return nodes, weights / weights.sum()
+
+
+UNSEEN_NODES, UNSEEN_WEIGHTS = normal_quadrature(20)
+
+
+class Hazard(NamedTuple):
+    """The log odds of leaving after visit j are intercepts[j] + on_seen Y[j] + on_unseen Y[j+1]."""
+
+    intercepts: Floats
+    on_seen: Floats
+    #: None when dropout is at random.
+    on_unseen: Floats | None = None
+
+    def in_units(self, units: Units) -> "Hazard":
+        """Convert from outcomes that were centred and divided by the common scale."""
+        on_seen = self.on_seen / units.common_scale
+        intercepts = self.intercepts - units.centre[:-1, None] * on_seen
+        if self.on_unseen is None:
+            return Hazard(intercepts, on_seen)
+        on_unseen = self.on_unseen / units.common_scale
+        return Hazard(intercepts - units.centre[1:, None] * on_unseen, on_seen, on_unseen)
+
+    def plug_in(self) -> "Hazard":
+        on_unseen = None if self.on_unseen is None else mean_draw(self.on_unseen)
+        return Hazard(mean_draw(self.intercepts), mean_draw(self.on_seen), on_unseen)
+
+    def log_odds(self, visit: int, current: Floats, following: Floats) -> Floats:
+        odds = self.intercepts[visit] + self.on_seen * current
+        return odds if self.on_unseen is None else odds + self.on_unseen * following
+
+    def log_likelihood(self, y: Floats, later: Sequence[Regression] = ()) -> Floats:
+        """By subject and draw. Under MNAR, the unseen outcome is integrated over `later`."""
+        seen = visits_seen(y)
+        total = np.zeros((len(y), len(self.on_seen)))
+        for visit in range(len(self.intercepts)):
+            stays, leaves = seen > visit + 1, seen == visit + 1
+            staying = self.log_odds(visit, y[stays, visit, None], y[stays, visit + 1, None])
+            total[stays] -= _softplus(staying)
+            current = y[leaves, visit, None]
+            if self.on_unseen is None:
+                total[leaves] -= _softplus(-self.log_odds(visit, current, current))
+            else:
+                centre = self.log_odds(visit, current, later[visit].predict(y[leaves]))
+                spread = self.on_unseen * later[visit].sd
+                nodes = zip(UNSEEN_NODES, UNSEEN_WEIGHTS, strict=True)
+                total[leaves] += np.log(sum(w * expit(centre + spread * z) for z, w in nodes))
+        return total
+
+    def deviance(self, y: Floats, later: Sequence[Regression] = ()) -> Floats:
+        total = np.zeros(len(self.on_seen))
+        for block in blocks_of(y):
+            total -= 2 * self.log_likelihood(block, later).sum(axis=0)
+        return total
+
+
+def draw_hazard(y: Floats, prior_sd: float, draws: int, rng: np.random.Generator) -> Hazard:
+    """The posterior under MAR, by independence Metropolis from a t at the mode."""
+    proposal = _laplace_approximation(y, prior_sd)
+    points = proposal.draw(proposals_for(draws), rng)
+    misfit = Hazard(points[:-1], points[-1]).deviance(y) + (points**2).sum(axis=0) / prior_sd**2
+    kept = points[:, run_chains(-misfit / 2 - proposal.log_density(points), rng)]
+    return Hazard(np.ascontiguousarray(kept[:-1]), kept[-1].copy())
+
+
+def _laplace_approximation(y: Floats, prior_sd: float) -> StudentT:
+    subject, visit = np.nonzero(~np.isnan(y[:, :-1]))
+    design = np.column_stack([np.eye(y.shape[1] - 1)[visit], y[subject, visit]])
+    left = np.isnan(y[subject, visit + 1])
+    mode = np.zeros(design.shape[1])
+    for _ in range(100):
+        chance = expit(design @ mode)
+        hessian = (design.T * (chance * (1 - chance))) @ design + np.eye(len(mode)) / prior_sd**2
+        step = np.linalg.solve(hessian, design.T @ (left - chance) - mode / prior_sd**2)
+        # Newton's method can overshoot, so no subject's log odds may move by more than 4.
+        movement = np.abs(design @ step).max()
+        mode += step / max(movement / 4, 1)
+        if movement < 1e-6:
+            break
+    return StudentT(mode, np.linalg.cholesky(hessian))
+
+
+def _softplus(x: Floats) -> Floats:
+    # Several times faster than np.logaddexp; an overflow gives the right limit, likelihood 0.
+    with np.errstate(over="ignore"):
+        return np.log(1 + np.exp(x))

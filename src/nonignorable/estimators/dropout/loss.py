@@ -1,0 +1,56 @@
+"""Posterior predictive loss for incomplete data (Daniels, Chatterjee and Wang 2012)."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout.posterior import ArmPosterior, Fit
+from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
+
+_SIMULATED_SUBJECTS = 200_000
+
+
+class Loss(NamedTuple):
+    """Each part is a mean over the subjects of an arm, summed over arms."""
+
+    #: The squared distance of the observed T from its predictive mean.
+    gof: float
+    #: The predictive variance of T.
+    complexity: float
+
+    def criterion(self, k: float = math.inf) -> float:
+        return self.complexity + (1 if math.isinf(k) else k / (k + 1)) * self.gof
+
+
+def predictive_loss(
+    fit: Fit,
+    arms: Sequence[Floats],
+    rng: np.random.Generator,
+    summaries: Mapping[str, Summary] = SUMMARIES,
+) -> dict[str, Loss]:
+    """Exact for T1 to T4 where the model allows, and otherwise by simulating subjects."""
+    gof, complexity = np.zeros(len(summaries)), np.zeros(len(summaries))
+    for posterior, y in zip(fit.arms, arms, strict=True):
+        exact = posterior.summary_moments() if summaries is SUMMARIES else None
+        if exact is None:
+            subjects = simulate_subjects(posterior, _SIMULATED_SUBJECTS, rng)
+            values = np.array([summary(subjects) for summary in summaries.values()])
+            mean, variance = values.mean(axis=1), values.var(axis=1)
+        else:
+            mean, variance = exact[0], exact[1] - exact[0] ** 2
+        observed = np.array([summary(y) for summary in summaries.values()])
+        gof += ((observed - mean[:, None]) ** 2).mean(axis=1)
+        complexity += variance
+    parts = zip(summaries, gof.tolist(), complexity.tolist(), strict=True)
+    return {name: Loss(misfit, spread) for name, misfit, spread in parts}
+
+
+def simulate_subjects(posterior: ArmPosterior, at_least: int, rng: np.random.Generator) -> Floats:
+    """Subjects from the posterior predictive distribution, the same number from every draw."""
+    batches = [posterior.simulate(rng)]
+    while len(batches) * len(batches[0]) < at_least:
+        batches.append(posterior.simulate(rng))
+    return np.concatenate(batches)

@@ -1,0 +1,131 @@
+"""Pattern-mixture models: the first visit depends on the pattern, and later ones on the past."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import xlogy
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout import patterns, regressions
+from nonignorable.estimators.dropout.posterior import Fit
+from nonignorable.estimators.dropout.priors import Priors
+from nonignorable.estimators.dropout.regressions import Regression
+from nonignorable.estimators.dropout.shared_regression import draw_shared_regression
+from nonignorable.estimators.dropout.single_regression import draw_regression
+from nonignorable.estimators.dropout.summaries import add_pattern_moments
+from nonignorable.estimators.jit import kernel
+
+Sharing = Literal["nothing", "slopes", "coefficients"]
+
+
+class MixtureArm(NamedTuple):
+    #: The probability of being last seen at each visit.
+    shares: Floats
+    #: The first visit, within each of those patterns.
+    first: Sequence[Regression]
+    later: Sequence[Regression]
+
+    def deviance(self, y: Floats) -> Floats:
+        total = regressions.sequence_deviance(self.later, y)
+        groups = patterns.first_visit_by_pattern(y)
+        for share, first, group in zip(self.shares, self.first, groups, strict=True):
+            total += first.deviance(group) - 2 * xlogy(group.size, share)
+        return total
+
+    def log_likelihood(self, y: Floats) -> Floats:
+        total = regressions.sequence_log_likelihood(self.later, y)
+        pattern = patterns.visits_seen(y) - 1
+        for k in np.unique(pattern):
+            rows = pattern == k
+            total[rows] += np.log(self.shares[k]) + self.first[k].log_likelihood(y[rows])
+        return total
+
+    def plug_in(self) -> "MixtureArm":
+        return MixtureArm(
+            regressions.mean_draw(self.shares),
+            [regression.plug_in() for regression in self.first],
+            [regression.plug_in() for regression in self.later],
+        )
+
+    def simulate(self, rng: np.random.Generator) -> Floats:
+        visits, draws = self.shares.shape
+        pattern = (rng.random(draws) > self.shares.cumsum(axis=0)[:-1]).sum(axis=0)
+        means, sds = (values[pattern, np.arange(draws)] for values in self._first_visit())
+        y = regressions.simulate_visits(rng.normal(means, sds), self.later, rng).T
+        return np.where(np.arange(visits) <= pattern[:, None], y, np.nan)
+
+    def summary_moments(self) -> Floats:
+        offset, gain, variance = regressions.given_first(self.later)
+        return _closed_forms(self.shares, *self._first_visit(), offset, gain.copy(), variance)
+
+    def final_mean(self, first_visit: float | None = None) -> Floats:
+        """Unseen visits follow the regressions of those still observed: missing at random."""
+        offset, gain, _ = regressions.given_first(self.later)
+        overall = (self.shares * self._first_visit()[0]).sum(axis=0)
+        return offset[-1] + gain[-1] * (overall if first_visit is None else first_visit)
+
+    def parameters(self) -> dict[str, Floats]:
+        named = {}
+        for pattern, (share, first) in enumerate(zip(self.shares, self.first, strict=True), 1):
+            named[f"share_pattern_{pattern}"] = share
+            named[f"mean_1_pattern_{pattern}"] = first.intercept
+            named[f"sd_1_pattern_{pattern}"] = first.sd
+        return named | regressions.named_parameters(self.later)
+
+    def _first_visit(self) -> tuple[Floats, Floats]:
+        return np.array([r.intercept for r in self.first]), np.array([r.sd for r in self.first])
+
+
+def fit_mixture(
+    arms: Sequence[Floats],
+    priors: Priors,
+    draws: int,
+    rng: np.random.Generator,
+    shared: Sharing = "nothing",
+) -> Fit:
+    """`shared` says what the regressions of later visits have in common between arms."""
+    standard = [priors.units.standardise(y) for y in arms]
+    settings = (priors.coefficient_sd, priors.residual_sd, draws, rng)
+    by_visit, sampled = [], []
+    for visit in range(1, arms[0].shape[1]):
+        groups = [patterns.seen_at(y, visit) for y in standard]
+        if shared == "nothing" or len(arms) == 1:
+            by_arm = [draw_regression(group, *settings) for group in groups]
+        else:
+            by_arm, chains = draw_shared_regression(groups, shared == "coefficients", *settings)
+            sampled += chains
+        by_visit.append([regression.in_units(priors.units) for regression in by_arm])
+
+    posteriors = []
+    for y, later in zip(standard, zip(*by_visit, strict=True), strict=True):
+        shares = rng.dirichlet(patterns.pattern_counts(y) + priors.pattern_weight, draws)
+        first = [
+            draw_regression(group, priors.pattern_mean_sd, priors.pattern_sd, draws, rng)
+            for group in patterns.first_visit_by_pattern(y)
+        ]
+        first = [regression.in_units(priors.units) for regression in first]
+        posteriors.append(MixtureArm(shares.T.copy(), first, later))
+    return Fit(posteriors, sampled)
+
+
+@kernel
+def _closed_forms(
+    shares: Floats, means: Floats, sds: Floats, offset: Floats, gain: Floats, variance: Floats
+) -> Floats:
+    visits, draws = shares.shape
+    totals = np.zeros((2, 4))
+    for k in range(visits):
+        for draw in range(draws):
+            mean, first_variance = means[k, draw], sds[k, draw] ** 2
+            on_first = gain[k, draw] - (k > 0)
+            add_pattern_moments(
+                totals,
+                shares[k, draw] / draws,
+                k == visits - 1,
+                mean,
+                first_variance,
+                offset[k, draw] + on_first * mean,
+                variance[k, draw] + on_first**2 * first_variance,
+            )
+    return totals

@@ -1,0 +1,30 @@
+"""Monotone dropout. An arm is an array of subjects by visits, NaN from the first missed visit."""
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.group import Group
+
+
+def visits_seen(y: Floats) -> Integers:
+    return np.count_nonzero(~np.isnan(y), axis=1)
+
+
+def pattern_counts(y: Floats) -> Integers:
+    """How many subjects were last seen at each visit."""
+    return np.bincount(visits_seen(y) - 1, minlength=y.shape[1])
+
+
+def seen_at(y: Floats, visit: int) -> Group:
+    """The moments of visits 0 to `visit`, among the subjects seen at `visit`."""
+    return Group.of(y[~np.isnan(y[:, visit]), : visit + 1])
+
+
+def first_visit_by_pattern(y: Floats) -> list[Group]:
+    seen = visits_seen(y)
+    return [Group.of(y[seen == pattern + 1, :1]) for pattern in range(y.shape[1])]
+
+
+def blocks_of(y: Floats, size: int = 32) -> list[Floats]:
+    """Subjects a few at a time, so that arrays of subjects by draws stay in cache."""
+    return [y[start : start + size] for start in range(0, len(y), size)]

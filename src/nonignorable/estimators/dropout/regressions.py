@@ -1,0 +1,119 @@
+"""Normal regressions of each visit on the earlier ones, which all four models contain.
+
+Here and in the models, the last axis of every parameter runs over posterior draws.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout.patterns import seen_at
+from nonignorable.estimators.dropout.priors import Units
+from nonignorable.estimators.group import Group
+
+
+class Regression(NamedTuple):
+    """One normal regression. With no slopes it is a mean and a standard deviation."""
+
+    intercept: Floats
+    slopes: Floats
+    sd: Floats
+
+    @classmethod
+    def from_centred(cls, level: Floats, slopes: Floats, sd: Floats, data: Group) -> Self:
+        """`level` is the regression's value at the means of the predictors in `data`."""
+        return cls(level - data.mean[:-1] @ slopes, slopes, sd)
+
+    def in_units(self, units: Units) -> "Regression":
+        """Convert a regression of standardised visits to the outcome's own units."""
+        visit = len(self.slopes)
+        scale = units.scale[visit]
+        slopes = self.slopes * (scale / units.scale[:visit, None])
+        intercept = units.centre[visit] + scale * self.intercept - units.centre[:visit] @ slopes
+        return Regression(intercept, slopes, scale * self.sd)
+
+    def predict(self, y: Floats) -> Floats:
+        """The expected outcome, by subject and draw."""
+        return self.intercept + y[:, : len(self.slopes)] @ self.slopes
+
+    def log_likelihood(self, y: Floats) -> Floats:
+        """By subject and draw."""
+        residuals = (y[:, len(self.slopes), None] - self.predict(y)) / self.sd
+        return -0.5 * (residuals**2 + np.log(2 * np.pi * self.sd**2))
+
+    def deviance(self, data: Group) -> Floats:
+        """By draw, from sufficient statistics."""
+        weights = np.vstack([-self.slopes, np.ones_like(self.sd)])
+        spread = ((data.covariance @ weights) * weights).sum(axis=0)
+        offset = data.mean @ weights - self.intercept
+        return data.size * ((spread + offset**2) / self.sd**2 + np.log(2 * np.pi * self.sd**2))
+
+    def simulate(self, earlier: Floats, rng: np.random.Generator) -> Floats:
+        """One outcome for each draw, given earlier visits by draw."""
+        mean = self.intercept + (self.slopes * earlier[: len(self.slopes)]).sum(axis=0)
+        return mean + self.sd * rng.standard_normal(len(mean))
+
+    def plug_in(self) -> "Regression":
+        """A single draw, at the posterior means of the coefficients and of the precision."""
+        precision = mean_draw(self.sd**-2)
+        return Regression(mean_draw(self.intercept), mean_draw(self.slopes), precision**-0.5)
+
+
+class GivenFirst(NamedTuple):
+    """Given the first visit y, visit j is normal with mean `offset[j] + gain[j] * y`."""
+
+    offset: Floats
+    gain: Floats
+    variance: Floats
+
+
+def mean_draw(parameter: Floats) -> Floats:
+    return parameter.mean(axis=-1, keepdims=True)
+
+
+def given_first(later: Sequence[Regression]) -> GivenFirst:
+    visits, draws = len(later) + 1, len(later[0].sd)
+    # loadings[j, k] is the effect on visit j of a unit change at visit k.
+    loadings = np.zeros((visits, visits, draws))
+    loadings[0, 0] = 1
+    for visit, regression in enumerate(later, start=1):
+        loadings[visit] = np.einsum("kd,kld->ld", regression.slopes, loadings[:visit])
+        loadings[visit, visit] = 1
+    intercepts = np.array([regression.intercept for regression in later])
+    sds = np.array([regression.sd for regression in later])
+    offset = (loadings[:, 1:] * intercepts).sum(axis=1)
+    return GivenFirst(offset, loadings[:, 0], ((loadings[:, 1:] * sds) ** 2).sum(axis=1))
+
+
+def sequence_deviance(regressions: Sequence[Regression], y: Floats) -> Floats:
+    return np.sum([r.deviance(seen_at(y, len(r.slopes))) for r in regressions], axis=0)
+
+
+def sequence_log_likelihood(regressions: Sequence[Regression], y: Floats) -> Floats:
+    total = np.zeros((len(y), len(regressions[0].sd)))
+    for regression in regressions:
+        seen = ~np.isnan(y[:, len(regression.slopes)])
+        total[seen] += regression.log_likelihood(y[seen])
+    return total
+
+
+def simulate_visits(first: Floats, later: Sequence[Regression], rng: np.random.Generator) -> Floats:
+    """Every visit of one subject for each draw, by visit and draw."""
+    y = np.empty((len(later) + 1, len(first)))
+    y[0] = first
+    for visit, regression in enumerate(later, start=1):
+        y[visit] = regression.simulate(y, rng)
+    return y
+
+
+def named_parameters(later: Sequence[Regression]) -> dict[str, Floats]:
+    """Visits are numbered from 1."""
+    named = {}
+    for visit, regression in enumerate(later, start=2):
+        named[f"intercept_{visit}"] = regression.intercept
+        named[f"sd_{visit}"] = regression.sd
+        for earlier, slope in enumerate(regression.slopes, start=1):
+            named[f"slope_{visit}_on_{earlier}"] = slope
+    return named

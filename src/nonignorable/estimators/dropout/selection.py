@@ -1,0 +1,149 @@
+"""Selection models: multivariate normal outcomes, and a logistic model of leaving."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout import regressions
+from nonignorable.estimators.dropout.hazard import Hazard, draw_hazard, normal_quadrature
+from nonignorable.estimators.dropout.patterns import seen_at
+from nonignorable.estimators.dropout.posterior import Fit
+from nonignorable.estimators.dropout.priors import Priors, Units
+from nonignorable.estimators.dropout.regressions import Regression
+from nonignorable.estimators.dropout.summaries import add_pattern_moments
+from nonignorable.estimators.group import Group
+from nonignorable.estimators.jit import kernel
+
+_QUADRATURE = normal_quadrature(10)
+
+
+class SelectionArm(NamedTuple):
+    #: Each visit's regression on the earlier ones; together, a multivariate normal.
+    visits: Sequence[Regression]
+    hazard: Hazard
+
+    def in_units(self, units: Units) -> "SelectionArm":
+        return SelectionArm([r.in_units(units) for r in self.visits], self.hazard.in_units(units))
+
+    def deviance(self, y: Floats) -> Floats:
+        outcomes = regressions.sequence_deviance(self.visits, y)
+        return outcomes + self.hazard.deviance(y, self.visits[1:])
+
+    def log_likelihood(self, y: Floats) -> Floats:
+        outcomes = regressions.sequence_log_likelihood(self.visits, y)
+        return outcomes + self.hazard.log_likelihood(y, self.visits[1:])
+
+    def means(self) -> Floats:
+        """By visit and draw."""
+        offset, gain, _ = regressions.given_first(self.visits[1:])
+        return offset + gain * self.visits[0].intercept
+
+    def plug_in(self) -> "SelectionArm":
+        """At the posterior means of the mean vector, the precision matrix and the hazard."""
+        precision = np.zeros((len(self.visits), len(self.visits)))
+        for visit, regression in enumerate(self.visits):
+            row = np.vstack([-regression.slopes, np.ones_like(regression.sd)]) / regression.sd
+            precision[: visit + 1, : visit + 1] += row @ row.T / len(regression.sd)
+        visits = regressions_of_normal(self.means().mean(axis=1), np.linalg.inv(precision))
+        return SelectionArm(visits, self.hazard.plug_in())
+
+    def simulate(self, rng: np.random.Generator) -> Floats:
+        first = rng.normal(self.visits[0].intercept, self.visits[0].sd)
+        y = regressions.simulate_visits(first, self.visits[1:], rng)
+        gone = np.zeros(y.shape, dtype=bool)
+        for visit in range(len(y) - 1):
+            odds = self.hazard.log_odds(visit, y[visit], y[visit + 1])
+            gone[visit + 1] = gone[visit] | (rng.logistic(size=len(odds)) < odds)
+        return np.where(gone, np.nan, y).T
+
+    def summary_moments(self) -> Floats | None:
+        if len(self.visits) != 3 or self.hazard.on_unseen is not None:
+            return None
+        rows = [np.vstack([r.intercept, r.slopes, r.sd]) for r in self.visits]
+        parameters = np.vstack([*rows, self.hazard.intercepts, self.hazard.on_seen])
+        return _three_visit_moments(parameters, *_QUADRATURE)
+
+    def final_mean(self, first_visit: float | None = None) -> Floats:
+        offset, gain, _ = regressions.given_first(self.visits[1:])
+        first = self.visits[0].intercept if first_visit is None else first_visit
+        return offset[-1] + gain[-1] * first
+
+    def parameters(self) -> dict[str, Floats]:
+        named = {"mean_1": self.visits[0].intercept, "sd_1": self.visits[0].sd}
+        named |= regressions.named_parameters(self.visits[1:])
+        for visit, intercept in enumerate(self.hazard.intercepts, start=1):
+            named[f"leave_after_{visit}"] = intercept
+        named["leave_on_seen"] = self.hazard.on_seen
+        if self.hazard.on_unseen is not None:
+            named["leave_on_unseen"] = self.hazard.on_unseen
+        return named
+
+
+def regressions_of_normal(mean: Floats, covariance: Floats) -> list[Regression]:
+    """A multivariate normal, as a single draw of each visit's regression."""
+    result = []
+    for j in range(len(mean)):
+        slopes = np.linalg.solve(covariance[:j, :j], covariance[:j, j : j + 1])
+        sd = np.sqrt(covariance[j, j] - covariance[j, :j] @ slopes)
+        result.append(Regression(mean[j] - mean[:j] @ slopes, slopes, sd))
+    return result
+
+
+def fit_selection_mar(
+    arms: Sequence[Floats], priors: Priors, draws: int, rng: np.random.Generator
+) -> Fit:
+    posteriors = [draw_standardised_mar(y, priors, draws, rng).in_units(priors.units) for y in arms]
+    sampled = [row for arm in posteriors for row in (*arm.hazard.intercepts, arm.hazard.on_seen)]
+    return Fit(posteriors, sampled)
+
+
+def draw_standardised_mar(
+    y: Floats, priors: Priors, draws: int, rng: np.random.Generator
+) -> SelectionArm:
+    """One arm's posterior under MAR, in the priors' units."""
+    units = priors.units
+    standard = units.standardise(y)
+    visits = [
+        _draw_visit(seen_at(standard, visit), priors.wishart_scale, draws, rng)
+        for visit in range(y.shape[1])
+    ]
+    hazard = draw_hazard((y - units.centre) / units.common_scale, priors.hazard_sd, draws, rng)
+    return SelectionArm(visits, hazard)
+
+
+def scatter_with_prior(data: Group, wishart_scale: float) -> Floats:
+    return data.size * data.covariance + wishart_scale * np.eye(len(data.mean))
+
+
+def _draw_visit(
+    data: Group, wishart_scale: float, draws: int, rng: np.random.Generator
+) -> Regression:
+    """With monotone dropout and a Wishart prior, each visit's regression is conjugate."""
+    earlier = len(data.mean) - 1
+    root = np.linalg.cholesky(scatter_with_prior(data, wishart_scale))
+    sd = root[-1, -1] / np.sqrt(rng.chisquare(data.size + earlier, draws))
+    noise = sd * rng.standard_normal((earlier + 1, draws))
+    slopes = np.linalg.inv(root[:-1, :-1].T) @ (root[-1, :-1, None] + noise[1:])
+    return Regression.from_centred(data.mean[-1] + noise[0] / np.sqrt(data.size), slopes, sd, data)
+
+
+@kernel
+def _three_visit_moments(parameters: Floats, nodes: Floats, weights: Floats) -> Floats:
+    """Quadrature over the first two visits; the third is integrated in closed form."""
+    totals = np.zeros((2, 4))
+    draws = parameters.shape[1]
+    for draw in range(draws):
+        mu1, sd1, a2, b21, sd2, a3, b31, b32, sd3, psi1, psi2, on_seen = parameters[:, draw]
+        for i in range(len(nodes)):
+            y1, reach1 = mu1 + sd1 * nodes[i], weights[i] / draws
+            stay1 = 1 / (1 + np.exp(psi1 + on_seen * y1))
+            add_pattern_moments(totals, reach1 * (1 - stay1), False, y1, 0.0, y1, 0.0)
+            for k in range(len(nodes)):
+                y2, reach2 = a2 + b21 * y1 + sd2 * nodes[k], reach1 * stay1 * weights[k]
+                stay2 = 1 / (1 + np.exp(psi2 + on_seen * y2))
+                add_pattern_moments(totals, reach2 * (1 - stay2), False, y1, 0.0, y2 - y1, 0.0)
+                change = a3 + (b31 - 1) * y1 + b32 * y2
+                add_pattern_moments(totals, reach2 * stay2, True, y1, 0.0, change, sd3**2)
+    return totals

@@ -1,0 +1,155 @@
+"""A regression whose coefficients are shared between arms that keep their own residual SDs.
+
+When the arms disagree, the fit can follow any one of them and leave the others a huge SD. The
+modes are far apart, so both samplers here move between them in one step.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout.grid import draw_from_grid
+from nonignorable.estimators.dropout.metropolis import StudentT, proposals_for, run_chains
+from nonignorable.estimators.dropout.priors import SdPrior, UniformSd
+from nonignorable.estimators.dropout.regressions import Regression
+from nonignorable.estimators.dropout.single_regression import least_squares
+from nonignorable.estimators.group import Group
+
+_LEAST_ACCEPTANCE = 0.05
+
+
+class _Arms(NamedTuple):
+    """Arm a's sum of squares at b is rss[a] + (b − fitted[a])′ gram[a] (b − fitted[a])."""
+
+    size: Floats
+    gram: Floats
+    fitted: Floats
+    rss: Floats
+
+    def sums_of_squares(self, coefficients: Floats) -> Floats:
+        gaps = coefficients - self.fitted[:, :, None]
+        return self.rss[:, None] + ((self.gram @ gaps) * gaps).sum(axis=1)
+
+
+def draw_shared_regression(
+    groups: Sequence[Group],
+    share_intercept: bool,
+    coefficient_sd: float,
+    sd_prior: SdPrior,
+    draws: int,
+    rng: np.random.Generator,
+) -> tuple[list[Regression], list[Floats]]:
+    """Each arm's regression, and the parameters, if any, that came from a Markov chain.
+
+    Predictors are centred within arm, so a shared intercept equates the arms' mean outcomes.
+    """
+    levels = 1 if share_intercept else len(groups)
+    arms = _stack(groups, levels)
+    direct = None
+    if len(groups) == 2 and share_intercept and isinstance(sd_prior, UniformSd):
+        direct = _by_variance_ratio(arms, coefficient_sd, sd_prior, draws, rng)
+    coefficients, sds = direct or _by_metropolis(arms, coefficient_sd, sd_prior, draws, rng)
+    regressions = [
+        Regression.from_centred(coefficients[arm % levels], coefficients[levels:], sds[arm], group)
+        for arm, group in enumerate(groups)
+    ]
+    return regressions, [] if direct else [*coefficients, *sds]
+
+
+def _stack(groups: Sequence[Group], levels: int) -> _Arms:
+    width = levels + len(groups[0].mean) - 1
+    gram, fitted = np.zeros((len(groups), width, width)), np.zeros((len(groups), width))
+    rss = np.empty(len(groups))
+    for arm, group in enumerate(groups):
+        level = arm % levels
+        gram[arm, level, level], fitted[arm, level] = group.size, group.mean[-1]
+        gram[arm, levels:, levels:] = group.size * group.covariance[:-1, :-1]
+        fitted[arm, levels:], rss[arm] = least_squares(group)
+    return _Arms(np.array([group.size for group in groups]), gram, fitted, rss)
+
+
+def _by_variance_ratio(
+    arms: _Arms, coefficient_sd: float, sd_prior: UniformSd, draws: int, rng: np.random.Generator
+) -> tuple[Floats, Floats] | None:
+    """Draw directly under flat priors, and restore the real ones by rejection.
+
+    Gives None when the priors are too tight for that to be quick.
+    """
+    # A basis in which arm 1's cross-products are the identity and arm 2's are diagonal.
+    whiten = np.linalg.inv(np.linalg.cholesky(arms.gram[0]))
+    eigenvalues, rotation = np.linalg.eigh(whiten @ arms.gram[1] @ whiten.T)
+    basis = whiten.T @ rotation
+    gap = np.linalg.solve(basis, arms.fitted[1] - arms.fitted[0])[:, None]
+    df = arms.size.sum() - len(gap) - 2
+
+    def given(ratio: Floats) -> tuple[Floats, Floats]:
+        precision = 1 + eigenvalues[:, None] / ratio
+        rss = arms.rss[0] + arms.rss[1] / ratio + ((1 - 1 / precision) * gap**2).sum(axis=0)
+        return precision, rss
+
+    def log_density(log_ratio: Floats) -> Floats:
+        precision, rss = given(np.exp(log_ratio))
+        return -((arms.size[1] - 1) * log_ratio + np.log(precision).sum(0) + df * np.log(rss)) / 2
+
+    accepted = np.empty((len(gap) + 2, 0))
+    while accepted.shape[1] < draws:
+        batch = draws + draws // 4
+        ratio = np.exp(draw_from_grid(log_density, -20, 20, batch, rng))
+        precision, rss = given(ratio)
+        variance = rss / rng.chisquare(df, batch)
+        noise = np.sqrt(variance / precision) * rng.standard_normal(precision.shape)
+        coefficients = arms.fitted[0][:, None] + basis @ ((1 - 1 / precision) * gap + noise)
+        sds = np.sqrt([variance, variance * ratio])
+        penalty = (coefficients**2).sum(axis=0) / (2 * coefficient_sd**2)
+        keep = (penalty < rng.standard_exponential(batch)) & (sds.max(axis=0) <= sd_prior.upper)
+        if keep.mean() < _LEAST_ACCEPTANCE:
+            return None
+        accepted = np.hstack([accepted, np.vstack([coefficients, sds])[:, keep]])
+    return accepted[:-2, :draws], accepted[-2:, :draws]
+
+
+def _by_metropolis(
+    arms: _Arms, coefficient_sd: float, sd_prior: SdPrior, draws: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Propose coefficients from a t at one of the modes, and SDs from their likelihood."""
+
+    def log_marginal(coefficients: Floats, squares: Floats) -> Floats:
+        return -((coefficients**2).sum(axis=0) / coefficient_sd**2 + arms.size @ np.log(squares)) / 2
+
+    modes = [_climb(arms, start, coefficient_sd) for start in _starting_weights(arms)]
+    peaks = np.array([mode.mode for mode in modes]).T
+    log_mass = log_marginal(peaks, arms.sums_of_squares(peaks))
+    log_mass -= [np.log(np.diag(mode.root)).sum() for mode in modes]
+    shares = np.exp(log_mass - log_mass.max()) + 0.05
+    shares /= shares.sum()
+
+    counts = rng.multinomial(proposals_for(draws), shares)
+    coefficients = np.hstack([mode.draw(k, rng) for mode, k in zip(modes, counts, strict=True)])
+    coefficients = rng.permutation(coefficients, axis=1)
+    squares = arms.sums_of_squares(coefficients)
+    sds = np.sqrt(squares / rng.chisquare(arms.size[:, None], squares.shape))
+    by_mode = np.log(shares)[:, None] + [mode.log_density(coefficients) for mode in modes]
+    log_target = log_marginal(coefficients, squares) + sd_prior.log_density(np.log(sds)).sum(axis=0)
+    kept = run_chains(log_target - np.logaddexp.reduce(by_mode), rng)
+    return coefficients[:, kept], sds[:, kept]
+
+
+def _starting_weights(arms: _Arms) -> list[Floats]:
+    """All arms at their own precisions, and then each arm nearly alone."""
+    own = arms.size / arms.rss
+    return [own, *(own * np.maximum(alone, 1e-4) for alone in np.eye(len(own)))]
+
+
+def _climb(arms: _Arms, weights: Floats, coefficient_sd: float) -> StudentT:
+    """Reweighted least squares, up to the nearest mode."""
+    prior = np.eye(arms.fitted.shape[1]) / coefficient_sd**2
+    pulls = np.einsum("aij,aj->ai", arms.gram, arms.fitted)
+    for _ in range(200):
+        precision = prior + np.tensordot(weights, arms.gram, 1)
+        mode = np.linalg.solve(precision, weights @ pulls)
+        previous, weights = weights, arms.size / arms.sums_of_squares(mode[:, None])[:, 0]
+        if np.abs(weights / previous - 1).max() < 1e-4:
+            break
+    return StudentT(mode, np.linalg.cholesky(precision))

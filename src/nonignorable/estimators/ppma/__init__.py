@@ -1,0 +1,1 @@
+"""Proxy pattern-mixture estimators of a mean."""

@@ -1,0 +1,74 @@
+"""The hot deck's pool of donors, grouped into bins of similar Y*."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.ppma.spline import SplineDraws, segment_of
+
+# Bins affect speed alone. The hot deck's search for a bin needs a power of two.
+BINS = 64
+
+
+class Pool(NamedTuple):
+    """Bin g holds `values[starts[g]:starts[g + 1]]`, all between `low[g]` and `high[g]`."""
+
+    values: Floats
+    starts: Integers
+    low: Floats
+    high: Floats
+
+
+@kernel
+def build_pool(x: Floats, intercepts: Floats, slopes: Floats) -> Pool:
+    """Every (x − a) / b, over the sorted `x` and the draws (a, b) of the line of X on Y*."""
+    a, b = intercepts.mean(), slopes.mean()
+    middle = ((x[0] + x[-1]) / 2 - a) / b
+    width = max(1.25 * abs((x[-1] - x[0]) / b), 1e-300) / BINS
+    origin = middle - width * BINS / 2
+    unsorted = np.empty(len(x) * len(slopes))
+    bins = np.empty(len(unsorted), np.uint8)
+    for draw in range(len(slopes)):
+        for j in range(len(x)):
+            value = (x[j] - intercepts[draw]) / slopes[draw]
+            unsorted[draw * len(x) + j] = value
+            bins[draw * len(x) + j] = segment_of(value, origin, width, BINS - 1)
+    starts = np.zeros(BINS + 1, np.int64)
+    for g in bins:
+        starts[g + 1] += 1
+    for g in range(BINS):
+        starts[g + 1] += starts[g]
+    values, filled = np.empty(len(unsorted)), starts.copy()
+    for i, g in enumerate(bins):
+        values[filled[g]] = unsorted[i]
+        filled[g] += 1
+    low, high = np.empty(BINS), np.empty(BINS)
+    for g in range(BINS):
+        low[g], high[g] = origin + g * width, origin + (g + 1) * width
+    for i in range(starts[1]):
+        low[0] = min(low[0], values[i])
+    for i in range(starts[-2], starts[-1]):
+        high[-1] = max(high[-1], values[i])
+    return Pool(values, starts, low, high)
+
+
+@kernel
+def spline_ranges(pool: Pool, spline: SplineDraws) -> tuple[Floats, Floats]:
+    """The least and greatest value of each draw's curve over each bin."""
+    origin, spacing, intercepts, slopes, sd = spline
+    knots = slopes.shape[1] - 1
+    least, greatest = np.empty((BINS, len(sd))), np.empty((BINS, len(sd)))
+    for g in range(BINS):
+        low, high = pool.low[g], pool.high[g]
+        first, last = segment_of(low, origin, spacing, knots), segment_of(high, origin, spacing, knots)
+        for draw in range(len(sd)):
+            least[g, draw] = greatest[g, draw] = intercepts[draw, first] + slopes[draw, first] * low
+        for segment in range(first, last + 1):
+            end = high if segment == last else origin + (segment + 1) * spacing
+            for draw in range(len(sd)):
+                value = intercepts[draw, segment] + slopes[draw, segment] * end
+                least[g, draw] = min(least[g, draw], value)
+                greatest[g, draw] = max(greatest[g, draw], value)
+    return least, greatest

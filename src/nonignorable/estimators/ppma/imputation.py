@@ -1,0 +1,70 @@
+"""Multiple imputation by the spline proxy pattern-mixture model, and Rubin's rules."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.ppma.hot_deck import hot_deck
+from nonignorable.estimators.ppma.spline import Chain, draw_predictive, fit_spline
+
+_DONORS_PER_NONRESPONDENT = 100
+
+
+class Pooled(NamedTuple):
+    """A mean pooled over imputations."""
+
+    estimate: float
+    se: float
+    missing_information: float
+
+
+def impute_by_spline(
+    x: Floats,
+    y: Floats,
+    weights: tuple[float, float],
+    knots: int,
+    chain: Chain,
+    rng: np.random.Generator,
+) -> Floats:
+    """A row of values for the NaNs of `y` from each kept draw.
+
+    Missingness depends on Y* = weights[0] X + weights[1] Y.
+    """
+    missing = np.isnan(y)
+    x_seen, y_seen, x_missing = x[~missing], y[~missing], x[missing]
+    on_x, on_y = weights
+    if on_y == 0:
+        return draw_predictive(fit_spline(x_seen, y_seen, knots, chain, rng), x_missing, rng)
+    y_star = on_x * x_seen + on_y * y_seen
+    spline = fit_spline(y_star, x_seen, knots, chain, rng)
+    line = _draw_lines(y_star, x_seen, _DONORS_PER_NONRESPONDENT, rng)
+    return (hot_deck(x_missing, line, spline, rng) - on_x * x_missing) / on_y
+
+
+def pool_mean(y_seen: Floats, imputed: Floats) -> Pooled:
+    """Rubin's rules for the mean of `y_seen` completed by each row of `imputed`."""
+    imputations, n = len(imputed), len(y_seen) + imputed.shape[1]
+    centre = y_seen.sum() / len(y_seen)
+    seen, unseen = y_seen - centre, imputed - centre
+    means = unseen.sum(axis=1) / n
+    squares = seen @ seen + np.einsum("ij,ij->", unseen, unseen) / imputations
+    within = (squares - n * (means @ means) / imputations) / (n - 1) / n
+    between = (1 + 1 / imputations) * means.var(ddof=1)
+    total = within + between
+    return Pooled(centre + means.sum() / imputations, np.sqrt(total), between / total)
+
+
+def _draw_lines(
+    u: Floats, v: Floats, draws: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Posterior draws of the intercept and slope of `v` on `u`."""
+    count = len(u)
+    mean_u, mean_v = u.sum() / count, v.sum() / count
+    u, v = u - mean_u, v - mean_v
+    ss_u = u @ u
+    slope = u @ v / ss_u
+    residuals = v - slope * u
+    sd = np.sqrt(residuals @ residuals / rng.chisquare(count - 2, draws))
+    slopes = slope + sd / np.sqrt(ss_u) * rng.standard_normal(draws)
+    return mean_v + sd / np.sqrt(count) * rng.standard_normal(draws) - slopes * mean_u, slopes

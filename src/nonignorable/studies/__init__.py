@@ -1,0 +1,1 @@
+"""The two published simulation studies, and their comparison with print."""

@@ -1,0 +1,1 @@
+"""Daniels, Chatterjee and Wang's study of DIC and posterior predictive loss."""

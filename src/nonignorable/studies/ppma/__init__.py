@@ -1,0 +1,1 @@
+"""Yang and Little's study of spline proxy pattern-mixture models."""

@@ -1,0 +1,82 @@
+"""Simulating one data set from the description of a design."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.streams import stream
+
+#: Coefficients by term: "intercept", a variable, or a product such as "Z1*Z2".
+Terms = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Design:
+    """A scenario with one of its missingness mechanisms. scenarios.yaml explains the fields."""
+
+    scenario: str
+    mechanism: str
+    covariates: dict[str, dict[str, Any]]
+    outcome: Terms
+    outcome_sd: float
+    missingness: Terms
+    true_mean: float
+    link: str = "logit"
+    scale: float = 1.0
+    nonrespondent_shift: dict[str, float] = field(default_factory=dict)
+    proxy: str | None = None
+    cc_divisor: str = "r"
+    bootstrap_slope: str = "recomputed"
+    true_method: str | None = None
+
+    @property
+    def name(self) -> str:
+        separator = "" if self.scenario.isdigit() else "-"
+        return f"{self.scenario}{separator}{self.mechanism}"
+
+
+class Sample(NamedTuple):
+    #: The outcome, NaN where it is missing.
+    y: Floats
+    #: The columns that the proxy is made from.
+    z: Floats
+    #: The outcome is missing where this is positive.
+    latent: Floats
+
+
+def replicate_sample(design: Design, n: int, seed: int, replicate: int) -> Sample:
+    """The data set that every method and every λ of this replicate sees."""
+    return generate(design, n, stream(seed, "ppma", design.name, n, replicate, "data"))
+
+
+def generate(design: Design, n: int, rng: np.random.Generator) -> Sample:
+    variables: dict[str, Floats] = {"intercept": np.ones(n)}
+    for name, description in design.covariates.items():
+        parameters = dict(description)
+        draw = getattr(rng, parameters.pop("distribution"))
+        variables[name] = draw(**parameters, size=n).astype(float)
+    variables["Y"] = _combine(design.outcome, variables) + rng.normal(0, design.outcome_sd, n)
+    noise = rng.logistic if design.link == "logit" else rng.normal
+    latent = _combine(design.missingness, variables) + noise(0, design.scale, n)
+    missing = latent > 0
+    for name, shift in design.nonrespondent_shift.items():
+        variables[name] = variables[name] + shift * missing
+    terms = [design.proxy] if design.proxy else [t for t in design.outcome if t != "intercept"]
+    z = np.column_stack([_evaluate(term, variables) for term in terms])
+    return Sample(np.where(missing, np.nan, variables["Y"]), z, latent)
+
+
+def factors_of(term: str) -> list[str]:
+    return [factor.strip() for factor in term.split("*")]
+
+
+def _evaluate(term: str, variables: dict[str, Floats]) -> Floats:
+    first, *others = (variables[factor] for factor in factors_of(term))
+    return math.prod(others, start=first)
+
+
+def _combine(terms: Terms, variables: dict[str, Floats]) -> Floats:
+    return np.dot(list(terms.values()), [_evaluate(term, variables) for term in terms])
