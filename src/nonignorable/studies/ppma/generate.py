@@ -1,41 +1,13 @@
 """Simulating one data set from the description of a design."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.streams import stream
-
-#: Coefficients by term: "intercept", a variable, or a product such as "Z1*Z2".
-Terms = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Design:
-    """A scenario with one of its missingness mechanisms. scenarios.yaml explains the fields."""
-
-    scenario: str
-    mechanism: str
-    covariates: dict[str, dict[str, Any]]
-    outcome: Terms
-    outcome_sd: float
-    missingness: Terms
-    true_mean: float
-    link: str = "logit"
-    scale: float = 1.0
-    nonrespondent_shift: dict[str, float] = field(default_factory=dict)
-    proxy: str | None = None
-    cc_divisor: str = "r"
-    bootstrap_slope: str = "recomputed"
-    true_method: str | None = None
-
-    @property
-    def name(self) -> str:
-        separator = "" if self.scenario.isdigit() else "-"
-        return f"{self.scenario}{separator}{self.mechanism}"
+from nonignorable.studies.ppma.design import Design, Terms, factors_of
 
 
 class Sample(NamedTuple):
@@ -67,10 +39,6 @@ def generate(design: Design, n: int, rng: np.random.Generator) -> Sample:
     terms = [design.proxy] if design.proxy else [t for t in design.outcome if t != "intercept"]
     z = np.column_stack([_evaluate(term, variables) for term in terms])
     return Sample(np.where(missing, np.nan, variables["Y"]), z, latent)
-
-
-def factors_of(term: str) -> list[str]:
-    return [factor.strip() for factor in term.split("*")]
 
 
 def _evaluate(term: str, variables: dict[str, Floats]) -> Floats:

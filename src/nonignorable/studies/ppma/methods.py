@@ -19,7 +19,8 @@ from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean
 from nonignorable.estimators.ppma.ml import adjusted_mean, adjustment_slope
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
 from nonignorable.estimators.ppma.spline import Chain
-from nonignorable.studies.ppma.generate import Design, Sample
+from nonignorable.studies.ppma.design import Design
+from nonignorable.studies.ppma.generate import Sample
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def complete_cases(data: Replicate) -> Estimate:
     return data.interval(data.y_seen.mean(), data.y_seen.std(ddof=1) / math.sqrt(divisor))
 
 
-def true_model(data: Replicate, effort: Effort, rng: np.random.Generator) -> Estimate:
+def true_model(data: Replicate, rng: np.random.Generator, effort: Effort) -> Estimate:
     """Proper imputations from the regression of Y on X, and on U where that matters."""
     y, z, latent = data.sample
     predictors = z if data.design.true_method == "X" else np.column_stack([z, latent])
@@ -94,7 +95,7 @@ def true_model(data: Replicate, effort: Effort, rng: np.random.Generator) -> Est
     return data.interval(pooled.estimate, pooled.se)
 
 
-def ppma_ml(data: Replicate, lam: float, effort: Effort, rng: np.random.Generator) -> Estimate:
+def ppma_ml(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort) -> Estimate:
     slope = adjustment_slope(data.proxy_moments, phi_of(lam))
     estimate = adjusted_mean(data.proxy_moments, slope)
     resamples = bootstrap_moments(data.sample.z, data.sample.y, effort.bootstrap_samples, rng)
@@ -104,12 +105,12 @@ def ppma_ml(data: Replicate, lam: float, effort: Effort, rng: np.random.Generato
     return data.interval(float(estimate), adjusted_mean(resampled, slope).std(ddof=1))
 
 
-def ppma_bayes(data: Replicate, lam: float, effort: Effort, rng: np.random.Generator) -> Estimate:
+def ppma_bayes(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort) -> Estimate:
     posterior = draw_posterior(data.proxy_moments, phi_of(lam), effort.posterior_draws, rng)
     return posterior_interval(posterior.mean)
 
 
-def s_ppma(data: Replicate, lam: float, effort: Effort, rng: np.random.Generator) -> Estimate:
+def s_ppma(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort) -> Estimate:
     weights = (0.0, 1.0) if math.isinf(lam) else (1.0, lam)
     chain = Chain(effort.burn_in, effort.thin, effort.imputations)
     imputed = impute_by_spline(data.x, data.sample.y, weights, effort.knots, chain, rng)
@@ -117,8 +118,7 @@ def s_ppma(data: Replicate, lam: float, effort: Effort, rng: np.random.Generator
     return data.interval(pooled.estimate, pooled.se)
 
 
-Method = Callable[[Replicate, float, Effort, np.random.Generator], Estimate]
-LAMBDA_METHODS: dict[str, Method] = {
+LAMBDA_METHODS: dict[str, Callable[..., Estimate]] = {
     "S-PPMA": s_ppma,
     "PPMA-ML": ppma_ml,
     "PPMA-BAYES": ppma_bayes,

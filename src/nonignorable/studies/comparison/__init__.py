@@ -1,0 +1,1 @@
+"""Judging each reproduced number against print."""

@@ -1,0 +1,49 @@
+"""The verdict on each number, and the rule by which a whole reproduction passes."""
+
+import pandas as pd
+
+from nonignorable.studies.comparison.discrepancies import Z_LIMIT, known_discrepancies
+
+COMPARED = ("agrees", "explained", "unstable", "differs")
+VERDICTS = (*COMPARED, "illustrative", "unpublished", "not-run")
+_MOST_FAILED = 0.01
+_MOST_DOMINANCE = 0.5
+
+
+def judge(numbers: pd.DataFrame, study: str) -> pd.DataFrame:
+    """Add `z`, `verdict` and `note`. The column `se` is the standard error of the difference."""
+    z = (numbers["reproduced"] - numbers["published"]) / numbers["se"]
+    failing = numbers["failed"] > _MOST_FAILED * (numbers["failed"] + numbers["replications"])
+    dominated = numbers["dominance"] > _MOST_DOMINANCE
+    result = numbers.assign(z=z, verdict="differs", note="")
+
+    def mark(rows: pd.Series, verdict: str, note: str = "") -> None:
+        result.loc[rows, ["verdict", "note"]] = verdict, note
+
+    mark(z.abs() <= Z_LIMIT, "agrees")
+    mark(dominated, "unstable", "one replicate supplies over half the Monte Carlo variance")
+    mark(failing, "unstable", "over 1% of replicates failed")
+    for entry in known_discrepancies():
+        if entry.study == study:
+            # No listed cause is a cause of failed fits.
+            missed = result["verdict"].isin(["unstable", "differs"]) & ~failing
+            mark(missed & entry.names(numbers) & entry.within_bound(numbers), "explained", entry.id)
+    mark(numbers["published"].isna(), "unpublished")
+    mark(numbers["replications"].isna(), "not-run")
+    return result
+
+
+def check_failures(numbers: pd.DataFrame) -> list[str]:
+    """Why the reproduction fails the check; empty if it passes."""
+    verdict = numbers["verdict"]
+    compared = verdict.isin(COMPARED).sum()
+    far_off = ((verdict == "differs") & (numbers["z"].abs() > 6)).sum()
+    unexplained = verdict.isin(["differs", "unstable"]).sum()
+    failures = []
+    if not compared:
+        failures.append("nothing was compared with print")
+    if far_off:
+        failures.append(f"{far_off} of the numbers that differ have |z| > 6")
+    if unexplained > max(5, 0.015 * compared):
+        failures.append(f"{unexplained} of {compared} numbers differ or are unstable, over 1.5%")
+    return failures
