@@ -4,12 +4,12 @@ BIN := .venv/bin
 .PHONY: all setup resume test lint bench lock
 
 all: setup
-	$(BIN)/snakemake --cores all
+	$(BIN)/snakemake --cores all --quiet rules
 
 setup: .venv/.installed
 
 resume: setup
-	$(BIN)/nonignorable resume --cores all
+	$(BIN)/nonignorable resume --cores all --quiet rules
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2

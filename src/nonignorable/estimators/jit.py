@@ -1,31 +1,16 @@
 """Numba compilation, with a disk cache that notices every edit."""
 
 import contextlib
-import functools
-import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
+
+from nonignorable.estimators.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-@functools.cache
-def cache_folder(sources: Path) -> Path:
-    """Where the kernels of the package in `sources` are cached.
-
-    Numba checks only the file that defines a kernel, and misses an edit to a function that it
-    calls from another. So the folder is named after the contents of the whole package.
-    """
-    digest = hashlib.sha256(numba.__version__.encode())
-    for file in [Path(__file__), *sorted(sources.glob("*.py"))]:
-        digest.update(file.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("nonignorable")
-    return Path(root) / f"{sources.name}-{digest.hexdigest()[:16]}"
 
 
 def kernel(function: Function) -> Function:

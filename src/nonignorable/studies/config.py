@@ -37,7 +37,9 @@ def _normalise(value: Any, schema: Config) -> Any:
     if "object" in kinds and (value is None or isinstance(value, dict)):
         return _normalise_object(value or {}, schema)
     if "array" in kinds and value is not None:
-        items = [_normalise(v, schema["items"]) for v in (value if type(value) is list else [value])]
+        items = [
+            _normalise(v, schema["items"]) for v in (value if type(value) is list else [value])
+        ]
         return [item for i, item in enumerate(items) if item not in items[:i]]
     if "integer" in kinds or "number" in kinds:
         return _number(value, word, "integer" in kinds)

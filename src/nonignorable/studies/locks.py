@@ -21,5 +21,7 @@ def hold(path: Path, *, shared: bool = False) -> int:
             fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
         except BlockingIOError:
             os.close(descriptor)
-            raise InputError("Another run is still at work here. Wait for it, or stop it.") from None
+            raise InputError(
+                "Another run is still at work here. Wait for it, or stop it."
+            ) from None
     return descriptor

@@ -64,7 +64,8 @@ def to_markdown(table: Table) -> str:
     rows = [[_escape_markdown(text) for text in row] for row in (table.header, *table.rows)]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rule = [
-        ":" + "-" * (w - 1) if k < table.labels else "-" * (w - 1) + ":" for k, w in enumerate(widths)
+        ":" + "-" * (w - 1) if k < table.labels else "-" * (w - 1) + ":"
+        for k, w in enumerate(widths)
     ]
     lines = [
         " | ".join(

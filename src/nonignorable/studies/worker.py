@@ -5,11 +5,14 @@ About 200 of these start in a run, so each imports only what its own rows need.
 
 import gc
 import importlib
+import io
+import json
 import sys
 import time
 from pathlib import Path
 
 import pyarrow as pa
+from pyarrow.json import read_json
 
 from nonignorable.studies.jobs import Job, Rows
 from nonignorable.studies.shards import Header, read_header, read_shard, write_shard
@@ -21,7 +24,7 @@ def simulate(job: Job) -> Rows:
 
 def make_shard(job: Job, output: Path) -> None:
     began = time.perf_counter()
-    table = pa.Table.from_pylist(simulate(job))
+    table = _as_table(simulate(job))
     write_shard(output, table, Header(job, time.perf_counter() - began))
 
 
@@ -30,6 +33,11 @@ def join_chunks(job: Job, chunks: list[Path], output: Path) -> None:
     parts = zip(chunks, job.chunk_starts(size), strict=True)
     table = pa.concat_tables(read_shard(path, job.chunk(start, size)) for path, start in parts)
     write_shard(output, table, Header(job, sum(read_header(path).seconds for path in chunks)))
+
+
+def _as_table(rows: Rows) -> pa.Table:
+    # Table.from_pylist imports pandas, which would add half again to a job's start-up.
+    return read_json(io.BytesIO("\n".join(map(json.dumps, rows)).encode())).combine_chunks()
 
 
 def main(description: str, output: str, *chunks: str) -> None:
@@ -41,4 +49,7 @@ def main(description: str, output: str, *chunks: str) -> None:
 
 
 if __name__ == "__main__":
+    # Searching Numba's many objects for cycles, during imports and at exit, costs more than both.
+    gc.set_threshold(1_000_000)
     main(*sys.argv[1:])
+    gc.freeze()

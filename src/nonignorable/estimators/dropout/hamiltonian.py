@@ -1,7 +1,8 @@
 """Hamiltonian Monte Carlo for the MNAR selection model.
 
 The data say little about the slope on the unseen outcome, and every other parameter moves with
-it. Samplers that update one block at a time crawl along that ridge.
+it. Samplers that update one block at a time crawl along that ridge. The slope can also have a
+mode of each sign, so chains also jump by the differences between the places where they settled.
 """
 
 import numpy as np
@@ -19,23 +20,26 @@ def sample(
     target: Target, starts: Floats, covariance: Floats, length: int, rng: np.random.Generator
 ) -> Floats:
     """A chain from each row of `starts`, end to end. Warm-up improves the guess `covariance`."""
-    points, steps = starts.copy(), np.full(len(starts), 0.2)
+    points, steps, centres = starts.copy(), np.full(len(starts), 0.2), starts[:0]
 
     def advance(iterations: int, tune: bool) -> Floats:
         root = np.linalg.cholesky(covariance)
         paths = np.empty((len(points), iterations, points.shape[1]))
-        for chain, path in enumerate(paths):
-            steps[chain] = _run_chain(target, points[chain], root, steps[chain], tune, path, rng)
-            points[chain] = path[-1]
-        return paths.reshape(-1, points.shape[1])
+        for k, path in enumerate(paths):
+            steps[k] = _run_chain(target, points[k], root, centres, steps[k], tune, path, rng)
+            points[k] = path[-1]
+        return paths
 
     for window in _WARM_UP_WINDOWS:
-        visited = advance(window, tune=True)
-        weight = len(visited) / (len(visited) + 3 * len(covariance))
-        covariance = weight * np.cov(visited.T) + (1 - weight) * covariance
+        paths = advance(window, tune=True)
+        weight = 1 / (1 + 3 * len(covariance) / (window * len(paths)))
+        within = np.mean([np.cov(path.T) for path in paths], axis=0)
+        covariance = weight * within + (1 - weight) * covariance
+        if window == _WARM_UP_WINDOWS[-2]:
+            centres = paths.mean(axis=1)
     advance(_WARM_UP_WINDOWS[0], tune=True)
     steps[:] = np.median(steps)
-    return advance(length, tune=False)
+    return np.concatenate(advance(length, tune=False))
 
 
 @kernel
@@ -43,6 +47,7 @@ def _run_chain(
     target: Target,
     start: Floats,
     root: Floats,
+    centres: Floats,
     step: float,
     tune: bool,
     path: Floats,
@@ -68,6 +73,15 @@ def _run_chain(
             point, gradient, density = moved, slope, moved_density
         if tune:
             step *= np.exp((acceptance - _ACCEPTANCE) / np.sqrt(1 + iteration))
+        for _ in range(len(centres) // 2):
+            leap = (
+                centres[int(rng.random() * len(centres))]
+                - centres[int(rng.random() * len(centres))]
+            )
+            moved, slope = point + leap, np.empty(len(point))
+            moved_density = log_posterior(moved, target, slope)
+            if density - moved_density < rng.standard_exponential():
+                point, gradient, density = moved, slope, moved_density
         for k in range(len(point)):
             path[iteration, k] = point[k]
     return step

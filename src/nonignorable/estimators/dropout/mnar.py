@@ -55,9 +55,11 @@ def _draw_arm(y: Floats, priors: Priors, draws: int, rng: np.random.Generator) -
     for visit, regression in enumerate(mar.visits[1:], start=1):
         level = regression.intercept + target.means[visit, :visit] @ regression.slopes
         rows += [level, *regression.slopes, np.log(regression.sd)]
-    unseen = rng.normal(priors.unseen_mean, min(priors.unseen_sd, 1), draws)
+    spread = min(priors.unseen_sd, 1)
+    unseen = rng.normal(priors.unseen_mean, spread, draws)
     guesses = np.array([*rows, *mar.hazard.intercepts, mar.hazard.on_seen, unseen])
     starts = guesses[:, :: draws // CHAINS].T.copy()
+    starts[:, -1] = priors.unseen_mean + spread * np.linspace(-2, 2, CHAINS)
     points = hamiltonian.sample(target, starts, np.cov(guesses), draws // CHAINS, rng).T.copy()
 
     visits = [mar.visits[0]]

@@ -116,7 +116,9 @@ def _by_metropolis(
     """Propose coefficients from a t at one of the modes, and SDs from their likelihood."""
 
     def log_marginal(coefficients: Floats, squares: Floats) -> Floats:
-        return -((coefficients**2).sum(axis=0) / coefficient_sd**2 + arms.size @ np.log(squares)) / 2
+        return (
+            -((coefficients**2).sum(axis=0) / coefficient_sd**2 + arms.size @ np.log(squares)) / 2
+        )
 
     modes = [_climb(arms, start, coefficient_sd) for start in _starting_weights(arms)]
     peaks = np.array([mode.mode for mode in modes]).T

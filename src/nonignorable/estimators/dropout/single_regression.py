@@ -39,5 +39,7 @@ def draw_regression(
     sd = np.exp(draw_from_grid(log_density, *sd_prior.log_range, draws, rng))
     from_data = information / sd**2
     variance = 1 / (from_data + coefficient_sd**-2)
-    rotated = variance * from_data * fitted + np.sqrt(variance) * rng.standard_normal(variance.shape)
+    rotated = variance * from_data * fitted + np.sqrt(variance) * rng.standard_normal(
+        variance.shape
+    )
     return Regression.from_centred(rotated[0], rotation @ rotated[1:], sd, data)

@@ -8,7 +8,7 @@ from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.spline import SplineDraws, segment_of
 
-# Bins affect speed alone. The hot deck's search for a bin needs a power of two.
+# The number of bins affects speed alone.
 BINS = 64
 
 
@@ -62,7 +62,10 @@ def spline_ranges(pool: Pool, spline: SplineDraws) -> tuple[Floats, Floats]:
     least, greatest = np.empty((BINS, len(sd))), np.empty((BINS, len(sd)))
     for g in range(BINS):
         low, high = pool.low[g], pool.high[g]
-        first, last = segment_of(low, origin, spacing, knots), segment_of(high, origin, spacing, knots)
+        first, last = (
+            segment_of(low, origin, spacing, knots),
+            segment_of(high, origin, spacing, knots),
+        )
         for draw in range(len(sd)):
             least[g, draw] = greatest[g, draw] = intercepts[draw, first] + slopes[draw, first] * low
         for segment in range(first, last + 1):

@@ -25,3 +25,9 @@ def ml_variance(moments: ProxyMoments, phi: float) -> Floats:
     gap = moments.mean_x_missing - moments.mean_x
     extra_var_x = share * (moments.var_x_missing - moments.var_x + (1 - share) * gap**2)
     return moments.var_y + adjustment_slope(moments, phi) ** 2 * extra_var_x
+
+
+def ml_population_mean(moments: ProxyMoments, phi: float) -> Floats:
+    """The mean when the second group of `moments` is a whole population, not its nonrespondents."""
+    shift = moments.mean_x_missing - moments.mean_x
+    return moments.mean_y + adjustment_slope(moments, phi) * shift

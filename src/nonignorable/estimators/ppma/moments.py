@@ -94,4 +94,4 @@ def split_by_response(covariates: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 
 def _quadratic_form(matrix: Floats, vector: Floats) -> Floats:
-    return np.einsum("...i,...ij,...j->...", vector, matrix, vector)
+    return np.vecdot(vector, np.matvec(matrix, vector))

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.ppma.variates import chi_squares, exponentials, normals, state_from
 
 # Shape and scale of the inverse-gamma priors on both variances.
 _PRIOR = 1e-5
@@ -43,8 +44,9 @@ def fit_spline(
     mean_u = u.sum() / len(u)
     means, on_u, gram, ss_u = _project_off_line(u - mean_u, v, positions - mean_u)
     eigenvalues, rotation = np.linalg.eigh(gram[:-1, :-1])
+    cross = gram[-1, :-1] @ rotation
     rotated, line_noise, sd = _gibbs(
-        np.maximum(eigenvalues, 0), gram[-1, :-1] @ rotation, gram[-1, -1], len(u), *chain, rng
+        np.maximum(eigenvalues, 0), cross, gram[-1, -1], len(u), *chain, state_from(rng)
     )
     bends = rotated @ rotation.T
     slope = on_u[-1] - bends @ on_u[:-1] + line_noise[1] / np.sqrt(ss_u)
@@ -56,7 +58,7 @@ def fit_spline(
 
 @kernel
 def segment_of(u: float, origin: float, spacing: float, knots: int) -> int:
-    return int(min(max((u - origin) / spacing, 0.0), knots))
+    return int(min(max((u - origin) * (1 / spacing), 0.0), knots))
 
 
 @kernel
@@ -71,14 +73,10 @@ def spline_mean(spline: SplineDraws, u: Floats) -> Floats:
     return curves
 
 
-@kernel
 def draw_predictive(spline: SplineDraws, u: Floats, rng: np.random.Generator) -> Floats:
     """For each draw, a row of new responses at `u`."""
-    values = spline_mean(spline, u)
-    for draw, sd in enumerate(spline.sd):
-        for i in range(len(u)):
-            values[draw, i] += sd * rng.standard_normal()
-    return values
+    noise = normals(state_from(rng), len(spline.sd) * len(u)).reshape(-1, len(u))
+    return spline_mean(spline, u) + spline.sd[:, None] * noise
 
 
 @kernel
@@ -114,27 +112,34 @@ def _gibbs(
     burn_in: int,
     thin: int,
     kept: int,
-    rng: np.random.Generator,
+    state: Integers,
 ) -> tuple[Floats, Floats, Floats]:
     """Kept draws of the rotated knot coefficients, of the line's two errors, and of σ."""
-    knots = len(eigenvalues)
-    coefficients, line_noise, sd = np.empty((kept, knots)), np.empty((2, kept)), np.empty(kept)
-    sigma2 = tau2 = 1.0
+    knots, iterations = len(eigenvalues), burn_in + thin * kept
+    errors = normals(state, iterations * knots).reshape(iterations, knots)
+    tau_draws = chi_squares(state, knots + 2 * _PRIOR, iterations)
+    sigma_draws = chi_squares(state, rows + 2 * _PRIOR, iterations)
+    # Unless it is kept, the line matters only through the sum of its two squared errors.
+    line_draws = exponentials(state, iterations)
+    line_noise = normals(state, 2 * kept).reshape(2, kept)
+    coefficients, sd = np.empty((kept, knots)), np.empty(kept)
+    sigma2 = penalty = 1.0
     for draw in range(kept):
-        for _ in range(thin + (burn_in if draw == 0 else 0)):
-            penalty = sigma2 / tau2
-            rss, squares = line_rss, 0.0
+        end = burn_in + thin * (draw + 1)
+        line_draws[end - 1] = (line_noise[0, draw] ** 2 + line_noise[1, draw] ** 2) / 2
+        sigma = 0.0
+        for i in range(end - thin if draw else 0, end):
+            sigma = np.sqrt(sigma2)
+            rss, squares = line_rss + 2 * sigma2 * line_draws[i], 0.0
             for k in range(knots):
                 shrink = 1 / (eigenvalues[k] + penalty)
-                value = cross[k] * shrink + np.sqrt(sigma2 * shrink) * rng.standard_normal()
+                value = cross[k] * shrink + sigma * errors[i, k] * np.sqrt(shrink)
                 coefficients[draw, k] = value
                 squares += value * value
                 rss += value * (eigenvalues[k] * value - 2 * cross[k])
-            sigma = np.sqrt(sigma2)
-            for k in range(2):
-                line_noise[k, draw] = sigma * rng.standard_normal()
-                rss += line_noise[k, draw] ** 2
-            tau2 = (_PRIOR + squares / 2) / rng.standard_gamma(_PRIOR + knots / 2)
-            sigma2 = (_PRIOR + max(rss, 0.0) / 2) / rng.standard_gamma(_PRIOR + rows / 2)
+            sigma2 = (2 * _PRIOR + max(rss, 0.0)) / sigma_draws[i]
+            penalty = sigma2 * (tau_draws[i] / (2 * _PRIOR + squares))
+        line_noise[0, draw] *= sigma
+        line_noise[1, draw] *= sigma
         sd[draw] = np.sqrt(sigma2)
     return coefficients, line_noise, sd

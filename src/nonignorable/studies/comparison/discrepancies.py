@@ -7,9 +7,6 @@ import pandas as pd
 
 from nonignorable.studies.config import load_yaml
 
-#: A number agrees with print when |z| is at most this.
-Z_LIMIT = 3
-
 
 class Discrepancy(NamedTuple):
     id: str
@@ -22,18 +19,22 @@ class Discrepancy(NamedTuple):
         wanted = {key: [str(value) for value in values] for key, values in self.numbers.items()}
         return numbers[list(wanted)].isin(wanted).all(axis=1)
 
-    def within_bound(self, numbers: pd.DataFrame) -> pd.Series:
-        reproduced, published = numbers["reproduced"], numbers["published"]
+    def excess(self, numbers: pd.DataFrame) -> pd.Series:
+        """How far each reproduced value lies outside the bound; 0 inside it."""
+        published = numbers["published"]
         match self.bound:
-            case {"relative": [low, high]}:
-                return (reproduced / published - 1).between(low, high)
+            case {"relative": [least, most]}:
+                low, high = published * (1 + least), published * (1 + most)
             case {"value": [low, high]}:
-                return reproduced.between(low, high)
+                pass
             case {"shift": shift}:
-                return (reproduced - published - shift).abs() <= Z_LIMIT * numbers["se"]
+                low = high = published + shift
             case {"sds": sds}:
-                return (reproduced - published).abs() <= sds * numbers["published_sd"]
-        raise ValueError(f"{self.id} has an unknown kind of bound")
+                reach = sds * numbers["published_sd"]
+                low, high = published - reach, published + reach
+            case _:
+                raise ValueError(f"{self.id} has an unknown kind of bound")
+        return (numbers["reproduced"] - numbers["reproduced"].clip(low, high)).abs()
 
     @property
     def bound_text(self) -> str:
@@ -43,7 +44,7 @@ class Discrepancy(NamedTuple):
             case {"value": [low, high]}:
                 return f"a value of {low} to {high}".replace("to inf", "or more")
             case {"shift": shift}:
-                return f"agrees with print {shift:+}"
+                return f"print {shift:+}"
         return f"within {self.bound['sds']} SD of print"
 
 

@@ -3,8 +3,10 @@
 # pipeline's output. A bound is one of:
 #   relative: [a, b]  reproduced / published − 1 lies between a and b
 #   value: [a, b]     the reproduced value lies between a and b
-#   shift: d          the reproduced value agrees (|z| ≤ 3) with published + d
+#   shift: d          the reproduced value is published + d
 #   sds: k            the two differ by at most k printed SDs over replications (ours, in Table S.3)
+# A run only estimates the value that is bounded, so it is held to a bound as it is held to print:
+# by |z| ≤ 3. Its note says when it needed that allowance. An unstable number gets none.
 
 - id: spline-knots
   study: ppma

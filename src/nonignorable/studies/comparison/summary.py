@@ -30,7 +30,10 @@ def headline(numbers: pd.DataFrame) -> str:
 
 def check_sentence(comparisons: Mapping[str, pd.DataFrame]) -> tuple[bool, str]:
     failures = check_failures(pd.concat(comparisons.values()))
-    return not failures, f"The check fails: {'; '.join(failures)}." if failures else "The check passes."
+    return (
+        not failures,
+        f"The check fails: {'; '.join(failures)}." if failures else "The check passes.",
+    )
 
 
 def summary_markdown(comparisons: Mapping[str, pd.DataFrame]) -> str:

@@ -2,10 +2,12 @@
 
 import pandas as pd
 
-from nonignorable.studies.comparison.discrepancies import Z_LIMIT, known_discrepancies
+from nonignorable.studies.comparison.discrepancies import known_discrepancies
 
 COMPARED = ("agrees", "explained", "unstable", "differs")
 VERDICTS = (*COMPARED, "illustrative", "unpublished", "not-run")
+#: A number agrees with print when |z| is at most this.
+Z_LIMIT = 3
 _MOST_FAILED = 0.01
 _MOST_DOMINANCE = 0.5
 
@@ -27,7 +29,12 @@ def judge(numbers: pd.DataFrame, study: str) -> pd.DataFrame:
         if entry.study == study:
             # No listed cause is a cause of failed fits.
             missed = result["verdict"].isin(["unstable", "differs"]) & ~failing
-            mark(missed & entry.names(numbers) & entry.within_bound(numbers), "explained", entry.id)
+            missed &= entry.names(numbers)
+            excess = entry.excess(numbers)
+            # Bounds are on expected values. An unstable number's error is too loose to allow for.
+            near = ~dominated & (excess <= Z_LIMIT * numbers["se"])
+            mark(missed & near, "explained", f"{entry.id}, within Monte Carlo error of its bound")
+            mark(missed & (excess == 0), "explained", entry.id)
     mark(numbers["published"].isna(), "unpublished")
     mark(numbers["replications"].isna(), "not-run")
     return result

@@ -73,4 +73,6 @@ def replicate_trial(truth: str, n: int, seed: int, replicate: int) -> tuple[list
 
 def _repeated(intercept: float, slopes: list[float], sd: float, n: int) -> Regression:
     """A model simulates one subject per draw, so n equal draws give n subjects."""
-    return Regression(np.full(n, float(intercept)), np.outer(slopes, np.ones(n)), np.full(n, float(sd)))
+    return Regression(
+        np.full(n, float(intercept)), np.outer(slopes, np.ones(n)), np.full(n, float(sd))
+    )

@@ -30,7 +30,9 @@ class PplGrid:
         self.uses_surrogate = self.growth["records"] is None
         if not self.uses_surrogate and not Path(self.growth["records"]).is_file():
             raise InputError(f"ppl.growth_hormone.records: no file {self.growth['records']}.")
-        self.loss_tables = {loss_table(*setting): setting for setting in [*_NUMBERED, *self.settings]}
+        self.loss_tables = {
+            loss_table(*setting): setting for setting in [*_NUMBERED, *self.settings]
+        }
 
     @property
     def tables(self) -> list[str]:

@@ -68,7 +68,9 @@ def picks(plan: Plan) -> pd.DataFrame:
     records = []
     for truth, n in plan.ppl.settings:
         fits = {model: plan.read(plan.ppl.job(truth, n, model)) for model in plan.ppl.models}
-        usable = {m: rows[rows["status"] == "ok"].set_index("replicate") for m, rows in fits.items()}
+        usable = {
+            m: rows[rows["status"] == "ok"].set_index("replicate") for m, rows in fits.items()
+        }
         any_model = fits[plan.ppl.models[0]]
         redraws = any_model["redraws"].sum()
         for criterion, column in CRITERIA.items():

@@ -39,7 +39,9 @@ def _widen(numbers: pd.DataFrame, labels: list[str], extras: list[str]) -> pd.Da
         for column in ("reproduced", *extras):
             suffix = "" if column == "reproduced" else f"_{column}"
             record |= dict(zip(rows["measure"] + suffix, rows[column], strict=True))
-        records.append(record | {"used": rows["replications"].min(), "failed": rows["failed"].max()})
+        records.append(
+            record | {"used": rows["replications"].min(), "failed": rows["failed"].max()}
+        )
     return pd.DataFrame(records)
 
 
@@ -99,11 +101,15 @@ def _correlation_table(plan: Plan) -> Built:
 def _loss_table(plan: Plan, name: str) -> Built:
     truth, n = plan.ppl.loss_tables[name]
     numbers = performance.simulation_means(plan, (truth, n)).query("summary != ''")
-    values = _widen(numbers.sort_values("summary", kind="stable"), ["summary", "model"], ["sd", "mcse"])
+    values = _widen(
+        numbers.sort_values("summary", kind="stable"), ["summary", "model"], ["sd", "mcse"]
+    )
     rows = []
     for row in values.to_dict("records"):
         digits = decimals_of(row["summary"])
-        cells = [f"{number(row[m], digits)} ({number(row[f'{m}_sd'], digits)})" for m in LOSS_HEADINGS]
+        cells = [
+            f"{number(row[m], digits)} ({number(row[f'{m}_sd'], digits)})" for m in LOSS_HEADINGS
+        ]
         rows.append([row["summary"], row["model"], *cells, str(row["used"]), str(row["failed"])])
     caption = (
         f"Table {name}. Posterior predictive loss when {truth} is true and each arm has {n} "

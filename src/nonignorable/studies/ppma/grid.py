@@ -64,7 +64,9 @@ class PpmaGrid:
         if own["uses_lambda"]:
             file = f"lambda-{cell.lam}.method-{method}"
             return self._job("ppma", cell, file, "user_method", method=own)
-        return self._job("ppma", cell, f"method-{method}", "user_method", method=own, **{"lambda": None})
+        return self._job(
+            "ppma", cell, f"method-{method}", "user_method", method=own, **{"lambda": None}
+        )
 
     def audit_jobs(self) -> list[Job]:
         cells = [Cell(design, AUDIT_N, lam) for design, lam in AUDITED.items()]

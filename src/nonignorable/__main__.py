@@ -1,0 +1,5 @@
+import sys
+
+from nonignorable.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Model comparison for a trial with dropout."""

@@ -1,0 +1,92 @@
+"""Fitting one model to a trial, for as long as its chains need."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.errors import InputError
+from nonignorable.estimators.dropout.convergence import Convergence, convergence_of
+from nonignorable.estimators.dropout.dic import Deviance, deviance_of, dic_by_subject
+from nonignorable.estimators.dropout.loss import Loss, predictive_loss
+from nonignorable.estimators.dropout.metropolis import CHAINS
+from nonignorable.estimators.dropout.mixture import fit_mixture
+from nonignorable.estimators.dropout.mnar import fit_selection_mnar
+from nonignorable.estimators.dropout.posterior import Fit
+from nonignorable.estimators.dropout.priors import Priors
+from nonignorable.estimators.dropout.selection import fit_selection_mar
+from nonignorable.estimators.dropout.summaries import Summary
+from nonignorable.streams import stream
+
+MODELS: dict[str, Callable[[Sequence[Floats], Priors, int, np.random.Generator], Fit]] = {
+    "selection-mar": fit_selection_mar,
+    "selection-mnar": fit_selection_mnar,
+    "mixture": fit_mixture,
+    "mixture-shared": partial(fit_mixture, shared="slopes"),
+}
+LEAST_ESS = 400
+MOST_R_HAT = 1.01
+
+
+class Sampling(NamedTuple):
+    draws: int
+    max_draws: int
+    seed: int
+
+
+class FittedModel(NamedTuple):
+    fit: Fit
+    convergence: Convergence
+    deviance: Deviance
+    dic_by_subject: Floats
+    losses: dict[str, Loss]
+
+    @property
+    def dic(self) -> float:
+        return self.deviance.mean + self.deviance.p_d_plug_in
+
+    @property
+    def flag(self) -> str:
+        """Why this model's DIC is not to be trusted; empty if it is."""
+        faults = {
+            "not converged": not has_converged(self.convergence),
+            "negative pD": not self.deviance.p_d_plug_in >= 0,
+        }
+        return ", ".join(fault for fault, present in faults.items() if present)
+
+
+def has_converged(convergence: Convergence) -> bool:
+    return convergence.ess >= LEAST_ESS and convergence.r_hat <= MOST_R_HAT
+
+
+def fit_model(
+    model: str,
+    arms: Sequence[Floats],
+    priors: Priors,
+    sampling: Sampling,
+    own_summaries: Mapping[str, Summary],
+) -> FittedModel:
+    """Chains that do not suffice are run again at twice the length, up to the cap."""
+    rng, draws = stream(sampling.seed, "dropout", model), sampling.draws
+    while True:
+        fit = MODELS[model](arms, priors, draws - draws % CHAINS, rng)
+        convergence = convergence_of(fit)
+        if has_converged(convergence) or draws >= sampling.max_draws:
+            break
+        draws = min(2 * draws, sampling.max_draws)
+    losses = predictive_loss(fit, arms, rng)
+    if own_summaries:
+        checked = {
+            name: partial(_checked, name, summary) for name, summary in own_summaries.items()
+        }
+        losses |= predictive_loss(fit, arms, rng, checked)
+    return FittedModel(fit, convergence, deviance_of(fit, arms), dic_by_subject(fit, arms), losses)
+
+
+def _checked(name: str, summary: Summary, y: Floats) -> Floats:
+    values = np.asarray(summary(y.copy()), dtype=float)
+    if values.shape != (len(y),) or not np.isfinite(values).all():
+        raise InputError(f"The summary {name} must give one finite number for every subject.")
+    return values

@@ -1,0 +1,103 @@
+"""A model comparison as plain text."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from nonignorable.analysis import text
+from nonignorable.analysis.dropout.effects import Estimand
+from nonignorable.analysis.dropout.trial import Trial
+from nonignorable.estimators.dropout.patterns import pattern_counts
+from nonignorable.estimators.dropout.priors import Priors
+from nonignorable.names import listed
+
+
+def describe(
+    trial: Trial,
+    estimand: Estimand,
+    priors: Priors,
+    k: float,
+    tables: tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame],
+    notes: Sequence[str],
+) -> str:
+    ranking, means, effects = tables
+    parts = [
+        _patterns(trial),
+        _ranking(ranking, k),
+        _estimates(trial, estimand, means, effects),
+        _assumptions(trial, estimand, priors, list(ranking["model"])),
+        "\n".join(text.wrapped(note, "Note: ") for note in notes),
+    ]
+    return "\n\n".join(part for part in parts if part)
+
+
+def _patterns(trial: Trial) -> str:
+    rows = [
+        [name, *map(str, pattern_counts(y)), str(len(y))]
+        for name, y in zip(trial.arm_names, trial.arms, strict=True)
+    ]
+    table = text.aligned(["arm", *trial.visit_names, "all"], rows)
+    return f"Subjects by last visit seen, with the visits in the order used\n{table}"
+
+
+def _ranking(ranking: pd.DataFrame, k: float) -> str:
+    criteria = ["deviance", "p_d", "dic", "dic_difference", "dic_difference_se"]
+    losses = [column for column in ranking if column.startswith("loss_")]
+    rounded = {loss: text.formatter_for(ranking[loss] / 10) for loss in losses}
+    rows = [
+        [
+            row["model"],
+            *(text.fixed(row[column], 1) for column in criteria),
+            *(rounded[loss](row[loss]) for loss in losses),
+            text.fixed(row["ess"], 0),
+            text.fixed(row["r_hat"], 3),
+            row["flag"] or "best" * row["best"],
+        ]
+        for row in ranking.to_dict("records")
+    ]
+    header = ["model", *criteria[:3], "diff", "se", *losses, "ess", "r_hat", ""]
+    title = (
+        f"Models by DIC, with plug-in pD. The losses (k = {k:g}) are a diagnostic, not a ranking"
+    )
+    return f"{title}\n{text.aligned(header, rows)}"
+
+
+def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: pd.DataFrame) -> str:
+    rounded = text.formatter_for(means["mean_se"])
+    rows = []
+    for model, arms in means.groupby("model", sort=False):
+        block = [[arm, *map(rounded, values), ""] for _, arm, *values in arms.to_numpy()]
+        for _, contrast, *values, tipping in effects[effects["model"] == model].to_numpy():
+            none = math.isnan(tipping) and str(model).startswith("mixture")
+            block.append([contrast, *map(rounded, values), "none" if none else rounded(tipping)])
+        rows += [["" if k else str(model), *row] for k, row in enumerate(block)]
+    title = f"Mean at {trial.visit_names[-1]}, {100 * estimand.level:g}% intervals"
+    if estimand.baseline_mean is not None:
+        title += (
+            f", at the overall mean of {trial.visit_names[0]} ({rounded(estimand.baseline_mean)})"
+        )
+    header = ["model", "arm or contrast", "estimate", "se", "lower", "upper", "tipping_delta"]
+    return f"{title}\n{text.aligned(header, rows, labels=2)}"
+
+
+def _assumptions(trial: Trial, estimand: Estimand, priors: Priors, models: list[str]) -> str:
+    mixtures = [model for model in models if model.startswith("mixture")]
+    shifted = listed(trial.arm_names[arm] for arm in estimand.shifted)
+    lines = []
+    if "selection-mar" in models:
+        lines.append("selection-mar: leaving depends on the last outcome seen, not on later ones.")
+    if "selection-mnar" in models:
+        lines.append(
+            f"selection-mnar: one SD ({priors.units.common_scale:.3g}) of the first outcome not seen "
+            f"adds to the log odds of leaving an amount with a normal prior of mean "
+            f"{priors.unseen_mean:g} and SD {priors.unseen_sd:g}."
+        )
+    if mixtures:
+        lines.append(
+            f"{', '.join(mixtures)}: unseen visits follow the regressions of those still observed "
+            f"(MAR), plus δ = {estimand.delta:g} in {shifted}, not carried forward. tipping_delta is "
+            "the δ nearest 0 at which the effect's interval includes zero."
+        )
+    title = "Assumptions about unseen outcomes, which no criterion of fit can test"
+    return "\n".join([title, *(text.wrapped(line, "- ") for line in lines)])

@@ -1,0 +1,45 @@
+"""Putting visits in the order of time."""
+
+import re
+from collections.abc import Sequence
+
+from nonignorable.errors import InputError
+from nonignorable.names import fold, listed
+
+_FIRST = ("baseline", "base", "bl", "pre")
+# A hyphen is a minus sign only at the start of a word: "week-2" is week 2, "day -1" is day −1.
+_NUMBER = re.compile(r"(?:(?<!\S)-)?\d+(?:\.\d+)?")
+_ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")
+
+
+def times_of(labels: Sequence[str]) -> list[float] | None:
+    """The number in each label, if the labels differ in nothing else. "Baseline" comes first."""
+    stems, times = set(), []
+    for text in map(fold, labels):
+        if text in _FIRST:
+            times.append(float("-inf"))
+        elif date := _ISO_DATE.fullmatch(text):
+            stems.add("date")
+            times.append(float("".join(date.groups()[:3])))
+        elif numbers := list(_NUMBER.finditer(text)):
+            last = numbers[-1]
+            stems.add(re.sub(r"[\s_-]|s\b", "", text[: last.start()] + "#" + text[last.end() :]))
+            times.append(float(last[0]))
+        else:
+            return None
+    return times if len(stems) <= 1 else None
+
+
+def positions_in_time(labels: Sequence[str], order: Sequence[object] | None) -> list[float]:
+    """A sortable time for each label. Labels with equal times are spellings of one visit."""
+    if order is not None:
+        places = {fold(label): place for place, label in enumerate(order)}
+        if unlisted := [label for label in labels if fold(label) not in places]:
+            raise InputError(f"The order of the visits leaves out {listed(unlisted)}.")
+        return [places[fold(label)] for label in labels]
+    if (times := times_of(labels)) is None:
+        raise InputError(
+            f"The order of the visits {listed(labels)} cannot be told from their names. "
+            "Give it with --order (in Python, visit_order)."
+        )
+    return times

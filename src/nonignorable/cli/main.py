@@ -1,0 +1,53 @@
+"""The `nonignorable` command."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from nonignorable.cli import dropout, mean, pipeline
+from nonignorable.errors import InputError
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See: {self.prog} --help")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="nonignorable", description="Tools for data that are missing not at random."
+    )
+    parser.add_argument("--version", action="version", version=version("nonignorable"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    mean.add_options(commands.add_parser("mean", help=mean.__doc__, description=mean.__doc__))
+    dropout.add_options(
+        commands.add_parser("dropout", help=dropout.__doc__, description=dropout.__doc__)
+    )
+    for name, command in pipeline.COMMANDS.items():
+        commands.add_parser(name, help=command.__doc__)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        # Everything after these commands is Snakemake's, so it is not parsed here.
+        if words and words[0] in pipeline.COMMANDS:
+            return pipeline.COMMANDS[words[0]](words[1:])
+        options = build_parser().parse_args(words)
+        options.run(options)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"nonignorable: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

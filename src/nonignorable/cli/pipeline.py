@@ -1,0 +1,48 @@
+"""Running the packaged workflow in the current folder."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from nonignorable.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def workflow_folder() -> Path:
+    """A wheel holds the workflow inside the package; a checkout, beside src/."""
+    packaged = _PACKAGE / "workflow"
+    return packaged if packaged.is_dir() else _PACKAGE.parents[1] / "workflow"
+
+
+def reproduce(arguments: list[str]) -> NoReturn:
+    """Run the pipeline here. Further arguments go to Snakemake, and --slurm submits to Slurm."""
+    os.execv(sys.executable, _snakemake(arguments))
+
+
+def resume(arguments: list[str]) -> NoReturn:
+    """Finish a run that was interrupted, given the arguments that it was started with."""
+    from nonignorable.studies import locks
+
+    if any(word == "-d" or word.startswith("--directory") for word in arguments):
+        raise InputError("Run resume in the run's own folder, without --directory.")
+    # Holding this shows that no live run owns Snakemake's lock.
+    held = locks.hold(locks.LIVE_RUNS)
+    unlock = subprocess.run([*_snakemake(arguments), "--unlock"], capture_output=True, text=True)
+    os.close(held)
+    if unlock.returncode:
+        raise InputError(unlock.stderr.strip())
+    reproduce([*arguments, "--rerun-incomplete"])
+
+
+def _snakemake(arguments: list[str]) -> list[str]:
+    workflow = workflow_folder()
+    words = [word for word in arguments if word != "--slurm"]
+    if "--slurm" in arguments:
+        words += ["--workflow-profile", str(workflow / "profiles" / "slurm")]
+    return [sys.executable, "-m", "snakemake", "--snakefile", str(workflow / "Snakefile"), *words]
+
+
+COMMANDS = {"reproduce": reproduce, "resume": resume}

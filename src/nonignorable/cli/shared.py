@@ -1,0 +1,130 @@
+"""The options and output that the two data commands share."""
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nonignorable.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nonignorable.analysis.dropout.result import DropoutResult
+    from nonignorable.analysis.mean.result import MeanResult
+
+_PLOT_ENDINGS = (".png", ".pdf", ".svg")
+
+
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="CSV, TSV, Excel, Parquet, Stata or SAS"
+    )
+    reading = parser.add_argument_group("reading the file").add_argument
+    reading(
+        "--missing",
+        nargs="+",
+        action="extend",
+        dest="missing_codes",
+        metavar="CODE",
+        help="further codes for a missing outcome",
+    )
+    reading("--sheet", help="the Excel sheet, if several could be meant")
+    reading(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="'.' or ',', if the numbers leave it open",
+    )
+    reading("--encoding", help="of a text file that is not UTF-8, UTF-16 or Windows-1252")
+    output = parser.add_argument_group("output").add_argument
+    output("--format", type=str.lower, choices=["table", "csv", "json"], default="table")
+    output("--plot", type=Path, metavar="FILE", help="save the figure as .png, .pdf or .svg")
+    output(
+        "--level",
+        type=float,
+        dest="confidence_level",
+        metavar="P",
+        help="of intervals (default 0.95)",
+    )
+    output("--seed", type=int, dest="rng", metavar="N", help="default 2021")
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The options that were set, so that the library's defaults stand for the rest."""
+    names += ("missing_codes", "confidence_level", "rng")
+    return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+
+
+def check_output(path: Path | None, endings: Sequence[str], source: Path) -> None:
+    """Refuse a file that cannot or must not be written, before any work is done."""
+    if path is None:
+        return
+    if path.suffix.lower() not in endings:
+        raise InputError(f"{path} must end in {' or '.join(endings)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} to write {path.name} in.")
+    if path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"{path} is the data file, and will not be overwritten.")
+
+
+def read_data(options: argparse.Namespace, columns: Sequence[str]) -> "pd.DataFrame":
+    from nonignorable.files.tables import read_table
+
+    check_output(options.plot, _PLOT_ENDINGS, options.file)
+    return read_table(
+        options.file,
+        columns,
+        sheet=options.sheet,
+        decimal=options.decimal,
+        encoding=options.encoding,
+    )
+
+
+def report(
+    result: "MeanResult | DropoutResult", options: argparse.Namespace, messages: Sequence[str] = ()
+) -> None:
+    """The printed table includes its notes; beside CSV and JSON they go to standard error."""
+    if options.plot:
+        from nonignorable.plotting import save
+
+        save(result.plot(), options.plot)
+    if options.format == "table":
+        print(result)
+        return
+    for message in (*messages, *result.notes):
+        print(message, file=sys.stderr)
+    if options.format == "csv":
+        print(inert(result.to_frame()).to_csv(index=False, lineterminator="\n"), end="")
+    else:
+        rows = [
+            {k: _for_json(v) for k, v in row.items()}
+            for row in result.to_frame().to_dict("records")
+        ]
+        print(json.dumps(rows, indent=2, allow_nan=False))
+
+
+def inert(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
+
+    def guard(cell: object) -> object:
+        if not isinstance(cell, str) or not cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+            return cell
+        try:
+            float(cell)
+        except ValueError:
+            return "'" + cell
+        return cell
+
+    guarded = frame.apply(lambda column: column.map(guard) if column.dtype.kind in "OU" else column)
+    return guarded.rename(columns=guard)
+
+
+def _for_json(value: object) -> object:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

@@ -1,0 +1,73 @@
+"""Decimal commas and thousands separators."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from nonignorable.errors import InputError
+from nonignorable.names import is_mentioned
+
+_OTHER = {".": ",", ",": "."}
+_SPACES = " \u00a0\u202f'’"
+
+
+def _number_pattern(mark: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER[mark]}{_SPACES}]\d{{3}})+"
+    fraction = re.escape(mark) + r"\d+"
+    return rf"[-+−]?(?:(?:{grouped}|\d+)(?:{fraction})?|{fraction})(?:[eE][-+]?\d+)?"
+
+
+def with_decimal_points(
+    frame: pd.DataFrame, wanted: Sequence[str], decimal: str | None, separator: str
+) -> pd.DataFrame:
+    """Rewrite every number with a decimal point and no grouping. Other text is left alone."""
+    if decimal not in (None, *_OTHER):
+        raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+    columns = [column for _, column in frame.items()]
+    used = [column for column in columns if is_mentioned(column.name, wanted)] or columns
+    mark = decimal or _evident_mark(used) or _evident_mark(columns, strict=False)
+    if mark is None:
+        # Files with semicolons come from places where 1.234 is often a whole number.
+        _refuse_ambiguous(used, ".," if separator == ";" else ",")
+        return frame
+    return pd.concat([_rewrite(column, mark) for column in columns], axis=1)
+
+
+def _evident_mark(columns: list[pd.Series], strict: bool = True) -> str | None:
+    """The mark of the numbers that can be read in only one way."""
+    examples: dict[str, str] = {}
+    for column in columns:
+        marked = column[column.str.contains("[.,]")]
+        fits = {mark: marked.str.fullmatch(_number_pattern(mark)) for mark in _OTHER}
+        for mark, other in _OTHER.items():
+            if (only := fits[mark] & ~fits[other]).any():
+                examples.setdefault(mark, _locate(marked[only]))
+    if len(examples) == 2 and strict:
+        raise InputError(
+            f"The file mixes decimal points, as in {examples['.']}, and decimal commas, as in "
+            f"{examples[',']}. Use one of the two."
+        )
+    return next(iter(examples)) if len(examples) == 1 else None
+
+
+def _refuse_ambiguous(columns: list[pd.Series], marks: str) -> None:
+    for column in columns:
+        ambiguous = column[column.str.fullmatch(rf"[-+−]?[1-9]\d{{0,2}}[{marks}]\d{{3}}")]
+        if len(ambiguous):
+            raise InputError(
+                f"{_locate(ambiguous)} could have a decimal mark or a thousands separator. "
+                "Say which the decimal mark is: --decimal . or --decimal ,"
+            )
+
+
+def _rewrite(column: pd.Series, mark: str) -> pd.Series:
+    affected = column.str.contains(f"[,{_OTHER[mark]}{_SPACES}]")
+    if not affected.any():
+        return column
+    plain = column.str.replace(f"[{_OTHER[mark]}{_SPACES}]", "", regex=True).str.replace(mark, ".")
+    return plain.where(affected & column.str.fullmatch(_number_pattern(mark)), column)
+
+
+def _locate(cells: pd.Series) -> str:
+    return f"{cells.iloc[0]!r} (column {cells.name}, line {cells.index[0]})"

@@ -1,0 +1,52 @@
+"""What all figures share: one colour and marker for each method, and how they are saved."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nonignorable.atomic import atomic_path
+
+# Okabe and Ito's colours, which stay distinct for colour-blind readers.
+BLUE, ORANGE, GREEN, PINK, SKY, RED = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#D55E00",
+)
+GREY = "#666666"
+_STYLES = {
+    ("CC", "cc"): (GREY, "x"),
+    ("True", "SM", "selection-mnar"): (PINK, "D"),
+    ("S-PPMA", "spline", "SM0", "selection-mar"): (BLUE, "o"),
+    ("PPMA-ML", "ml", "MM1", "mixture"): (ORANGE, "s"),
+    ("PPMA-BAYES", "bayes", "bayes-prior", "MM2", "mixture-shared"): (GREEN, "^"),
+}
+_OTHERS = [(RED, "v"), (SKY, "P"), ("#000000", "*"), ("#882255", "h"), ("#999933", "<")]
+
+
+def style_of(method: str, others: list[str] | None = None) -> dict[str, Any]:
+    """Colour and marker. A method without its own takes them by its place in `others`."""
+    own = [style for names, style in _STYLES.items() if method in names]
+    colour, marker = own[0] if own else _OTHERS[(others or [method]).index(method) % len(_OTHERS)]
+    return {"color": colour, "marker": marker}
+
+
+def literal(text: str) -> str:
+    """Keeps Matplotlib from reading a user's text as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def label(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
+    axes.set_title(literal(title), loc="left", fontsize=11)
+    axes.set(xlabel=literal(x), ylabel=literal(y))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def save(figure: Figure, path: str | os.PathLike[str], dpi: int = 130) -> None:
+    with atomic_path(path) as temporary:
+        figure.savefig(temporary, format=Path(path).suffix[1:].lower(), dpi=dpi)
