@@ -7,6 +7,7 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from nonignorable.errors import InputError
+from nonignorable.report.contents import errata_names, figure_names
 from nonignorable.studies import locks
 from nonignorable.studies.config import checked_config
 from nonignorable.studies.plan import Plan, fingerprint
@@ -15,6 +16,7 @@ from nonignorable.studies.sources import source_hash
 from nonignorable.studies.warm_up import compile_once
 
 WORKFLOW = Path(str(workflow.current_basedir)).parent
+SCHEMA = WORKFLOW / "schemas" / "config.schema.yaml"
 STARTED = time.time()
 CONDA = str(WORKFLOW.parent / "environment.yml")
 # Jobs use Snakemake's own interpreter, whether or not its environment is activated.
@@ -26,7 +28,7 @@ if Path("config/config.yaml").exists():
 
 
 try:
-    config.update(checked_config(config, WORKFLOW / "schemas" / "config.schema.yaml"))
+    config.update(checked_config(config, SCHEMA))
     PLAN = Plan(config)
 except InputError as error:
     raise WorkflowError(str(error)) from None
@@ -54,6 +56,10 @@ def study_jobs(wildcards):
 
 def ppma_table_jobs(wildcards):
     return PLAN.ppma.jobs(PLAN.ppma.tables[wildcards.table])
+
+
+def audit_if_run(wildcards):
+    return [path for path in rules.audit.output if Path(path).exists()]
 
 
 def shard_job(wildcards):

@@ -68,9 +68,9 @@ def _as_frame(rows: list[Row], width: int, unit: str) -> pd.DataFrame:
     for number, cells in rows:
         if len(cells) < width or (len(cells) > width and "".join(cells[width:]).strip()):
             raise InputError(
-                f"{unit.capitalize()} {number} has {len(cells)} fields where the header has {width}: "
-                f"{' | '.join(cells)[:80]!r}. Give every row a field for each column, quote values "
-                "that hold the separator, and remove notes from the table."
+                f"{unit.capitalize()} {number} has {len(cells)} fields where the header has "
+                f"{width}: {' | '.join(cells)[:80]!r}. Give every row a field for each column, "
+                "quote values that hold the separator, and remove notes from the table."
             )
     frame = pd.DataFrame([cells[:width] for _, cells in rows], [n for n, _ in rows], dtype="str")
     return frame.apply(lambda column: column.str.strip())

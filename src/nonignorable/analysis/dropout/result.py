@@ -105,8 +105,8 @@ class DropoutResult:
     def notes(self) -> tuple[str, ...]:
         """What the reader should know, such as which models cannot be told apart."""
         notes = [
-            f"{name} is flagged ({model.flag}; {len(model.deviance.draws):,} draws), so it is shown "
-            "as computed and is not declared the best."
+            f"{name} is flagged ({model.flag}; {len(model.deviance.draws):,} draws), so it is "
+            "shown as computed and is not declared the best."
             for name, model in self._fitted.items()
             if model.flag
         ]

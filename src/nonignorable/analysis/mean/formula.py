@@ -99,7 +99,7 @@ def _outcome(frame: pd.DataFrame, terms: Any, missing_codes: MissingCodes) -> tu
     if len(terms) != 1 or not columns:
         raise InputError("The formula must have exactly one outcome before the ~.")
     variables = {name: as_numbers(column, missing_codes) for name, column in columns.items()}
-    seen = ~np.isnan(list(variables.values())).any(axis=0)
+    seen = ~np.isnan(sum(variables.values(), start=np.zeros(len(frame))))
     values, (name,) = _evaluate(terms, variables, frame, seen)
     return np.where(seen, values[:, 0], np.nan), str(
         columns[name].name if name in columns else name
@@ -141,8 +141,9 @@ def _as_categories(labels: pd.Series, outcome: Floats, name: str) -> pd.Categori
     unseen = levels - set(labels[~np.isnan(outcome)].unique())
     if unseen and unseen != levels:
         raise InputError(
-            f"Column {name} has a category seen only among nonrespondents: {listed(sorted(unseen))}. "
-            "Nothing predicts the outcome there, so merge it with another category."
+            f"Column {name} has a category seen only among nonrespondents: "
+            f"{listed(sorted(unseen))}. Nothing predicts the outcome there, so merge it with "
+            "another category."
         )
     return pd.Categorical(labels)
 

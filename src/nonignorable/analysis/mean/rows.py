@@ -118,8 +118,9 @@ def _warnings(model: ProxyModel, weak: bool, inadmissible: dict[float, float]) -
     phi = max(inadmissible, key=lambda phi: inadmissible[phi])
     if inadmissible[phi] > _MOST_INADMISSIBLE:
         warnings.append(
-            f"At φ = {phi:.3g}, {inadmissible[phi]:.0%} of draws were inadmissible: the proxy varies "
-            "less among nonrespondents than that assumption allows, so the result is unstable."
+            f"At φ = {phi:.3g}, {inadmissible[phi]:.0%} of draws were inadmissible: the proxy "
+            "varies less among nonrespondents than that assumption allows, so the result is "
+            "unstable."
         )
     return warnings
 

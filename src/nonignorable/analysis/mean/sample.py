@@ -61,8 +61,8 @@ def sample_from_arrays(
 def check_size(rows: int, columns: int) -> None:
     if rows > MOST_ROWS or columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
         raise InputError(
-            f"{rows:,} rows by {columns:,} covariate columns is past the limits: {MOST_ROWS:,} rows, "
-            f"{MOST_COLUMNS} columns and {MOST_CELLS:,} cells."
+            f"{rows:,} rows by {columns:,} covariate columns is past the limits: {MOST_ROWS:,} "
+            f"rows, {MOST_COLUMNS} columns and {MOST_CELLS:,} cells."
         )
 
 
@@ -86,8 +86,8 @@ def check_outcome(sample: Sample) -> None:
 def check_nonrespondents(sample: Sample) -> None:
     if (m := sample.missing.sum()) < _LEAST_NONRESPONDENTS:
         raise InputError(
-            f"The Bayesian and spline methods need at least {_LEAST_NONRESPONDENTS} nonrespondents, "
-            f"and there are {m}. Choose the other methods: --method cc ml."
+            f"The Bayesian and spline methods need at least {_LEAST_NONRESPONDENTS} "
+            f"nonrespondents, and there are {m}. Choose the other methods: --method cc ml."
         )
 
 

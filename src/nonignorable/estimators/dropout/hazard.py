@@ -67,10 +67,19 @@ class Hazard(NamedTuple):
         return total
 
     def deviance(self, y: Floats, later: Sequence[Regression] = ()) -> Floats:
-        total = np.zeros(len(self.on_seen))
-        for block in blocks_of(y):
-            total -= 2 * self.log_likelihood(block, later).sum(axis=0)
-        return total
+        if self.on_unseen is not None:
+            return -2 * np.sum([self.log_likelihood(b, later).sum(0) for b in blocks_of(y)], axis=0)
+        # The study spends most of its time here, so all the work is done in one small buffer.
+        total, buffer = np.zeros(len(self.on_seen)), np.empty((16, len(self.on_seen)))
+        for visit, intercept in enumerate(self.intercepts):
+            at_risk = y[~np.isnan(y[:, visit])]
+            left = at_risk[np.isnan(at_risk[:, visit + 1]), visit]
+            total -= len(left) * intercept + left.sum() * self.on_seen
+            for outcomes in blocks_of(at_risk[:, visit, None], len(buffer)):
+                odds = np.multiply(outcomes, self.on_seen, out=buffer[: len(outcomes)])
+                odds += intercept
+                total += _softplus(odds).sum(axis=0)
+        return 2 * total
 
 
 def draw_hazard(y: Floats, prior_sd: float, draws: int, rng: np.random.Generator) -> Hazard:
@@ -100,6 +109,9 @@ def _laplace_approximation(y: Floats, prior_sd: float) -> StudentT:
 
 
 def _softplus(x: Floats) -> Floats:
-    # Several times faster than np.logaddexp; an overflow gives the right limit, likelihood 0.
+    """log(1 + exp(x)), written over `x`, several times faster than np.logaddexp."""
+    # An overflow gives the right limit, a likelihood of 0.
     with np.errstate(over="ignore"):
-        return np.log(1 + np.exp(x))
+        np.exp(x, out=x)
+    x += 1
+    return np.log(x, out=x)

@@ -26,14 +26,14 @@ def bootstrap_moments(
 def bootstrap_group(columns: Floats, sizes: Integers, rng: np.random.Generator) -> Group:
     """The moments of one resample of the rows for each of `sizes`."""
     centre, state = columns.sum(axis=0) / len(columns), state_from(rng)
-    left, sums = sizes, 0.0
+    left, sums = sizes, np.zeros((1, 1))
     for start in range(0, len(columns), _BLOCK):
         block = columns[start : start + _BLOCK] - centre
         share = len(block) / (len(columns) - start)
         taken = left if share == 1 else rng.binomial(left, share)
         left = left - taken
         sums = sums + _resampled_sums(block, taken, state)
-    mean, covariance = _moments_of_sums(np.asarray(sums), sizes, len(centre))
+    mean, covariance = _moments_of_sums(sums, sizes, len(centre))
     return Group(sizes, mean + centre, covariance)
 
 

@@ -36,14 +36,14 @@ def build_pool(x: Floats, intercepts: Floats, slopes: Floats) -> Pool:
             unsorted[draw * len(x) + j] = value
             bins[draw * len(x) + j] = segment_of(value, origin, width, BINS - 1)
     starts = np.zeros(BINS + 1, np.int64)
-    for g in bins:
-        starts[g + 1] += 1
+    for home in bins:
+        starts[home + 1] += 1
     for g in range(BINS):
         starts[g + 1] += starts[g]
     values, filled = np.empty(len(unsorted)), starts.copy()
-    for i, g in enumerate(bins):
-        values[filled[g]] = unsorted[i]
-        filled[g] += 1
+    for i, home in enumerate(bins):
+        values[filled[home]] = unsorted[i]
+        filled[home] += 1
     low, high = np.empty(BINS), np.empty(BINS)
     for g in range(BINS):
         low[g], high[g] = origin + g * width, origin + (g + 1) * width

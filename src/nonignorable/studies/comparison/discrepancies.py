@@ -29,8 +29,8 @@ class Discrepancy(NamedTuple):
                 pass
             case {"shift": shift}:
                 low = high = published + shift
-            case {"sds": sds}:
-                reach = sds * numbers["published_sd"]
+            case {"sds": sds, "of": side}:
+                reach = sds * numbers[{"print": "published_sd", "this run": "sd"}[side]]
                 low, high = published - reach, published + reach
             case _:
                 raise ValueError(f"{self.id} has an unknown kind of bound")
@@ -45,7 +45,7 @@ class Discrepancy(NamedTuple):
                 return f"a value of {low} to {high}".replace("to inf", "or more")
             case {"shift": shift}:
                 return f"print {shift:+}"
-        return f"within {self.bound['sds']} SD of print"
+        return f"{self.bound['sds']} SD over the replications of {self.bound['of']}"
 
 
 def known_discrepancies() -> list[Discrepancy]:

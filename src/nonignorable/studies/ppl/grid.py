@@ -63,7 +63,8 @@ class PplGrid:
 
     def simulation_jobs(self, *settings: tuple[str, int]) -> list[Job]:
         """Those of `settings`, or of every configured truth and n."""
-        return [self.job(*s, model) for s in settings or self.settings for model in self.models]
+        chosen = settings or self.settings
+        return [self.job(truth, n, model) for truth, n in chosen for model in self.models]
 
     def jobs(self) -> list[Job]:
         return [*self.simulation_jobs(), self.growth_job()] if self.truths else []

@@ -130,9 +130,10 @@ def _picks_table(plan: Plan) -> Built:
         for setting, group in values.groupby(["truth", "n"], sort=False)
     ]
     caption = (
-        f"How often each criterion is smallest for the true model, among {', '.join(plan.ppl.models)}"
-        " (%). The three DICs take pD as printed, by plug-in and by variance; T1 to T4 are C_∞. "
-        "Redrawn counts the data sets that were discarded for a pattern of under four subjects."
+        "How often each criterion is smallest for the true model, among "
+        f"{', '.join(plan.ppl.models)} (%). The three DICs take pD as printed, by plug-in and by "
+        "variance; T1 to T4 are C_∞. Redrawn counts the data sets that were discarded for a "
+        "pattern of under four subjects."
     )
     header = ["Truth", "n", "DIC", "Plug-in", "Variance", *performance.SUMMARIES, "Used", "Redrawn"]
     return Table(caption, header, without_repeats(rows, 1), labels=2), values

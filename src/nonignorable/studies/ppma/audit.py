@@ -8,13 +8,13 @@ from nonignorable.analysis.mean.api import sensitivity_of_mean
 from nonignorable.estimators.interval import Estimate
 from nonignorable.studies.jobs import Job, Rows
 from nonignorable.studies.ppma.methods import Replicate
-from nonignorable.studies.ppma.simulate import run_fitters
+from nonignorable.studies.ppma.simulate import run_job
 
 
 def simulate(job: Job) -> Rows:
     lam = job.settings["lambda"]
     methods = ("ml", "bayes", "spline")
-    return run_fitters(job, {(m, lam): partial(_fit, method=m, lam=float(lam)) for m in methods})
+    return run_job(job, {(m, lam): partial(_fit, method=m, lam=float(lam)) for m in methods})
 
 
 def _fit(data: Replicate, rng: np.random.Generator, method: str, lam: float) -> Estimate:

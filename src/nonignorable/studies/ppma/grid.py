@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from nonignorable.errors import InputError
 from nonignorable.studies.config import Config
 from nonignorable.studies.jobs import Job
-from nonignorable.studies.ppma.scenarios import Entry, catalogue
+from nonignorable.studies.ppma.scenarios import catalogue
 from nonignorable.studies.sources import file_hash, source_hash
 
 PAPER_REPLICATIONS = 1000
 #: In the order of the supplement's rows.
 METHODS = ("CC", "True", "S-PPMA", "PPMA-ML", "PPMA-BAYES")
-_EFFORT = ("bootstrap_samples", "posterior_draws", "burn_in", "thin", "imputations")
+EFFORT = ("bootstrap_samples", "posterior_draws", "burn_in", "thin", "imputations")
 #: The designs, and the right λ of each, on which the library's defaults are audited.
 AUDITED = {"3A": "0", "5D": "0", "6D": "0", "3C": "inf", "6C": "inf"}
 AUDIT_N = 400
@@ -58,7 +58,7 @@ class PpmaGrid:
         """The shard of the cell that holds `method`; by default, the built-in methods."""
         own = self.own_methods.get(method or "")
         if own is None:
-            effort = {key: self.options[key] for key in _EFFORT}
+            effort = {key: self.options[key] for key in EFFORT}
             effort["knots"] = self.entries[cell.design].knots(cell.n)
             return self._job("ppma", cell, f"lambda-{cell.lam}", "simulate", effort=effort)
         if own["uses_lambda"]:

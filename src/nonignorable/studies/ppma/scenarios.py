@@ -102,5 +102,6 @@ def _check_terms(where: str, terms: list[str], allowed: list[str]) -> None:
         if not set(factors_of(term)) <= set(allowed):
             raise InputError(
                 f"{where}: unknown term {term!r}. "
-                f"Allowed: {', '.join(allowed)}, and their products such as {allowed[-1]}*{allowed[-1]}."
+                f"Allowed: {', '.join(allowed)}, and their products such as "
+                f"{allowed[-1]}*{allowed[-1]}."
             )

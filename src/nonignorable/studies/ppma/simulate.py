@@ -22,28 +22,33 @@ from nonignorable.studies.ppma.methods import (
 
 #: Gives an estimate from a data set and a random stream.
 Fitter = Callable[[Replicate, np.random.Generator], Estimate]
+#: By method and λ, which is None for a method that has none.
+Fitters = dict[tuple[str, str | None], Fitter]
 
 
 def simulate(job: Job) -> Rows:
     effort, lam = Effort(**job.settings["effort"]), job.settings["lambda"]
-    fitters: dict[tuple[str, str | None], Fitter] = {("CC", None): lambda d, _: complete_cases(d)}
+    fitters: Fitters = {("CC", None): lambda d, _: complete_cases(d)}
     if job.settings["design"]["true_method"]:
         fitters["True", None] = partial(true_model, effort=effort)
     for name, method in LAMBDA_METHODS.items():
         fitters[name, lam] = partial(method, lam=float(lam), effort=effort)
-    return run_fitters(job, fitters)
+    return run_job(job, fitters)
 
 
-def run_fitters(job: Job, fitters: dict[tuple[str, str | None], Fitter]) -> Rows:
-    """A row for each replicate and each fitter, whose key is its method and its λ, if any."""
+def run_job(job: Job, fitters: Fitters) -> Rows:
     design, n = Design(**job.settings["design"]), job.settings["n"]
+    return run_fitters(design, n, job.seed, job.replicates, fitters)
+
+
+def run_fitters(design: Design, n: int, seed: int, replicates: range, fitters: Fitters) -> Rows:
+    """A row for each replicate and fitter."""
     rows = []
-    for replicate in job.replicates:
-        data = Replicate(design, replicate_sample(design, n, job.seed, replicate))
+    for replicate in replicates:
+        data = Replicate(design, replicate_sample(design, n, seed, replicate))
         for (method, lam), fit in fitters.items():
-            rng = stream(job.seed, "ppma", design.name, n, replicate, method, lam)
-            result = _attempt(fit, data, rng)
-            rows.append({"replicate": replicate, "method": method, **result})
+            rng = stream(seed, "ppma", design.name, n, replicate, method, lam)
+            rows.append({"replicate": replicate, "method": method, **_attempt(fit, data, rng)})
     return rows
 
 

@@ -13,7 +13,7 @@ from nonignorable.errors import InputError
 from nonignorable.estimators.interval import Estimate
 from nonignorable.studies.jobs import Job, Rows
 from nonignorable.studies.ppma.methods import Replicate
-from nonignorable.studies.ppma.simulate import run_fitters
+from nonignorable.studies.ppma.simulate import run_job
 
 
 def simulate(job: Job) -> Rows:
@@ -28,7 +28,7 @@ def simulate(job: Job) -> Rows:
         numbers = [float(number) for number in result]
         return data.interval(*numbers) if len(numbers) == 2 else Estimate(*numbers)
 
-    return run_fitters(job, {(method["name"], lam): fit})
+    return run_job(job, {(method["name"], lam): fit})
 
 
 def load_function(file: Path, name: str) -> Callable[..., Any]:

@@ -1,0 +1,100 @@
+"""Figures of the agreement between the run and print."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nonignorable.plotting import label, style_of
+from nonignorable.studies.comparison.summary import TITLES
+from nonignorable.studies.comparison.verdicts import COMPARED, Z_LIMIT
+from nonignorable.studies.ppma.tables import HEADINGS
+
+_EDGE = 6
+
+
+def z_scores(comparisons: Mapping[str, pd.DataFrame]) -> Figure:
+    figure = Figure(figsize=(11, 3.8), layout="constrained")
+    grid, bins = np.linspace(-_EDGE, _EDGE, 200), np.linspace(-_EDGE - 0.5, _EDGE + 0.5, 53)
+    for axes, (study, numbers) in zip(figure.subplots(1, 2), comparisons.items(), strict=True):
+        z = _compared(numbers)["z"].dropna()
+        label(axes, TITLES[study], f"z (values beyond ±{_EDGE} are in the end bars)", "Numbers")
+        if _say_if_empty(axes, z):
+            continue
+        axes.hist(
+            z.clip(-_EDGE - 0.4, _EDGE + 0.4),
+            bins.tolist(),
+            color="#A9B4C0",
+            label=f"{len(z):,} numbers",
+        )
+        expected = len(z) * (bins[1] - bins[0]) * np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi)
+        axes.plot(grid, expected, color="black", label="standard normal")
+        axes.vlines(
+            [-Z_LIMIT, Z_LIMIT], 0, expected.max() / 2, "black", ":", label="limits of agreement"
+        )
+        axes.legend(frameon=False, fontsize=8, loc="upper right")
+    return figure
+
+
+def against_published(comparisons: Mapping[str, pd.DataFrame]) -> Figure:
+    ppma, ppl = _compared(comparisons["ppma"]), _compared(comparisons["ppl"])
+    panels = {f"PPMA: {name}": ppma[ppma["measure"] == key] for key, name in HEADINGS.items()}
+    panels["PPL: pD"] = ppl[ppl["measure"] == "p_d"]
+    panels["PPL: deviance, DIC and loss"] = ppl[ppl["measure"] != "p_d"]
+    figure = Figure(figsize=(11, 7.4), layout="constrained")
+    legend = {}
+    for axes, (title, numbers) in zip(figure.subplots(2, 3).flat, panels.items(), strict=True):
+        label(axes, title, "Published", "Reproduced")
+        if _say_if_empty(axes, numbers):
+            continue
+        for method, rows in numbers.groupby(
+            "method" if "method" in numbers else "model", sort=False
+        ):
+            legend[method] = axes.scatter(
+                rows["published"],
+                rows["reproduced"],
+                12,
+                linewidths=0.8,
+                alpha=0.8,
+                **style_of(str(method)),
+            )
+        missed = numbers[numbers["verdict"] != "agrees"]
+        rings = axes.scatter(
+            missed["published"],
+            missed["reproduced"],
+            70,
+            facecolors="none",
+            edgecolors="black",
+            linewidths=0.7,
+        )
+        values = numbers[["published", "reproduced"]]
+        ends = [values.min(axis=None), values.max(axis=None)]
+        axes.plot(ends, ends, color="black", linewidth=0.6, zorder=0)
+        if title.endswith(("RMSE", "CIW", "loss")) and ends[1] > 20 * ends[0] > 0:
+            axes.set(xscale="log", yscale="log")
+    if legend:
+        legend["does not agree"] = rings
+        figure.legend(
+            legend.values(),
+            legend,
+            loc="outside lower center",
+            ncols=9,
+            frameon=False,
+            fontsize=9,
+            columnspacing=1,
+            markerscale=1.4,
+        )
+    return figure
+
+
+def _compared(numbers: pd.DataFrame) -> pd.DataFrame:
+    return numbers[numbers["verdict"].isin(COMPARED)]
+
+
+def _say_if_empty(axes: Axes, values: pd.Series | pd.DataFrame) -> bool:
+    if values.empty:
+        axes.set(xticks=[], yticks=[])
+        axes.text(0.5, 0.5, "Nothing was compared", ha="center", transform=axes.transAxes)
+    return values.empty
