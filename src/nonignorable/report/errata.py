@@ -39,7 +39,10 @@ def audit_table(plan: Plan, ppma: pd.DataFrame) -> Table:
         rows.append(
             [row.scenario + row.mechanism, row.lambda_a.replace("inf", "∞"), row.method, *cells]
         )
-    caption = f"Coverage of 95% intervals (%) at n = 400 under the right λ, over {plan.ppma.replications:,} replications."
+    caption = (
+        "Coverage of 95% intervals (%) at n = 400 under the right λ, "
+        f"over {plan.ppma.replications:,} replications."
+    )
     return Table(caption, ["Design", "λ_A", "Method", "Published", "Library", "MCSE"], rows, 3)
 
 

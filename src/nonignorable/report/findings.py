@@ -68,5 +68,5 @@ def _dic_winners(compared: pd.DataFrame) -> list[str]:
     dic = compared.query("table == 'S.3' and measure == 'dic'").dropna(subset="reproduced")
     contests = [rows for _, rows in dic.groupby(["truth", "n"]) if len(rows) > 1]
     same = sum(rows["reproduced"].idxmin() == rows["published"].idxmin() for rows in contests)
-    sentence = f"The model with the least mean DIC is the printed one in {same} of {len(contests)} settings."
+    sentence = f"Mean DIC picks the same model as print in {same} of {len(contests)} settings."
     return [sentence] * bool(contests)

@@ -30,7 +30,7 @@ def provenance(plan: Plan) -> dict[str, str]:
         "Commit": _commit(),
         "Versions": ", ".join([f"Python {platform.python_version()}", *versions]),
         "Platform": f"{platform.system()} {platform.machine()}",
-        "Time taken": f"{sum(seconds):,.0f} seconds of computing, summed over {len(seconds):,} shards",
+        "Time taken": f"{sum(seconds):,.0f} seconds, summed over {len(seconds):,} shards",
         "Report written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
     }
 
