@@ -12,7 +12,7 @@ resume: setup
 	$(BIN)/nonignorable resume --cores all --quiet rules
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

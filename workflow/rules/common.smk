@@ -84,7 +84,9 @@ def clock(wildcards):
     files.
     """
     job, start = shard_job(wildcards), wildcards.get("start")
-    outdated = is_outdated(PLAN.path(job) if start is None else Path(chunk_file(job.name, start)), job)
+    outdated = is_outdated(
+        PLAN.path(job) if start is None else Path(chunk_file(job.name, start)), job
+    )
     if outdated or not CLOCK.exists():
         CLOCK.parent.mkdir(parents=True, exist_ok=True)
         CLOCK.write_text(str(time.time()))

@@ -1,0 +1,27 @@
+"""make bench, or make bench PARTS="fit jags" for some parts."""
+
+import os
+import sys
+
+# Before NumPy loads: the pipeline's jobs have one thread, and so must what they are compared with.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+from benchmarks import accuracy, library, ppl, ppma
+
+DEFAULT = {
+    "fit": ppma.single_fit,
+    "pipeline": ppma.pipeline,
+    "cores": ppma.cores,
+    "scaling": ppma.scaling,
+    "jags": ppl.against_jags,
+    "library": library.sizes,
+}
+ON_REQUEST = {"hot-deck": accuracy.hot_deck_error, "coverage": accuracy.dropout_coverage}
+
+parts = DEFAULT | ON_REQUEST
+if not set(sys.argv[1:]) <= set(parts):
+    sys.exit(f"The parts are: {' '.join(parts)}")
+for name in sys.argv[1:] or DEFAULT:
+    print(f"\n{name}: {parts[name].__doc__}", flush=True)
+    for line in parts[name]():
+        print(f"  {line}", flush=True)

@@ -1,0 +1,39 @@
+"""Simulate the two example files: python examples/make_data.py"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+
+def survey(rng, n=600):
+    """People with higher incomes answer less often, so λ = ∞ is right. The true mean is 48."""
+    age, schooling = rng.integers(20, 71, n), rng.integers(8, 21, n)
+    region = rng.choice(["north", "centre", "south"], n)
+    income = 48 + 0.3 * (age - 45) + 2 * (schooling - 14) + rng.normal(0, 8, n)
+    income += pd.Series(region).map({"north": 3, "centre": 0, "south": -3}).to_numpy()
+    income[rng.random(n) < expit(-0.9 + 0.07 * (income - 48))] = np.nan
+    columns = {"income": income.round(1), "age": age, "schooling": schooling, "region": region}
+    return pd.DataFrame(columns)
+
+
+def trial(rng, n=90):
+    """Patients in more pain leave more often, at random given what was seen."""
+    arms = []
+    for arm, change in {"placebo": -1.5, "drug": -3.8}.items():
+        y = [rng.normal(50, 9, n)]
+        for _ in range(3):
+            y.append(rng.normal(50 + change + 0.75 * (y[-1] - 50), 6))
+        y = np.column_stack(y).round(1)
+        stays = rng.random((n, 3)) > expit(-1.9 + 0.07 * (y[:, :-1] - 50))
+        y[:, 1:][stays.cumprod(axis=1) == 0] = np.nan
+        arms.append(pd.DataFrame(y, columns=["week0", "week4", "week8", "week12"]).assign(arm=arm))
+    frame = pd.concat(arms, ignore_index=True)
+    return frame.assign(patient=frame.index + 1).iloc[:, [5, 4, 0, 1, 2, 3]]
+
+
+if __name__ == "__main__":
+    for simulate in (survey, trial):
+        path = Path(__file__).with_name(f"{simulate.__name__}.csv")
+        simulate(np.random.default_rng(1)).to_csv(path, index=False)

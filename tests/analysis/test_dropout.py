@@ -1,0 +1,241 @@
+import arviz_stats.base
+import numpy as np
+import pandas as pd
+import pytest
+
+from nonignorable import InputError, compare_dropout_models
+from nonignorable.analysis.dropout import fitting
+from nonignorable.analysis.dropout.visit_order import times_of
+from nonignorable.streams import stream
+from tests.reference.trials import VISITS, normal_ml, simulate_trial
+from tests.support import EXAMPLES
+
+WIDE = pd.read_csv(EXAMPLES / "trial.csv")
+LONG = WIDE.melt(["patient", "arm"], var_name="visit", value_name="pain").dropna()
+AS_LONG = {"subject": "patient", "time": "visit", "outcome": "pain"}
+
+
+def compare(data=WIDE, **options):
+    layout = AS_LONG if "pain" in data else {"visits": VISITS, "subject": "patient"}
+    return compare_dropout_models(data, **layout | {"arm": "arm", "models": ["mixture"]} | options)
+
+
+def covers_the_effect(model, replicate):
+    rng = stream(replicate, model)
+    frame, (placebo, drug) = simulate_trial(model, 100, rng)
+    result = compare_dropout_models(frame, visits=VISITS, arm="arm", models=[model], rng=rng)
+    effect = result.effects.iloc[0]
+    return effect["effect_lower"] <= drug - placebo <= effect["effect_upper"]
+
+
+def ml_effect(wide, visits, arms, adjusted):
+    means = []
+    for arm in arms:
+        mean, covariance = normal_ml(wide.loc[wide["arm"] == arm, visits].to_numpy(float))
+        gap = (wide[visits[0]].mean() - mean[0]) * adjusted
+        means.append(mean[-1] + covariance[-1, 0] / covariance[0, 0] * gap)
+    return means[0] - means[1]
+
+
+@pytest.fixture(scope="module")
+def full():
+    return compare(models=None, baseline="week0")
+
+
+@pytest.mark.parametrize("model", ["selection-mar", "mixture", "mixture-shared"])
+def test_the_true_models_interval_covers_the_effect(model):
+    assert sum(covers_the_effect(model, replicate) for replicate in range(40)) >= 34
+
+
+@pytest.mark.parametrize("baseline", [None, "week0"])
+def test_the_mar_effect_is_near_maximum_likelihood(baseline):
+    effect = compare(models=["selection-mar"], baseline=baseline).effects.iloc[0]
+    expected = ml_effect(WIDE, VISITS, ["drug", "placebo"], bool(baseline))
+    assert effect["contrast"] == "drug - placebo"
+    assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 10)
+
+
+def test_beat_the_blues(real_data):
+    wide, visits = pd.read_csv(real_data / "btheb.csv"), [f"bdi_{m}m" for m in (0, 2, 3, 5, 8)]
+    result = compare(wide, visits=visits, models=None)
+    effect = result.effects.set_index("model").loc["selection-mar"]
+    expected = ml_effect(wide, visits, ["BtheB", "TAU"], adjusted=False)
+    assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 5)
+    assert "BtheB, last seen at bdi_0m (0)" in result.notes[-1]
+    losses = result.ranking.filter(like="loss_")
+    assert (losses.max() < 1.5 * losses.min()).all()
+    assert (result.ranking["flag"] == "").all()
+
+
+def test_the_antidepressant_trial(real_data):
+    long = pd.read_csv(real_data / "antidepressant.csv").rename(
+        columns={"hamd17": "pain", "week": "visit"}
+    )
+    with pytest.raises(InputError, match=r"then return: 3618.*--cut-at-gap"):
+        compare(long)
+    effect = compare(
+        long, baseline="baseline", cut_at_gap=True, models=["selection-mar"]
+    ).effects.iloc[0]
+    wide = long.pivot(
+        index=["patient", "arm", "baseline"], columns="visit", values="pain"
+    ).reset_index()
+    expected = ml_effect(wide, ["baseline", 1, 2, 4, 6], ["drug", "placebo"], adjusted=True)
+    assert expected == pytest.approx(-2.8, abs=0.1)
+    assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 5)
+
+
+def test_a_right_prior_on_the_unseen_outcome_removes_the_bias_of_mar(rng):
+    frame, truths = simulate_trial("selection-mnar", 1200, rng, effects=[0])
+    scale = np.sqrt(frame[VISITS].var(ddof=0).mean())
+    options = {"models": ["selection-mar", "selection-mnar"], "unseen_prior": (0.2 * scale, 0.01)}
+    means = compare_dropout_models(frame, visits=VISITS, draws=1000, **options).means.set_index(
+        "model"
+    )
+    errors = (means["mean"] - truths[0]) / means["mean_se"]
+    assert errors["selection-mar"] < -2.5 < errors["selection-mnar"] < 2.5
+    assert means["mean"].max() - means["mean"].min() > 0.25
+
+
+def test_long_and_wide_forms_agree_whatever_the_order_of_rows_and_columns(full):
+    long = compare(LONG.sample(frac=1, random_state=0), models=None, baseline="week0")
+    pd.testing.assert_frame_equal(long.to_frame(), full.to_frame())
+    assert compare(visits=sorted(VISITS)).visits == long.visits == VISITS
+
+
+def test_rescaling_moves_only_the_deviances_constant(full):
+    scaled = compare(WIDE.assign(**WIDE[VISITS] * 1000 + 1e6), models=None, baseline="week0")
+    before, after = (result.to_frame().set_index("model").sort_index() for result in (full, scaled))
+    constant = 2 * WIDE[VISITS].count().sum() * np.log(1000)
+    assert after["p_d"].tolist() == pytest.approx(before["p_d"].tolist(), abs=0.6)
+    assert (after["dic"] - constant).tolist() == pytest.approx(before["dic"].tolist(), abs=1)
+    assert (after["effect"] / 1000).tolist() == pytest.approx(before["effect"].tolist(), abs=0.15)
+
+
+def test_the_ranking_says_what_cannot_be_told_apart(full):
+    ranking = full.ranking.set_index("model")
+    assert ranking["dic"].is_monotonic_increasing
+    assert full.best == ranking.index[0]
+    assert full.best.startswith("selection")
+    assert "cannot be told apart" in full.notes[0]
+    assert ranking.loc["selection-mnar", "ess"] >= 400
+
+
+def test_a_model_that_has_not_converged_is_shown_but_is_not_the_best(monkeypatch):
+    monkeypatch.setattr(fitting, "MOST_R_HAT", 1.0)
+    result = compare(models=["selection-mar", "mixture"], draws=400, max_draws=1600)
+    first = result.ranking.iloc[0]
+    assert (first["model"], first["flag"], first["draws"]) == (
+        "selection-mar",
+        "not converged",
+        1600,
+    )
+    assert result.best == "mixture"
+
+
+def test_a_negative_p_d_is_flagged(monkeypatch):
+    real = fitting.deviance_of
+    monkeypatch.setattr(fitting, "deviance_of", lambda *a: real(*a)._replace(at_plug_in=1e6))
+    result = compare()
+    assert (result.ranking["flag"][0], result.best) == ("negative pD", None)
+
+
+def test_delta_moves_the_effect_by_the_share_unseen_and_tips_where_reported():
+    start = compare().effects.iloc[0]
+    unseen = WIDE["week12"].isna().groupby(WIDE["arm"]).mean()
+    moved = [
+        compare(delta=10, delta_arms=arms).effects["effect"][0] for arms in (None, ["Placebo"])
+    ]
+    expected = start["effect"] + 10 * np.array([unseen["drug"], -unseen["placebo"]])
+    assert moved == pytest.approx(expected, abs=0.1)
+    assert start["tipping_delta"] > 0
+    assert compare(delta=start["tipping_delta"]).effects["effect_upper"][0] == pytest.approx(
+        0, abs=0.01
+    )
+
+
+def test_own_summaries_and_k():
+    row = compare(
+        summaries={"mine": lambda y: np.nan_to_num(y[:, -1] - y[:, 0])}, k=1
+    ).ranking.iloc[0]
+    assert row["loss_mine"] == pytest.approx(row["loss_t2"], rel=0.02)
+    assert row["loss_t2"] == pytest.approx(row["complexity_t2"] + row["gof_t2"] / 2)
+    with pytest.raises(InputError, match="one finite number"):
+        compare(summaries={"last": lambda y: y[:, -1]})
+
+
+def test_one_arm_two_visits_and_three_arms(rng):
+    single = compare(arm=None, visits=VISITS[:2], models=None)
+    assert len(single.to_frame()) == 3
+    assert single.to_frame()["effect"].isna().all()
+    assert len(single.plot().axes) == 3
+    frame, _ = simulate_trial("mixture-shared", 60, rng, effects=(0, -1, -2))
+    result = compare(frame, subject=None, reference="HIGH", models=["mixture-shared"])
+    assert result.to_frame()["contrast"].tolist() == ["drug - high", "placebo - high"]
+    draws = result.posterior("mixture-shared")
+    assert (
+        np.ptp(draws["slope_3_on_2"], axis=2).max()
+        == 0
+        < np.ptp(draws["intercept_3"], axis=2).min()
+    )
+
+
+def test_draws_are_laid_out_for_arviz(full):
+    draws = full.posterior("selection-mar")
+    assert draws["leave_on_seen"].shape == (4, 1000, 2)
+    least = min(
+        arviz_stats.base.array_stats.ess(v, chain_axis=0, draw_axis=1).min() for v in draws.values()
+    )
+    assert least == pytest.approx(full.ranking.set_index("model").loc["selection-mar", "ess"])
+
+
+@pytest.mark.parametrize(
+    ("labels", "times"),
+    [
+        (["week10", "Week 2", "week-4"], [10, 2, 4]),
+        (["day 3", "day -1", "Baseline"], [3, -1, -np.inf]),
+        (["1 month", "6 months"], [1, 6]),
+        (["day 7", "week 2"], None),
+        (["early", "late"], None),
+    ],
+)
+def test_times_are_read_from_names_only_when_that_is_safe(labels, times):
+    assert times_of(labels) == times
+
+
+COMPLETER = int(WIDE.dropna()["patient"].iloc[0])
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (pd.concat([LONG, LONG.head(1)]), {}, "entered twice: 1 at week0"),
+        (pd.concat([WIDE, WIDE.head(1)]), {}, "have more: 1"),
+        (LONG.assign(arm=["drug", *LONG["arm"][1:]]), {}, "more than one arm: 1"),
+        (
+            LONG.query("patient != @COMPLETER or visit != 'week0'"),
+            {},
+            f"first visit .*: {COMPLETER}",
+        ),
+        (LONG.query("patient != @COMPLETER or visit != 'week4'"), {}, f"then return: {COMPLETER}"),
+        (LONG.replace("week4", "early"), {}, "--order"),
+        (WIDE, {"reference": "none"}, "The arms are drug, placebo"),
+        (WIDE.assign(week0=0), {}, "week0 is constant"),
+        (WIDE.assign(week8=WIDE["week4"] + 0 * WIDE["week8"]), {}, "week8 is constant or an exact"),
+        (WIDE.head(95), {}, "Arm drug has .* need 7"),
+        (WIDE.assign(**WIDE[VISITS].round() % 2), {}, "only two values"),
+        (pd.concat([WIDE] * 112), {}, "limit of 20,000"),
+        (WIDE, {"models": ["copula"]}, "must be among"),
+        (WIDE, {"time": "week"}, "Name the columns"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unusable_trials_are_refused_with_the_cause(data, options, message):
+    with pytest.raises(InputError, match=message):
+        compare(data, **options)
+
+
+def test_cutting_at_a_gap_equals_deleting_what_follows_it():
+    gap = compare(LONG.query("patient != @COMPLETER or visit != 'week4'"), cut_at_gap=True)
+    deleted = compare(LONG.query("patient != @COMPLETER or visit == 'week0'"))
+    pd.testing.assert_frame_equal(gap.to_frame(), deleted.to_frame())
+    assert f"2 later values: {COMPLETER}" in gap.notes[0]

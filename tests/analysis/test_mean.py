@@ -1,0 +1,256 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from nonignorable import InputError, sensitivity_of_mean
+from nonignorable.streams import stream
+from nonignorable.studies.ppma.generate import replicate_sample
+from nonignorable.studies.ppma.scenarios import catalogue
+from tests.reference import plain_ppma
+from tests.support import EXAMPLES
+
+FORMULA = "income ~ age + schooling + region"
+QUICK = {"resamples": 100, "draws": 500, "imputations": 10}
+INTERVAL = ["estimate", "se", "lower", "upper"]
+SURVEY = pd.read_csv(EXAMPLES / "survey.csv")
+
+
+def table(data=SURVEY, formula=FORMULA, **options):
+    return sensitivity_of_mean(data, formula, **QUICK | options).to_frame()
+
+
+@pytest.mark.parametrize(
+    ("file", "formula", "correlation", "estimates"),
+    [
+        (
+            "airquality.csv",
+            "ozone ~ wind + temp",
+            0.754128,
+            [42.129310, 41.859134, 41.771048, 41.654242],
+        ),
+        (
+            "mroz.csv",
+            "log_wage ~ educ + exper + age",
+            0.385397,
+            [1.190173, 1.109438, 0.980686, 0.646611],
+        ),
+    ],
+)
+def test_ml_equals_andridges_r_code(real_data, file, formula, correlation, estimates):
+    result = table(pd.read_csv(real_data / file), formula, methods=["cc", "ml"])
+    assert result["estimate"].round(6).tolist() == estimates
+    assert round(result["proxy_correlation"][0], 6) == correlation
+
+
+def test_ml_smub_and_complete_cases_match_their_formulas():
+    y = SURVEY["income"].to_numpy()
+    seen = y[~np.isnan(y)]
+    x = plain_ppma.proxy(SURVEY[["age", "schooling"]].to_numpy(), y)
+    x *= seen.std() / x[~np.isnan(y)].std()
+    cc, ml = sensitivity_of_mean(
+        SURVEY, "income ~ age + schooling", methods=["cc", "ml"], lambdas=[3]
+    ).rows
+    assert (ml.estimate, ml.phi) == (pytest.approx(plain_ppma.ml(x, y, 3)), 0.75)
+    assert ml.smub == pytest.approx((seen.mean() - ml.estimate) / seen.std())
+    assert (cc.lower, cc.upper) == pytest.approx(stats.ttest_1samp(seen, 0).confidence_interval())
+
+
+def test_intervals_carry_the_proxys_uncertainty_where_the_published_ones_do_not():
+    design, covered = catalogue({})["5D"].design, []
+    for replicate in range(250):
+        y, z, _ = replicate_sample(design, 400, 0, replicate)
+        options = QUICK | {"imputations": 20, "lambdas": [0], "rng": stream(replicate)}
+        rows = sensitivity_of_mean(outcome=y, covariates=z, **options).rows[1:]
+        covered.append([row.lower <= design.true_mean <= row.upper for row in rows])
+    assert np.abs(np.mean(covered, axis=0) - 0.95).max() < 3 * math.sqrt(0.95 * 0.05 / 250)
+
+
+def test_missing_information_with_a_useless_proxy_is_the_share_missing(rng):
+    y = np.where(np.arange(4000) < 1600, np.nan, rng.normal(size=4000))
+    result = sensitivity_of_mean(outcome=y, proxy=rng.normal(size=4000), lambdas=[0])
+    assert [row.fmi for row in result.rows[1:]] == pytest.approx([0.4] * 3, abs=0.08)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-6, 0), (1e6, 0), (1, 1e6)])
+def test_results_follow_the_outcomes_units(scale, shift):
+    moved = table(SURVEY.assign(income=SURVEY["income"] * scale + shift, age=SURVEY["age"] * 1e5))
+    moved[["estimate", "lower", "upper"]] -= shift
+    moved[INTERVAL] /= scale
+    pd.testing.assert_frame_equal(moved, table(), atol=1e-5)
+
+
+@given(st.integers(0, 1000))
+def test_the_order_and_index_of_rows_do_not_matter(seed):
+    shuffled = SURVEY.sample(frac=1, random_state=seed).set_axis([seed % 3] * len(SURVEY))
+    pd.testing.assert_frame_equal(table(shuffled, phis=[0.5]), table(phis=[0.5]))
+
+
+def test_a_row_does_not_depend_on_what_else_was_asked():
+    alone = table(methods=["spline"], lambdas=[1])[INTERVAL].to_numpy()
+    assert (alone == table().query("method == 'spline' and phi == 0.5")[INTERVAL].to_numpy()).all()
+    assert not table(rng=1)["se"].equals(table()["se"])
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "Net Income ~ `âge (ans)` + years at school + region",
+        "`net income` ~ . - 1",
+        "`Net Income` ~ poly(`âge (ans)`, 1) + scale(`years at school`) + C(REGION, contr.sum)",
+    ],
+)
+def test_awkward_names_and_transforms_work_in_formulas(formula):
+    renamed = SURVEY.set_axis(["Net Income", "âge (ans)", "years at school", "region"], axis=1)
+    assert table(renamed, formula, methods=["ml"])["estimate"].tolist() == pytest.approx(
+        table(methods=["ml"])["estimate"].tolist()
+    )
+
+
+def test_missing_codes_and_their_usual_spellings():
+    spellings = np.resize(["NA", "NaN", ".", "", " ", "Refused", "-99.0"], len(SURVEY))
+    coded = SURVEY.assign(
+        income=SURVEY["income"].astype(object).where(SURVEY["income"].notna(), spellings)
+    )
+    pd.testing.assert_frame_equal(table(coded, missing_codes=["refused", -99]), table())
+
+
+def with_cell(column, row, value):
+    data = SURVEY.astype({column: object})
+    data.loc[row, column] = value
+    return data
+
+
+@pytest.mark.parametrize(
+    ("data", "formula", "message"),
+    [
+        (SURVEY.assign(twin=2 * SURVEY["age"]), "income ~ age + twin", "covariate twin duplicates"),
+        (SURVEY.assign(one=0.1), "income ~ age + one", "covariate one is constant"),
+        (
+            with_cell("region", SURVEY["income"].isna().idxmax(), "abroad"),
+            FORMULA,
+            "region .*nonrespondents: abroad",
+        ),
+        (with_cell("age", [3, 9], None), FORMULA, r"age is missing in 2 of 600 rows \(rows 3, 9\)"),
+        (with_cell("income", 7, "<5"), FORMULA, r"'<5', which is not a number \(row 7\)"),
+        (with_cell("income", 7, np.inf), FORMULA, "'inf', which is not a number"),
+        (with_cell("age", 4, "forty"), FORMULA, r"'forty'.*row 4.*C\(age\)"),
+        (SURVEY.assign(age=SURVEY["age"].astype(str) + "%"), FORMULA, "not a number"),
+        (SURVEY.assign(income=np.nan), FORMULA, "no respondent"),
+        (SURVEY.head(12), "income ~ age", "at least 11 respondents"),
+        (
+            with_cell("income", 7, None).loc[[7, *SURVEY.dropna().index.drop(7, errors="ignore")]],
+            FORMULA,
+            "at least 3 nonrespondents",
+        ),
+        (
+            SURVEY.assign(income=SURVEY["income"] * 0 + SURVEY["age"] % 2),
+            FORMULA,
+            "only two values",
+        ),
+        (SURVEY.assign(income=SURVEY["income"] * 0 + SURVEY["age"] / 3), FORMULA, "exact linear"),
+        (SURVEY, "income ~ height", "no column 'height'"),
+        (SURVEY, "income ~ 1", "no covariate"),
+        (SURVEY, "income ~ age + income", "both sides"),
+        (SURVEY, "income + age ~ region", "exactly one outcome"),
+        (SURVEY, "income ~ (age", "cannot be read"),
+        (SURVEY, "income ~ np.log(age - 20)", "not finite in rows"),
+        (SURVEY, "np.log(income - 40) ~ age", "not finite in rows"),
+        (SURVEY, "income ~ C(age):C(schooling)", "past the limits"),
+        (pd.DataFrame({"y": np.zeros(200_001)}), "y ~ x", "spline is limited to 200,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unusable_data_are_refused_with_the_cause(data, formula, message):
+    with pytest.raises(InputError, match=message):
+        table(data, formula)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"lambdas": [-1]},
+        {"phis": [2]},
+        {"lambdas": [math.nan]},
+        {"lambdas": [1], "phis": [1]},
+        {"methods": ["ols"]},
+        {"phis": [1e-4]},
+    ],
+)
+def test_unusable_options_are_refused(options):
+    with pytest.raises(InputError):
+        table(**options)
+
+
+def test_without_missing_outcomes_every_row_is_the_plain_mean():
+    result = sensitivity_of_mean(SURVEY.dropna(), FORMULA)
+    assert {row.estimate for row in result.rows} == {SURVEY["income"].dropna().to_numpy().mean()}
+    assert "No outcome is missing" in str(result)
+
+
+def test_a_useless_proxy_and_one_that_barely_varies_are_called_unstable(rng):
+    useless = sensitivity_of_mean(
+        SURVEY.assign(noise=rng.normal(size=600)), "income ~ noise", **QUICK
+    )
+    assert "too weak" in useless.notes[0]
+    narrow = SURVEY.assign(schooling=SURVEY["schooling"].where(SURVEY["income"].notna(), 14))
+    narrow = sensitivity_of_mean(narrow, "income ~ schooling", **QUICK)
+    assert "100% of draws were inadmissible" in narrow.notes[0]
+    for result in (useless, narrow):
+        frame = result.to_frame()
+        assert frame.query("phi == 1")["unstable"].all()
+        assert not frame.query("phi == 0")["unstable"].any()
+        assert np.isfinite(frame[INTERVAL]).all(axis=None)
+    assert not table()["unstable"].any()
+
+
+def test_the_tipping_point_is_where_the_interval_first_reaches_the_threshold():
+    threshold = table(phis=[0.6], methods=["ml"])["upper"][0]
+    tipping = sensitivity_of_mean(SURVEY, FORMULA, threshold=threshold, **QUICK).tipping_phi
+    assert tipping["ml"] == pytest.approx(0.6, abs=0.002)
+    assert tipping["spline"] == pytest.approx(0.6, abs=0.25)
+    assert table(threshold=1000)["tipping_phi"].isna().all()
+
+
+def test_a_prior_on_phi_mixes_the_posteriors():
+    frame = table(
+        methods=["bayes"], phis=np.linspace(0.025, 0.975, 20), phi_prior=(1, 1), draws=20_000
+    )
+    parts, mixed = frame.iloc[:-1], frame.iloc[-1]
+    variance = (parts["se"] ** 2).mean() + parts["estimate"].var(ddof=0)
+    assert mixed["method"] == "bayes-prior"
+    assert mixed["se"] == pytest.approx(math.sqrt(variance), rel=0.03)
+
+
+@pytest.mark.parametrize("method", ["bayes", "spline"])
+def test_completed_data_keep_what_was_seen_and_average_to_the_estimate(method):
+    data = SURVEY.set_axis(SURVEY.index // 2)
+    result = sensitivity_of_mean(data, FORMULA, methods=[method], phis=[1])
+    copies = result.completed(method, phi=1, count=100)
+    seen = data["income"].notna()
+    assert all(copy[seen].equals(data[seen]) and copy["income"].notna().all() for copy in copies)
+    assert np.mean([copy["income"].mean() for copy in copies]) == pytest.approx(
+        result.rows[0].estimate, abs=0.12
+    )
+    assert copies[0][~seen][["income", "schooling"]].corr().iloc[0, 1] > 0.3
+    assert data["income"].isna().any()
+
+
+def test_population_means_give_the_estimate_of_the_full_records():
+    means, formula = SURVEY[["age", "schooling"]].mean().to_dict(), "income ~ age + schooling"
+    summary = table(SURVEY.dropna(), formula, population_means=means)
+    full = table(SURVEY, formula, methods=["cc", "ml"])
+    assert summary["estimate"].tolist() == pytest.approx(full["estimate"].tolist())
+    with pytest.raises(InputError, match="exactly age, schooling"):
+        table(SURVEY.dropna(), formula, population_means={"age": 45})
+
+
+def test_a_ready_proxy_gives_what_its_formula_gives():
+    x = plain_ppma.proxy(SURVEY[["age", "schooling"]].to_numpy(), SURVEY["income"].to_numpy())
+    ready = sensitivity_of_mean(outcome=SURVEY["income"], proxy=-3 * x, methods=["ml"]).to_frame()
+    fitted = table(formula="income ~ age + schooling", methods=["ml"])
+    assert ready["estimate"].tolist() == pytest.approx(fitted["estimate"].tolist())

@@ -1,0 +1,30 @@
+# nonignorable reproduce --slurm. Add your site's names on the command line:
+#   --default-resources slurm_account=NAME slurm_partition=NAME mem_mb=1000 runtime=5
+executor: slurm
+jobs: 50
+cores: 2 # of one submission; a group runs its jobs this many at a time
+latency-wait: 60
+
+# Memory in MB and time in minutes. docs/cluster.md has the measurements behind them.
+default-resources:
+  mem_mb: 1000
+  runtime: 5
+set-resources:
+  ppma_shard: {mem_mb: 700, runtime: 3}
+  ppl_shard: {mem_mb: 700, runtime: 5}
+  chunk: {mem_mb: 700, runtime: 5}
+  ppma_table: {mem_mb: 500, runtime: 1}
+  ppl_table: {mem_mb: 700, runtime: 1}
+
+# A job takes seconds, and Slurm is asked for news about once a minute.
+groups:
+  ppma_shard: ppma
+  ppl_shard: ppl
+  chunk: chunks
+  ppma_table: tables
+  ppl_table: tables
+group-components:
+  ppma: 20
+  ppl: 7
+  chunks: 20
+  tables: 40
