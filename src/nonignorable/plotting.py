@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from nonignorable.atomic import atomic_path
 
-# Okabe and Ito's colours, which stay distinct for colour-blind readers.
+# Colours from Okabe and Ito and from Paul Tol, which stay distinct for colour-blind readers.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = (
     "#0072B2",
     "#E69F00",
@@ -21,12 +21,16 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = (
 GREY = "#666666"
 _STYLES = {
     ("CC", "cc"): (GREY, "x"),
-    ("True", "SM", "selection-mnar"): (PINK, "D"),
-    ("S-PPMA", "spline", "SM0", "selection-mar"): (BLUE, "o"),
-    ("PPMA-ML", "ml", "MM1", "mixture"): (ORANGE, "s"),
-    ("PPMA-BAYES", "bayes", "bayes-prior", "MM2", "mixture-shared"): (GREEN, "^"),
+    ("True",): (PINK, "D"),
+    ("S-PPMA", "spline"): (BLUE, "o"),
+    ("PPMA-ML", "ml"): (ORANGE, "s"),
+    ("PPMA-BAYES", "bayes", "bayes-prior"): (GREEN, "^"),
+    ("SM0", "selection-mar"): ("#332288", "v"),
+    ("SM", "selection-mnar"): ("#999933", "<"),
+    ("MM1", "mixture"): (RED, "P"),
+    ("MM2", "mixture-shared"): (SKY, "h"),
 }
-_OTHERS = [(RED, "v"), (SKY, "P"), ("#000000", "*"), ("#882255", "h"), ("#999933", "<")]
+_OTHERS = [("#882255", "*"), ("#44AA99", ">"), ("#661100", "p"), ("#AA4499", "d"), ("#DDCC77", "X")]
 
 
 def style_of(method: str, others: list[str] | None = None) -> dict[str, Any]:

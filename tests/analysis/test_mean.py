@@ -81,7 +81,10 @@ def test_results_follow_the_outcomes_units(scale, shift):
     moved = table(SURVEY.assign(income=SURVEY["income"] * scale + shift, age=SURVEY["age"] * 1e5))
     moved[["estimate", "lower", "upper"]] -= shift
     moved[INTERVAL] /= scale
-    pd.testing.assert_frame_equal(moved, table(), atol=1e-5)
+    base, exact = table(), moved["method"] != "spline"
+    pd.testing.assert_frame_equal(moved[exact], base[exact], atol=1e-5)
+    # Rounding error can hand a nonrespondent another donor, which is Monte Carlo error.
+    pd.testing.assert_frame_equal(moved, base, atol=0.05)
 
 
 @given(st.integers(0, 1000))

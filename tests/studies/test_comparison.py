@@ -20,11 +20,11 @@ from nonignorable.studies.ppma.performance import measures_of
 from tests.support import make_shards, plan_for
 
 
-def judged(key, reproduced, mcse=1.0, dominance=0.0, replications=1000, failed=0, sd=None):
+def judged(key, reproduced, mcse=1.0, dominated=False, replications=1000, failed=0, sd=None):
     """The comparison's row for one made-up number."""
     study, parts = "ppl" if key.startswith("S.") else "ppma", key.split(",")
     row = dict(zip(KEYS[study], parts, strict=True))
-    row |= {"reproduced": reproduced, "mcse": mcse, "dominance": dominance, "sd": sd}
+    row |= {"reproduced": reproduced, "mcse": mcse, "dominated": dominated, "sd": sd}
     frame = pd.DataFrame([row | {"replications": replications, "failed": failed}])
     numbers = compare_ppl(frame, True) if study == "ppl" else compare_ppma(frame)
     return numbers.set_index(KEYS[study]).loc[tuple(parts)]
@@ -71,7 +71,11 @@ def test_z_counts_both_errors_and_the_rounding():
         ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 725}, "differs"),
         ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 560}, "differs"),
         ("3a,3,A,400,0,S-PPMA,ciw", {"reproduced": 620}, "differs"),
-        ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 900, "mcse": 300, "dominance": 0.9}, "unstable"),
+        (
+            "3a,3,A,400,1,S-PPMA,ciw",
+            {"reproduced": 900, "mcse": 300, "dominated": True},
+            "unstable",
+        ),
         (
             "3a,3,A,400,1,S-PPMA,ciw",
             {"reproduced": 599, "replications": 980, "failed": 20},

@@ -40,7 +40,6 @@ def test_a_deleted_shard_is_rebuilt_alone_and_then_nothing_is_left_to_do(folder,
 def test_only_an_edit_to_what_a_shard_depends_on_reruns_it(folder, tmp_path):
     package = shutil.copytree(ROOT / "src", tmp_path / "elsewhere" / "src") / "nonignorable"
     shutil.copytree(ROOT / "workflow", package / "workflow")
-    shutil.copy(ROOT / "environment.yml", package)
 
     def after_editing(file):
         with (package / file).open("a") as source:

@@ -18,9 +18,9 @@ from nonignorable.studies.warm_up import compile_once
 WORKFLOW = Path(str(workflow.current_basedir)).parent
 SCHEMA = WORKFLOW / "schemas" / "config.schema.yaml"
 STARTED = time.time()
-CONDA = str(WORKFLOW.parent / "environment.yml")
+CONDA = str(WORKFLOW / "envs" / "shell.yaml")
 # Jobs use Snakemake's own interpreter, whether or not its environment is activated.
-os.environ["NONIGNORABLE_PYTHON"] = sys.executable
+os.environ.update(NONIGNORABLE_PYTHON=sys.executable)
 
 if Path("config/config.yaml").exists():
 
@@ -103,7 +103,8 @@ def begin_run():
 
 
 def print_verdict():
-    for name in ("summary", "ppma", "ppl"):
-        summary = PLAN.results / "comparison" / f"{name}.md"
-        if summary.exists() and summary.stat().st_mtime > STARTED:
-            print(summary.read_text(encoding="utf-8").split("\n##")[0].partition("\n")[2])
+    """The opening lines of this run's summary or, without one, of each study's."""
+    files = [PLAN.results / "comparison" / f"{name}.md" for name in ("summary", "ppma", "ppl")]
+    fresh = [file for file in files if file.exists() and file.stat().st_mtime > STARTED]
+    for file in files[:1] if files[0] in fresh else fresh:
+        print(file.read_text(encoding="utf-8").split("\n##")[0].partition("\n")[2])

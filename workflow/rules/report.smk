@@ -44,7 +44,7 @@ rule html_report:
         CONDA
     params:
         code=source_hash("report.page", "report/templates/*", "studies/choices.md"),
-        settings=repr(config),
+        settings=lambda _: repr(config),
         defaults=checked_config({}, SCHEMA),
     script:
         "../scripts/report.py"

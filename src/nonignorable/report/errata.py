@@ -48,7 +48,7 @@ def audit_table(plan: Plan, ppma: pd.DataFrame) -> Table:
 
 def _table(caption: str, frame: pd.DataFrame, headings: dict[str, str], decimals: int = 0) -> Table:
     rows = [
-        [label, *(str(v) if isinstance(v, int) else number(v, decimals) for v in values)]
+        [label, *(number(v, 0 if isinstance(v, int) else decimals) for v in values)]
         for label, *values in frame[list(headings)].astype(object).to_numpy()
     ]
     return Table(caption, list(headings.values()), rows, labels=1)

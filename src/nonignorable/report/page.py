@@ -44,19 +44,23 @@ def render(
         for study, numbers in comparisons.items()
     ]
     choices = _choices()
-    notes = pd.concat(comparisons.values())["note"].str.partition(",")[0]
+    notes = pd.concat(comparisons.values())["note"]
     return environment.get_template("report.html").render(
         studies=studies,
         caveats=caveats(plan, comparisons, defaults),
         check=check_sentence(comparisons)[1],
         marks=MARKS,
+        surrogate=plan.ppl.uses_surrogate,
         ppma_units=UNITS,
         figures={
             name: _encoded(plan.results / "figures" / f"{name}.png") for name in figure_names(plan)
         },
         errata=errata(plan),
         audit=audit_table(plan, comparisons["ppma"]) if audited else None,
-        discrepancies=[(entry, int((notes == entry.id).sum())) for entry in known_discrepancies()],
+        discrepancies=[
+            (entry, notes.str.startswith(entry.id).sum(), (notes == entry.id).sum())
+            for entry in known_discrepancies()
+        ],
         further_tables=_further_tables(plan),
         choices=choices,
         calibrated=sum(standing.startswith("Calibrated") for *_, standing in choices.rows),

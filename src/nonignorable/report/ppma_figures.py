@@ -30,7 +30,8 @@ def nested_loop(plan: Plan, numbers: pd.DataFrame) -> Figure:
         values = _by_method(plan, numbers, measure, cells, "reproduced") / PRINTED_UNIT
         for method in values:
             colour = style_of(method, list(grid.own_methods))["color"]
-            width = 0.8 if method == "CC" else 1.2
+            # Methods often coincide, so the later lines are thinner.
+            width = {"S-PPMA": 3.2, "PPMA-ML": 2.0}.get(method, 0.9)
             axes.stairs(values[method], baseline=None, color=colour, linewidth=width, label=method)
         axes.axhline(0, color="black", linewidth=0.5)
         label(axes, y=name)

@@ -11,30 +11,33 @@ from nonignorable.arrays import Floats
 class Measure(NamedTuple):
     value: float = math.nan
     mcse: float = math.nan
-    #: The largest part of the variance behind `mcse` that one replicate supplies.
-    dominance: float = math.nan
+    #: Whether one replicate, or a few, supply most of the variance behind `mcse`.
+    dominated: bool = False
 
     def times(self, factor: float) -> "Measure":
-        return Measure(self.value * factor, self.mcse * factor, self.dominance)
+        return Measure(self.value * factor, self.mcse * factor, self.dominated)
 
 
 def mean_of(values: Floats) -> Measure:
     if len(values) < 2:
-        return Measure(float(values[0]), dominance=1.0) if len(values) else Measure()
-    squares = (values - values.mean()) ** 2
+        return Measure(float(values[0]), dominated=True) if len(values) else Measure()
+    squares = np.sort((values - values.mean()) ** 2)[::-1]
     total = squares.sum()
+    # Several like explosions would each supply under half, and pass for a wide spread.
+    few = min(len(values) // 10, max(len(values) // 100, 5))
+    dominated = squares[0] > 0.5 * total or squares[:few].sum() > 0.95 * total
     mcse = math.sqrt(total / (len(values) - 1) / len(values))
-    return Measure(float(values.mean()), mcse, float(squares.max() / total) if total else 0.0)
+    return Measure(float(values.mean()), mcse, bool(dominated))
 
 
 def root_mean_square(errors: Floats) -> Measure:
     mean_square = mean_of(errors**2)
     root = math.sqrt(mean_square.value)
-    return Measure(root, mean_square.mcse / (2 * root) if root else 0.0, mean_square.dominance)
+    return Measure(root, mean_square.mcse / (2 * root) if root else 0.0, mean_square.dominated)
 
 
 def proportion(flags: Floats) -> Measure:
     if len(flags) == 0:
         return Measure()
     share = float(np.mean(flags))
-    return Measure(share, math.sqrt(share * (1 - share) / len(flags)), 0.0)
+    return Measure(share, math.sqrt(share * (1 - share) / len(flags)))

@@ -53,17 +53,15 @@ class ProxyModel:
         self.settings = settings
         #: Called after each piece of a long computation.
         self.tick: Callable[[], object] | None = None
-        seen = ~sample.missing
-        self.centre, self.scale = sample.outcome[seen].mean(), sample.outcome[seen].std()
-        z_centre, z_scale = (
-            sample.covariates[seen].mean(axis=0),
-            sample.covariates[seen].std(axis=0),
-        )
-        z = (sample.covariates - z_centre) / z_scale
-        # A fixed order of the rows makes every result independent of the order they came in.
-        self.order = np.lexsort([z @ np.sqrt(np.arange(z.shape[1]) + np.pi), sample.outcome])
-        self.z, self.y = z[self.order], (sample.outcome[self.order] - self.centre) / self.scale
-        self.r = int(seen.sum())
+        # A fixed order, respondents first, makes results independent of the order rows came in.
+        weights = np.sqrt(np.arange(sample.covariates.shape[1]) + np.pi)
+        tie_break = sample.covariates @ (weights / np.ptp(sample.covariates, axis=0))
+        self.order = np.lexsort([tie_break, sample.outcome])
+        z, y = sample.covariates[self.order], sample.outcome[self.order]
+        self.r = int((~sample.missing).sum())
+        self.centre, self.scale = y[: self.r].mean(), y[: self.r].std()
+        z_centre, z_scale = z[: self.r].mean(axis=0), z[: self.r].std(axis=0)
+        self.z, self.y = (z - z_centre) / z_scale, (y - self.centre) / self.scale
         self.moments = SampleMoments.of(self.z, self.y)
         self.in_population = population is not None
         if population is not None:

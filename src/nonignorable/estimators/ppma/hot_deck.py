@@ -134,7 +134,8 @@ def _build_envelope(
         mass = float(starts[g + 1] - starts[g]) if exponent < _REACH**2 / 2 else 0.0
         depth[g] = mass * np.exp(-exponent) if mass and exponent else mass
         total += depth[g]
-    used, slot_mass = 0, total / (_SLOTS - 1)
+    # The half keeps rounding error from deciding the count of a bin that has all the mass.
+    used, slot_mass = 0, total / (_SLOTS - 0.5)
     for g in range(BINS):
         if depth[g]:
             count = int(depth[g] / slot_mass) + 1

@@ -15,6 +15,7 @@ function showDetail(pair) {
 document.addEventListener("click", ({ target }) => {
   const pair = target.closest("button.pair");
   if (pair) showDetail(pair);
+  if (target.matches("figure img")) target.classList.toggle("enlarged");
   if (target.id === "close") byId("detail").hidden = true;
   // A tile must reach its table even when the switch has hidden it.
   if (target.closest(".map a")) byId("only-misses").checked = false;

@@ -9,21 +9,20 @@ VERDICTS = (*COMPARED, "illustrative", "unpublished", "not-run")
 #: A number agrees with print when |z| is at most this.
 Z_LIMIT = 3
 _MOST_FAILED = 0.01
-_MOST_DOMINANCE = 0.5
 
 
 def judge(numbers: pd.DataFrame, study: str) -> pd.DataFrame:
     """Add `z`, `verdict` and `note`. The column `se` is the standard error of the difference."""
     z = (numbers["reproduced"] - numbers["published"]) / numbers["se"]
     failing = numbers["failed"] > _MOST_FAILED * (numbers["failed"] + numbers["replications"])
-    dominated = numbers["dominance"] > _MOST_DOMINANCE
+    dominated = numbers["dominated"] == 1
     result = numbers.assign(z=z, verdict="differs", note="")
 
     def mark(rows: pd.Series, verdict: str, note: str = "") -> None:
         result.loc[rows, ["verdict", "note"]] = verdict, note
 
     mark(z.abs() <= Z_LIMIT, "agrees")
-    mark(dominated, "unstable", "one replicate supplies over half the Monte Carlo variance")
+    mark(dominated, "unstable", "one replicate, or a few, dominate the Monte Carlo error")
     mark(failing, "unstable", "over 1% of replicates failed")
     for entry in known_discrepancies():
         if entry.study == study:

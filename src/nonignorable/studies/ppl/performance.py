@@ -11,7 +11,7 @@ from nonignorable.studies.plan import Plan
 from nonignorable.studies.ppl.grid import loss_table
 
 KEYS = ["table", "truth", "n", "model", "summary", "measure"]
-_VALUES = ["reproduced", "mcse", "dominance", "sd", "replications", "failed"]
+_VALUES = ["reproduced", "mcse", "dominated", "sd", "replications", "failed"]
 SUMMARIES = ("T1", "T2", "T3", "T4")
 #: The definition of pD behind each model's rows of Table S.3.
 PRINTED_P_D = {"SM0": "plug_in", "SM": "plug_in", "MM1": "variance", "MM2": "variance"}
@@ -51,7 +51,7 @@ def example_means(plan: Plan, correlation: float | None = None) -> pd.DataFrame:
         for measure, values in _dic_parts(fits, "plug_in")
     ]
     # Among five fits, one usually supplies half the variance; that says nothing of instability.
-    return pd.DataFrame(records, columns=KEYS + _VALUES).assign(dominance=0.0)
+    return pd.DataFrame(records, columns=KEYS + _VALUES).assign(dominated=False)
 
 
 def performance(plan: Plan) -> pd.DataFrame:
@@ -85,7 +85,7 @@ def picks(plan: Plan) -> pd.DataFrame:
 
 
 def summarise(rows: pd.DataFrame, column: str) -> tuple[Any, ...]:
-    """The mean, MCSE, dominance, SD, and used and failed counts of one column."""
+    """One column's mean as a measure, its SD, and its used and failed counts."""
     values = rows[column].to_numpy()[(rows["status"] == "ok").to_numpy()]
     mean = mean_of(values)
     return *mean, mean.mcse * math.sqrt(len(values)), len(values), len(rows) - len(values)

@@ -42,7 +42,7 @@ def performance(plan: Plan, *designs: str) -> pd.DataFrame:
                 (*design, str(n), lam, method, key, *measure.times(PRINTED_UNIT), used, failed)
                 for key, measure in measures.items()
             ]
-    values = ["reproduced", "mcse", "dominance", "replications", "failed"]
+    values = ["reproduced", "mcse", "dominated", "replications", "failed"]
     return pd.DataFrame(records, columns=KEYS + values)
 
 
