@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 
 def fold(name: object) -> str:
-    """`name` without its letter case, extra spaces or choice of Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+    """`name` without its letter case, Unicode form, extra spaces, or underscores for spaces."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
 
 
 def is_mentioned(name: str, texts: Iterable[str]) -> bool:

@@ -27,6 +27,7 @@ def assert_reads_as_frame(path, **options):
     [
         CLEAN.encode(),
         CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("Zürich", "Zürich\0").encode(),
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r").encode(),
         EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
@@ -40,7 +41,7 @@ def assert_reads_as_frame(path, **options):
         f"Survey of y by âge and town, 2020\n\n{CLEAN}\n,,\n".encode(),
         CLEAN.replace("\n", ",,\n\n").encode(),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_text_files_as_people_save_them(content, tmp_path):
     (tmp_path / "data.csv").write_bytes(content)

@@ -53,7 +53,7 @@ def as_labels(column: pd.Series) -> pd.Series:
     """Text, NaN where missing. Labels that differ only in case or spaces are one label."""
     if pd.api.types.is_float_dtype(column):
         column = column.map(lambda value: f"{value:.15g}")
-    codes, spellings = pd.factorize(column.astype("str").str.strip().fillna(""))
+    codes, spellings = pd.factorize(column.astype("str").str.strip("\0").str.strip().fillna(""))
     commonest: dict[str, str | None] = dict.fromkeys(_MISSING)
     for spelling in spellings[np.argsort(-np.bincount(codes), kind="stable")]:
         commonest.setdefault(fold(spelling), spelling)

@@ -23,7 +23,7 @@ def times_of(labels: Sequence[str]) -> list[float] | None:
             times.append(float("".join(date.groups()[:3])))
         elif numbers := list(_NUMBER.finditer(text)):
             last = numbers[-1]
-            stems.add(re.sub(r"[\s_-]|s\b", "", text[: last.start()] + "#" + text[last.end() :]))
+            stems.add(re.sub(r"[\s-]|s\b", "", text[: last.start()] + "#" + text[last.end() :]))
             times.append(float(last[0]))
         else:
             return None
