@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+#: In a formula, this stands for all other columns.
+OTHER_COLUMNS = re.compile(r"(?<![\w.`])\.(?![\w.`])")
+
 
 def fold(name: object) -> str:
     """`name` without its letter case, Unicode form, extra spaces, or underscores for spaces."""
@@ -11,9 +14,11 @@ def fold(name: object) -> str:
 
 
 def is_mentioned(name: str, texts: Iterable[str]) -> bool:
-    """Whether `name` stands as whole words in any of `texts`."""
-    pattern = rf"(?<!\w){re.escape(fold(name))}(?!\w)"
-    return bool(fold(name)) and any(re.search(pattern, fold(text)) for text in texts)
+    """Whether `name` is one of `texts` or, if it has a letter, stands as whole words in one."""
+    name = fold(name)
+    if not any(character.isalpha() for character in name):
+        return any(name == fold(text) or f"`{name}`" in text for text in texts)
+    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", fold(text)) for text in texts)
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:

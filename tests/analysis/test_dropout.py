@@ -102,6 +102,26 @@ def test_long_and_wide_forms_agree_whatever_the_order_of_rows_and_columns(full):
     assert compare(visits=sorted(VISITS)).visits == long.visits == VISITS
 
 
+def test_integer_names_and_an_explicit_order_are_respected():
+    expected = compare(baseline="week0").effects
+    numbered = WIDE.rename(columns=dict(zip(VISITS, [0, 4, 8, 12], strict=True)))
+    assert compare(numbered, visits=[0, 4, 8, 12], baseline=0).effects.equals(expected)
+    weeks = LONG.assign(visit=LONG["visit"].str[4:].astype(int))
+    assert compare(weeks, baseline=0).effects.equals(expected)
+    countdown = ["t3", "t2", "t1", "t0"]
+    renamed = WIDE.rename(columns=dict(zip(VISITS, countdown, strict=True)))
+    assert compare(renamed, visits=countdown, visit_order=countdown).visits == countdown
+
+
+def test_priors_do_not_decide_the_ranking_when_visits_are_nearly_collinear(rng):
+    weights = rng.normal(80, 18, (80, 1)) + rng.normal(0, 0.5, (80, 4)).cumsum(axis=1)
+    weights[np.arange(4) >= rng.choice([1, 2, 3, 4, 4, 4, 4], (80, 1))] = np.nan
+    frame = pd.DataFrame(weights, columns=VISITS).assign(arm=["a", "b"] * 40)
+    result = compare(frame, subject=None, baseline="week0", models=["selection-mar", "mixture"])
+    assert result.ranking["dic_difference"].max() < 20
+    assert result.effects["effect_se"].max() < 1.2 * result.effects["effect_se"].min()
+
+
 def test_rescaling_moves_only_the_deviances_constant(full):
     scaled = compare(WIDE.assign(**WIDE[VISITS] * 1000 + 1e6), models=None, baseline="week0")
     before, after = (result.to_frame().set_index("model").sort_index() for result in (full, scaled))
@@ -191,7 +211,9 @@ def test_draws_are_laid_out_for_arviz(full):
 @pytest.mark.parametrize(
     ("labels", "times"),
     [
-        (["week10", "Week 2", "week-4"], [10, 2, 4]),
+        (["week10", "Week 2", "week_4"], [10, 2, 4]),
+        (["week-10", "week-2"], [10, 2]),
+        (["day-7", "day0"], [-7, 0]),
         (["day 3", "day -1", "Baseline"], [3, -1, -np.inf]),
         (["1 month", "6 months"], [1, 6]),
         (["day 7", "week 2"], None),
@@ -225,6 +247,7 @@ COMPLETER = int(WIDE.dropna()["patient"].iloc[0])
         (WIDE.assign(**WIDE[VISITS].round() % 2), {}, "only two values"),
         (pd.concat([WIDE] * 112), {}, "limit of 20,000"),
         (WIDE, {"models": ["copula"]}, "must be among"),
+        (WIDE, {"models": ["selection-mar"], "delta": 5}, "only to the mixture"),
         (WIDE, {"time": "week"}, "Name the columns"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -67,6 +67,8 @@ def test_other_formats(tmp_path):
         ("y,x\n", "no rows"),
         ("y;x\n1,234;1\n2,500;2\n", "'1,234' .*line 2.*--decimal"),
         ("y;x\n1.234;1\n", "--decimal"),
+        ('y,x,ticked\n"56,500",1,"1,3"\n', "--decimal"),
+        ("id,y,x\n1,2,3\nTotal (n=1),2,3\nSD,0,0\nMin,2,3\nMax,2,3\n", "Line 3 is labelled"),
         ("y;x\n1,5;1\n2.5;2\n", "mixes decimal points"),
         ("y,x\n1,5,2\n", "Line 2 has 3 fields"),
         ("y,x,z\n1,5,2\n\n1,2\n", "Line 4 has 2 fields"),
@@ -86,6 +88,22 @@ def test_doubtful_text_files_are_refused_with_the_cause(text, message, tmp_path)
 def test_the_decimal_option_settles_an_ambiguous_number(decimal, value, tmp_path):
     (tmp_path / "data.csv").write_text("y;x\n1,234;1\n")
     assert as_numbers(read_table(tmp_path / "data.csv", ["y"], decimal=decimal)["y"]) == [value]
+
+
+def test_a_labelled_stata_code_is_not_taken_for_a_value(tmp_path):
+    path = tmp_path / "data.dta"
+    labels = {"y": {-9: "refused", -8: "refused"}}
+    pd.DataFrame({"y": [3, -9, 5]}).to_stata(path, value_labels=labels)
+    with pytest.raises(InputError, match="'refused'"):
+        as_numbers(read_table(path)["y"])
+    np.testing.assert_array_equal(as_numbers(read_table(path)["y"], "refused"), [3, np.nan, 5])
+    assert read_table(path, value_labels=False)["y"].tolist() == [3, -9, 5]
+
+
+def test_dots_and_digits_in_a_formula_do_not_make_a_data_row_the_header(tmp_path):
+    (tmp_path / "data.csv").write_text("Q5_1;a;b\n.;1;0,5\n")
+    table = read_table(tmp_path / "data.csv", ["Q5_1 ~ . - 1"])
+    assert table.to_dict("records") == [{"Q5_1": ".", "a": "1", "b": "0.5"}]
 
 
 def test_workbooks_with_rival_sheets_or_error_cells(tmp_path):

@@ -122,6 +122,17 @@ def test_missing_codes_and_their_usual_spellings():
     pd.testing.assert_frame_equal(table(coded, missing_codes=["refused", -99]), table())
 
 
+def test_one_missing_code_in_single_precision():
+    coded = SURVEY.assign(income=SURVEY["income"].fillna(999.9).astype("float32"))
+    assert table(coded, missing_codes="999.9")["respondents"][0] == SURVEY["income"].count()
+    with pytest.raises(InputError, match="without a comma"):
+        table(coded, missing_codes=["999,9"])
+
+
+def test_a_column_is_subtracted_from_the_dot_in_any_letter_case():
+    assert table(formula="income ~ . - Region").equals(table(formula="income ~ age + schooling"))
+
+
 def with_cell(column, row, value):
     data = SURVEY.astype({column: object})
     data.loc[row, column] = value
@@ -157,6 +168,9 @@ def with_cell(column, row, value):
         ),
         (SURVEY.assign(income=SURVEY["income"] * 0 + SURVEY["age"] / 3), FORMULA, "exact linear"),
         (SURVEY, "income ~ height", "no column 'height'"),
+        (SURVEY, "income ~ . - height", "no column 'height'"),
+        (SURVEY, "income ~ age | region", "more than one part"),
+        (SURVEY.dropna(), "poly(income, 2) ~ age", "more than one column"),
         (SURVEY, "income ~ 1", "no covariate"),
         (SURVEY, "income ~ age + income", "both sides"),
         (SURVEY, "income + age ~ region", "exactly one outcome"),
@@ -250,6 +264,8 @@ def test_population_means_give_the_estimate_of_the_full_records():
     assert summary["estimate"].tolist() == pytest.approx(full["estimate"].tolist())
     with pytest.raises(InputError, match="exactly age, schooling"):
         table(SURVEY.dropna(), formula, population_means={"age": 45})
+    with pytest.raises(InputError, match="outside the sample's range"):
+        table(SURVEY.dropna(), formula, population_means={"age": 45, "schooling": 140})
 
 
 def test_a_ready_proxy_gives_what_its_formula_gives():

@@ -81,6 +81,8 @@ def test_z_counts_both_errors_and_the_rounding():
             {"reproduced": 599, "replications": 980, "failed": 20},
             "unstable",
         ),
+        ("6a,6,A,400,1,S-PPMA,noncoverage", {"reproduced": 190}, "explained"),
+        ("6a,6,A,400,1,S-PPMA,noncoverage", {"reproduced": 90}, "differs"),
         ("3a,3,A,250,1,S-PPMA,ciw", {"reproduced": 599}, "unpublished"),
         ("S.3,MM2,2000,MM1,,p_d", {"reproduced": 30.1, "mcse": 0.08, "sd": 1.1}, "explained"),
         ("S.3,MM2,2000,MM1,,p_d", {"reproduced": 32.0, "mcse": 0.08, "sd": 1.1}, "differs"),

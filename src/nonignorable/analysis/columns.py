@@ -9,7 +9,7 @@ from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 from nonignorable.names import fold, listed
 
-MissingCodes = Sequence[str | float]
+MissingCodes = str | float | Sequence[str | float]
 _MISSING = ["", ".", "na", "nan", "n/a", "#n/a", "null", "<na>"]
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _DECORATED_NUMBER = r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,' ]*[%$€£)]?"
@@ -38,15 +38,15 @@ def rows_named(column: pd.Series, rows: Mask, most: int = 5) -> str:
 
 def as_numbers(column: pd.Series, missing_codes: MissingCodes = ()) -> Floats:
     """NaN where a value is missing. Any other text is refused."""
-    codes = pd.Series(list(missing_codes), dtype=object)
-    values, not_numbers = _parse(column, list(_text(codes)))
+    words, numbers = _read_codes(missing_codes)
+    values, not_numbers = _parse(column, words)
     if not_numbers.any():
         raise InputError(
             f"Column {column.name} has {str(column.iloc[not_numbers.argmax()])!r}, which is not a "
             f"number ({rows_named(column, not_numbers)}). Correct it or, if it stands for a "
             "missing outcome, declare it with --missing (in Python, missing_codes)."
         )
-    return np.where(np.isin(values, _parse(codes)[0]), np.nan, values)
+    return np.where(np.isin(values, numbers), np.nan, values)
 
 
 def as_labels(column: pd.Series) -> pd.Series:
@@ -70,6 +70,19 @@ def looks_numeric(column: pd.Series) -> bool:
     text = _text(column)
     text = text[~text.isin(_MISSING)]
     return 2 * text.str.fullmatch(f"(?:{_NUMBER}|{_DECORATED_NUMBER})").sum() >= len(text)
+
+
+def _read_codes(missing_codes: MissingCodes) -> tuple[list[str], Floats]:
+    """The codes as text, and the values that they may be stored as."""
+    codes = _text(pd.Series(np.atleast_1d(np.asarray(missing_codes, dtype=object))))
+    if (with_comma := codes.str.fullmatch(r"-?[\d.]+,[\d,.]+")).any():
+        raise InputError(
+            f"Write the missing code {codes[with_comma].iloc[0]} without a comma, as in 999.9 or "
+            "9999, and put a space between codes."
+        )
+    numbers = _parse(codes)[0]
+    # Stata stores single precision by default.
+    return list(codes), np.append(numbers, numbers.astype(np.float32))
 
 
 def _text(column: pd.Series) -> pd.Series:

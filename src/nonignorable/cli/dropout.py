@@ -16,7 +16,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         dest="visit_order",
         metavar="VISIT",
-        help="long data: the visits in order, if their names do not show it",
+        help="the visits in order, if their names do not show it",
     )
     layout("--arm", metavar="COLUMN")
     layout(

@@ -40,6 +40,9 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         help="'.' or ',', if the numbers leave it open",
     )
     reading("--encoding", help="of a text file that is not UTF-8, UTF-16 or Windows-1252")
+    reading(
+        "--no-value-labels", action="store_true", help="read a Stata file's numbers, not labels"
+    )
     output = parser.add_argument_group("output").add_argument
     output("--format", type=str.lower, choices=["table", "csv", "json"], default="table")
     output("--plot", type=Path, metavar="FILE", help="save the figure as .png, .pdf or .svg")
@@ -81,6 +84,7 @@ def read_data(options: argparse.Namespace, columns: Sequence[str]) -> "pd.DataFr
         sheet=options.sheet,
         decimal=options.decimal,
         encoding=options.encoding,
+        value_labels=not options.no_value_labels,
     )
 
 

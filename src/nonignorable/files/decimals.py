@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.names import is_mentioned
+from nonignorable.names import OTHER_COLUMNS, is_mentioned
 
 _OTHER = {".": ",", ",": "."}
 _SPACES = " \u00a0\u202f'’"
@@ -25,8 +25,10 @@ def with_decimal_points(
     if decimal not in (None, *_OTHER):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     columns = [column for _, column in frame.items()]
-    used = [column for column in columns if is_mentioned(column.name, wanted)] or columns
-    mark = decimal or _evident_mark(used) or _evident_mark(columns, strict=False)
+    everything = any(OTHER_COLUMNS.search(text) for text in wanted)
+    used = [c for c in columns if everything or is_mentioned(c.name, wanted)] or columns
+    # An unused column is no evidence: its "1,3" may be a list.
+    mark = decimal or _evident_mark(used)
     if mark is None:
         # Files with semicolons come from places where 1.234 is often a whole number.
         _refuse_ambiguous(used, ".," if separator == ";" else ",")
@@ -34,21 +36,23 @@ def with_decimal_points(
     return pd.concat([_rewrite(column, mark) for column in columns], axis=1)
 
 
-def _evident_mark(columns: list[pd.Series], strict: bool = True) -> str | None:
+def _evident_mark(columns: list[pd.Series]) -> str | None:
     """The mark of the numbers that can be read in only one way."""
     examples: dict[str, str] = {}
     for column in columns:
         marked = column[column.str.contains("[.,]")]
         fits = {mark: marked.str.fullmatch(_number_pattern(mark)) for mark in _OTHER}
+        if not (fits["."] | fits[","] | (marked == ".")).all():
+            continue
         for mark, other in _OTHER.items():
             if (only := fits[mark] & ~fits[other]).any():
                 examples.setdefault(mark, _locate(marked[only]))
-    if len(examples) == 2 and strict:
+    if len(examples) == 2:
         raise InputError(
             f"The file mixes decimal points, as in {examples['.']}, and decimal commas, as in "
             f"{examples[',']}. Use one of the two."
         )
-    return next(iter(examples)) if len(examples) == 1 else None
+    return next(iter(examples), None)
 
 
 def _refuse_ambiguous(columns: list[pd.Series], marks: str) -> None:

@@ -16,7 +16,7 @@ Row = tuple[int, list[str]]
 #: The header must be among this many first rows.
 HEADER_ROWS = 50
 _BATCH = 20_000
-_TOTAL = re.compile(r"(grand |sub ?)?(totals?|sum|mean|average):?")
+_TOTAL = re.compile(r"((grand |sub ?)?totals?\b.*|(sum|mean|average|median)( ?[:(].*)?)")
 
 
 class Header(NamedTuple):
@@ -78,7 +78,7 @@ def _as_frame(rows: list[Row], width: int, unit: str) -> pd.DataFrame:
 
 def _refuse_totals(frame: pd.DataFrame) -> None:
     """A row of sums would pass for a record, since its label is often in an unused column."""
-    for number, cells in frame.tail(3).iterrows():
+    for number, cells in frame.tail(10).iterrows():
         position, label = next((k, cell) for k, cell in enumerate(cells) if cell)
         if _TOTAL.fullmatch(fold(label)) and (frame.iloc[:, position] == label).sum() == 1:
             raise InputError(

@@ -21,6 +21,7 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    value_labels: bool = True,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, Parquet, Stata or SAS file.
 
@@ -33,6 +34,8 @@ def read_table(
         row, the separator and the sheet.
     sheet, decimal, encoding
         Needed only where the file is ambiguous, which an error will say.
+    value_labels
+        Whether a Stata file's labels replace the numbers that they stand for.
 
     Returns
     -------
@@ -52,7 +55,9 @@ def read_table(
                 frame = pd.read_parquet(file)
                 frame = frame.reset_index(drop=not any(frame.index.names))
             case ".dta":
-                frame = pd.read_stata(file)
+                frame, about = pyreadstat.read_dta(file, encoding=encoding)
+                for name, labels in about.variable_value_labels.items() if value_labels else ():
+                    frame[name] = frame[name].astype(object).replace(labels)
             case ".sas7bdat":
                 frame, _ = pyreadstat.read_sas7bdat(file, encoding=encoding)
             case ".xpt":

@@ -51,7 +51,7 @@ def compare_dropout_models(
         Wide, with a column for each of `visits`; or long, with the columns `subject`, `time` and
         `outcome`. In wide data `subject` is optional, and names subjects in messages.
     visit_order
-        The values of `time` in order, where their names do not show it.
+        The visits in order, where their names do not show it.
     arm, reference
         The column of arms, and the arm that the others are compared with. The default reference
         is an arm named like a control, and otherwise the first by name.
@@ -103,13 +103,14 @@ def compare_dropout_models(
     common: dict = {
         "arm": arm,
         "baseline": baseline,
+        "visit_order": visit_order,
         "missing_codes": missing_codes,
         "cut_at_gap": cut_at_gap,
     }
-    if visits is not None and time is None and outcome is None and visit_order is None:
+    if visits is not None and time is None and outcome is None:
         trial = wide_trial(data, visits, subject=subject, **common)
     elif visits is None and subject is not None and time is not None and outcome is not None:
-        trial = long_trial(data, subject, time, outcome, visit_order=visit_order, **common)
+        trial = long_trial(data, subject, time, outcome, **common)
     else:
         raise InputError(
             "Name the columns of wide data with --visits, or those of long data with --id, --time "
@@ -124,15 +125,22 @@ def compare_dropout_models(
     if delta_arms is not None:
         names = [delta_arms] if isinstance(delta_arms, str) else delta_arms
         shifted = [checks.arm_index(trial, name) for name in names]
-    baseline_mean = float(np.concatenate(trial.arms)[:, 0].mean()) if baseline else None
+    baseline_mean = None if baseline is None else float(np.concatenate(trial.arms)[:, 0].mean())
     estimand = Estimand(base, baseline_mean, delta, shifted, confidence_level)
     priors = Priors(Units.of(trial.arms), unseen_mean=unseen_prior[0], unseen_sd=unseen_prior[1])
 
     # With one arm there is nothing to share, and the two mixtures are the same.
     applicable = [name for name in MODELS if name != "mixture-shared" or len(trial.arms) > 1]
+    models = chosen("models", applicable if models is None else models, list(MODELS))
+    if delta and not any(model.startswith("mixture") for model in models):
+        raise InputError("δ applies only to the mixture models, and none was chosen.")
+    if tuple(unseen_prior) != (0, 1) and "selection-mnar" not in models:
+        raise InputError(
+            "The unseen outcome's prior applies only to selection-mnar, which was not chosen."
+        )
     sampling = Sampling(draws, max_draws, seed_of(rng))
     fitted = {
         model: fit_model(model, trial.arms, priors, sampling, summaries or {})
-        for model in with_progress(chosen("models", models or applicable, list(MODELS)), "models")
+        for model in with_progress(models, "models")
     }
     return DropoutResult(trial, fitted, estimand, priors, k)

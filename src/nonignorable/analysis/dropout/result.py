@@ -131,6 +131,9 @@ class DropoutResult:
             references = self.means[of_reference].set_index("model").drop(columns="arm")
             outcomes = self.effects.join(arms).join(references.add_prefix("reference_"), on="model")
         frame = self.ranking.merge(outcomes, on="model")
+        frame["delta"] = np.where(
+            frame["model"].str.startswith("mixture"), self._estimand.delta, np.nan
+        )
         losses = [c for c in frame if c.startswith(("gof_", "complexity_", "loss_"))]
         first = [
             "model",

@@ -37,16 +37,25 @@ def wide_trial(
     subject: str | None = None,
     arm: str | None = None,
     baseline: str | None = None,
+    visit_order: Sequence[object] | None = None,
     missing_codes: MissingCodes = (),
     cut_at_gap: bool = False,
 ) -> Trial:
-    """Visits stay in the order given, unless their names differ only in a number."""
+    """Without `visit_order`, visits stay as given unless they differ only in a whole number."""
     if len(set(map(fold, visits))) < len(visits):
         raise InputError(f"A visit is named twice in {listed(visits)}.")
-    names = [name for name in visits if baseline is None or fold(name) != fold(baseline)]
-    if (times := times_of(names)) is not None:
-        names = [names[k] for k in np.argsort(times, kind="stable")]
-    columns = [find_column(frame, name) for name in [*([baseline] if baseline else []), *names]]
+    given = [name for name in visits if baseline is None or fold(name) != fold(baseline)]
+    names, notes = given, []
+    if visit_order is not None:
+        names = [given[k] for k in np.argsort(positions_in_time(given, visit_order))]
+    # A fraction could be a date, such as 28.01.
+    elif (times := times_of(given)) and not any("." in str(name) for name in given):
+        names = [given[k] for k in np.argsort(times, kind="stable")]
+        notes = [f"Visits were put in numeric order: {listed(names)}. --order overrides that."] * (
+            names != given
+        )
+    first = [] if baseline is None else [baseline]
+    columns = [find_column(frame, name) for name in [*first, *names]]
     _check_size(len(frame), len(columns))
     if subject is None:
         unit = "line" if frame.index.name == "line" else "row"
@@ -58,7 +67,8 @@ def wide_trial(
             raise InputError(f"Wide data need one row per subject, but these have more: {twice}.")
     y = np.column_stack([as_numbers(column, missing_codes) for column in columns])
     arms = np.full(len(y), "all") if arm is None else _complete_labels(frame, arm).to_numpy()
-    return _split(y, subjects.to_numpy(), arms, [str(c.name) for c in columns], cut_at_gap)
+    trial = _split(y, subjects.to_numpy(), arms, [str(c.name) for c in columns], cut_at_gap)
+    return trial._replace(notes=notes + trial.notes)
 
 
 def long_trial(

@@ -7,15 +7,18 @@ from nonignorable.errors import InputError
 from nonignorable.names import fold, listed
 
 _FIRST = ("baseline", "base", "bl", "pre")
-# A hyphen is a minus sign only at the start of a word: "week-2" is week 2, "day -1" is day −1.
-_NUMBER = re.compile(r"(?:(?<!\S)-)?\d+(?:\.\d+)?")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")
 
 
 def times_of(labels: Sequence[str]) -> list[float] | None:
     """The number in each label, if the labels differ in nothing else. "Baseline" comes first."""
+    texts = [fold(label) for label in labels]
+    # A hyphen that joins every label to its number, as in "week-2", is no minus sign.
+    if all(re.search(r"\w-\d", text) for text in texts if text not in _FIRST):
+        texts = [re.sub(r"(?<=[^\W\d])-(?=\d)", " ", text) for text in texts]
     stems, times = set(), []
-    for text in map(fold, labels):
+    for text in texts:
         if text in _FIRST:
             times.append(float("-inf"))
         elif date := _ISO_DATE.fullmatch(text):

@@ -169,6 +169,10 @@ def _population(sample: checks.Sample, means: Mapping[str, float]) -> Floats:
             f"Population means are needed for exactly {listed(sample.covariate_names, 200)}; "
             f"got {listed(means, 200)}."
         )
-    if not all(map(math.isfinite, given.values())):
-        raise InputError("Every population mean must be a finite number.")
+    for name, column in zip(sample.covariate_names, sample.covariates.T, strict=True):
+        if not column.min() <= given[fold(name)] <= column.max():
+            raise InputError(
+                f"The population mean of {name}, {given[fold(name)]:g}, is outside the sample's "
+                f"range of {column.min():g} to {column.max():g}. Give shares as fractions."
+            )
     return np.array([given[fold(name)] for name in sample.covariate_names])

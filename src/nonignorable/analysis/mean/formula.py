@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from formulaic import Formula
+from formulaic import Formula, SimpleFormula
 from formulaic.errors import FormulaicError
 
 from nonignorable.analysis.columns import (
@@ -21,7 +21,7 @@ from nonignorable.analysis.columns import (
 from nonignorable.analysis.mean.sample import MOST_COLUMNS, Sample, check_size
 from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
-from nonignorable.names import fold, listed
+from nonignorable.names import OTHER_COLUMNS, fold, listed
 
 
 class Modelled(NamedTuple):
@@ -38,8 +38,7 @@ def sample_from_formula(frame: pd.DataFrame, formula: str, missing_codes: Missin
     outcome_terms = _parse(f"0 + {left}", formula)
     outcome, outcome_name = _outcome(frame, outcome_terms, missing_codes)
     outcomes = {fold(name) for name in _variables(outcome_terms)}
-    others = " + ".join(f"`{c}`" for c in frame.columns if fold(c) not in outcomes and fold(c))
-    right = re.sub(r"(?<![\w.`])\.(?![\w.`])", lambda _: f"({others})", right)
+    right = _expand_dot(right, frame, outcomes, formula)
     terms = _parse(f"{right} + 1", formula)
 
     variables, notes = {}, []
@@ -67,9 +66,20 @@ def _quote_names(formula: str, frame: pd.DataFrame) -> str:
     return re.sub(pattern, lambda found: f"`{found[0].strip('`')}`", formula, flags=re.IGNORECASE)
 
 
+def _expand_dot(right: str, frame: pd.DataFrame, outcomes: set[str], formula: str) -> str:
+    """Spell out ".", with each name as the formula spells it, so that subtracting one works."""
+    signless = re.sub(r"`[^`]*`|-", lambda found: "+" if found[0] == "-" else found[0], right)
+    named = _variables(_parse(OTHER_COLUMNS.sub("1", signless), formula))
+    spellings = {find_column(frame, name).name: name for name in named}
+    others = [spellings.get(c, c) for c in frame.columns if fold(c) and fold(c) not in outcomes]
+    return OTHER_COLUMNS.sub(lambda _: f"({' + '.join(f'`{c}`' for c in others)})", right)
+
+
 def _parse(side: str, formula: str) -> Any:
     try:
         terms: Any = Formula(side)
+        if not isinstance(terms, SimpleFormula):
+            raise SyntaxError("It has more than one part.")
         _variables(terms)
     except (FormulaicError, SyntaxError) as error:
         raise InputError(
@@ -100,7 +110,9 @@ def _outcome(frame: pd.DataFrame, terms: Any, missing_codes: MissingCodes) -> tu
         raise InputError("The formula must have exactly one outcome before the ~.")
     variables = {name: as_numbers(column, missing_codes) for name, column in columns.items()}
     seen = ~np.isnan(sum(variables.values(), start=np.zeros(len(frame))))
-    values, (name,) = _evaluate(terms, variables, frame, seen)
+    values, (name, *more) = _evaluate(terms, variables, frame, seen)
+    if more:
+        raise InputError(f"The outcome {terms} has more than one column.")
     return np.where(seen, values[:, 0], np.nan), str(
         columns[name].name if name in columns else name
     )
@@ -126,7 +138,7 @@ def _covariate(
             "formula, or fill it in first."
         )
     if numeric:
-        coded = np.isnan(as_numbers(column, missing_codes)).sum() if len(missing_codes) else 0
+        coded = np.isnan(as_numbers(column, missing_codes)).sum()
         note = f"{column.name} has a missing code of the outcome in {coded} rows, used as a number."
         return values, [note] * bool(coded)
     categories = _as_categories(pd.Series(values), outcome, str(column.name))

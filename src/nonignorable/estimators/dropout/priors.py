@@ -77,7 +77,8 @@ class Priors:
     coefficient_sd: float = 3.0
     residual_sd: SdPrior = LogNormalSd(0.5, 1.5)
     #: Selection models: the precision is Wishart(visits, inverse of this times the identity).
-    wishart_scale: float = 0.1
+    #: It must be far below every visit's variance given the earlier ones, which can be tiny.
+    wishart_scale: float = 1e-6
     #: Selection models: the log odds of leaving, and their slope on the last outcome seen.
     hazard_sd: float = 2.5
     #: The MNAR selection model: the slope on the first outcome not seen.

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from nonignorable.studies.config import load_yaml
 
@@ -27,6 +28,8 @@ class Discrepancy(NamedTuple):
                 low, high = published * (1 + least), published * (1 + most)
             case {"value": [low, high]}:
                 pass
+            case {"probit": [least, most]}:
+                low, high = (1000 * ndtr(ndtri(published / 1000) + move) for move in (least, most))
             case {"shift": shift}:
                 low = high = published + shift
             case {"sds": sds, "of": side}:
@@ -43,6 +46,8 @@ class Discrepancy(NamedTuple):
                 return f"{low:+.1%} to {high:+.1%} of print"
             case {"value": [low, high]}:
                 return f"a value of {low} to {high}".replace("to inf", "or more")
+            case {"probit": [low, high]}:
+                return f"{low:+} to {high:+} from print on the probit scale"
             case {"shift": shift}:
                 return f"print {shift:+}"
         return f"{self.bound['sds']} SD over the replications of {self.bound['of']}"

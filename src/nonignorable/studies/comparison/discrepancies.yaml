@@ -2,6 +2,7 @@
 # among the numbers that it names, and only within its bound. A bound is one of:
 #   relative: [a, b]  reproduced / published − 1 lies between a and b
 #   value: [a, b]     the reproduced value lies between a and b
+#   probit: [a, b]    a count in 1000 moves by between a and b on the probit scale
 #   shift: d          the reproduced value is published + d
 #   sds: k, of: X     the two differ by at most k SDs over the replications of print or of this run
 # A run only estimates the value that is bounded, so it is held to a bound as it is held to print:
@@ -14,6 +15,14 @@
     The supplement gives neither the number of knots nor the details of the hot deck, and no one
     rule fits every scenario. Interval widths at n = 400 and λ > 0 depend on them most.
   bound: {relative: [-0.05, 0.20]}
+
+- id: spline-coverage
+  study: ppma
+  numbers: {method: [S-PPMA], measure: [noncoverage], n: [400], lambda_a: [1, inf]}
+  cause: >-
+    Where the knots and hot deck change a width, coverage follows. The bound is what a width 20%
+    greater or 5% smaller does to a normal interval: it moves the limit by that share of 1.96 SD.
+  bound: {probit: [-0.392, 0.098]}
 
 - id: true-width
   study: ppma
