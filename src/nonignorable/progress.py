@@ -1,16 +1,28 @@
 """The progress bar."""
 
-from collections.abc import Iterable, Sized
+import threading
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
 from typing import TypeVar
 
 from tqdm import tqdm
 
 Item = TypeVar("Item")
+_DELAY = 2
 
 
-def progress_bar(label: str, total: int | None = None) -> tqdm:
+@contextmanager
+def progress_bar(label: str, total: int | None = None) -> Iterator[tqdm]:
     """Shown only on a terminal, and only once the work has taken two seconds."""
-    return tqdm(desc=label, total=total, delay=2, disable=None, leave=False)
+    with tqdm(desc=label, total=total, delay=_DELAY, miniters=0, disable=None, leave=False) as bar:
+        # The bar is drawn only on an update, and one step can take long.
+        timer = threading.Timer(_DELAY + 0.1, bar.update, [0])
+        timer.daemon = True
+        timer.start()
+        try:
+            yield bar
+        finally:
+            timer.cancel()
 
 
 def with_progress(items: Iterable[Item], label: str) -> Iterable[Item]:

@@ -10,6 +10,7 @@ from scipy import optimize, stats
 from nonignorable.analysis.dropout.fitting import MODELS as LIBRARY_MODELS
 from nonignorable.estimators.dropout.convergence import convergence_of
 from nonignorable.estimators.dropout.dic import deviance_of, dic_by_subject
+from nonignorable.estimators.dropout.logistic_sums import softplus_sum
 from nonignorable.estimators.dropout.loss import Loss, predictive_loss, simulate_subjects
 from nonignorable.estimators.dropout.mnar import build_target
 from nonignorable.estimators.dropout.mnar_density import log_posterior
@@ -112,6 +113,14 @@ def test_selection_deviance_is_that_of_a_multivariate_normal_and_logits(rng):
             chance = stats.logistic.cdf(truth.leave_intercepts[j] + truth.leave_slope * subject[j])
             expected += stats.bernoulli.logpmf(j + 1 == s, chance)
     assert truth.repeated(1).deviance(y) == pytest.approx([-2 * expected])
+
+
+@given(st.integers(1, 3000), st.floats(-8, 8), st.floats(-6, 6))
+def test_condensed_logistic_sums_equal_the_full_ones(count, intercept, slope):
+    rng = np.random.default_rng(count)
+    y, a, b = rng.gamma(2, size=count), rng.normal(intercept, 1, 5), slope * rng.random(5)
+    expected = np.logaddexp(0, a + b * y[:, None]).sum(axis=0)
+    assert softplus_sum(y, a, b) == pytest.approx(expected, abs=1e-11 * count)
 
 
 def test_a_regression_without_data_returns_its_prior(rng):

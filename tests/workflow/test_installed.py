@@ -45,7 +45,7 @@ def test_a_wheel_and_a_git_url_work_from_an_empty_folder(tmp_path, finished):
 
     folder = configure(tmp_path / "empty", TINY)
     elsewhere = {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(cache), "HOME": str(cache)}
-    run(folder, program, "reproduce", "--cores", "2", **elsewhere)
+    run(folder, program, "reproduce", **elsewhere)
     assert (folder / "results" / "report.html").exists()
     assert_same_rows(folder, finished)
     mean = [EXAMPLES / "survey.csv", "--formula", "income ~ age"]

@@ -88,8 +88,6 @@ def test_the_root_snakefile_builds_one_table_from_only_its_cells(tmp_path):
         "--directory",
         tmp_path,
         "--dry-run",
-        "--cores",
-        "1",
     ]
     whole, table = (
         subprocess.check_output([*command, *target], cwd=ROOT, text=True)

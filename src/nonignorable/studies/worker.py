@@ -14,6 +14,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.json import read_json
 
+from nonignorable.errors import InputError
 from nonignorable.studies.jobs import Job, Rows
 from nonignorable.studies.shards import Header, read_header, read_shard, write_shard
 
@@ -51,5 +52,8 @@ def main(description: str, output: str, *chunks: str) -> None:
 if __name__ == "__main__":
     # Searching Numba's many objects for cycles, during imports and at exit, costs more than both.
     gc.set_threshold(1_000_000)
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except InputError as error:
+        sys.exit(str(error))
     gc.freeze()

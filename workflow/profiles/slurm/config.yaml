@@ -1,5 +1,4 @@
-# nonignorable reproduce --slurm. Add your site's names on the command line:
-#   --default-resources slurm_account=NAME slurm_partition=NAME mem_mb=1000 runtime=5
+# Used by: nonignorable reproduce --slurm
 executor: slurm
 jobs: 50
 cores: 2 # of one submission; a group runs its jobs this many at a time
@@ -10,11 +9,11 @@ default-resources:
   mem_mb: 1000
   runtime: 5
 set-resources:
-  ppma_shard: {mem_mb: 700, runtime: 3}
-  ppl_shard: {mem_mb: 700, runtime: 5}
-  chunk: {mem_mb: 700, runtime: 5}
-  ppma_table: {mem_mb: 500, runtime: 1}
-  ppl_table: {mem_mb: 700, runtime: 1}
+  ppma_shard: {mem_mb: 800, runtime: 2}
+  ppl_shard: {mem_mb: 800, runtime: 2}
+  chunk: {mem_mb: 800, runtime: 5}
+  ppma_table: {mem_mb: 600, runtime: 1}
+  ppl_table: {mem_mb: 800, runtime: 1}
 
 # A job takes seconds, and Slurm is asked for news about once a minute.
 groups:

@@ -8,6 +8,7 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import expit
 
 from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout.logistic_sums import softplus, softplus_sum
 from nonignorable.estimators.dropout.metropolis import StudentT, proposals_for, run_chains
 from nonignorable.estimators.dropout.patterns import blocks_of, visits_seen
 from nonignorable.estimators.dropout.priors import Units
@@ -55,10 +56,10 @@ class Hazard(NamedTuple):
         for visit in range(len(self.intercepts)):
             stays, leaves = seen > visit + 1, seen == visit + 1
             staying = self.log_odds(visit, y[stays, visit, None], y[stays, visit + 1, None])
-            total[stays] -= _softplus(staying)
+            total[stays] -= softplus(staying)
             current = y[leaves, visit, None]
             if self.on_unseen is None:
-                total[leaves] -= _softplus(-self.log_odds(visit, current, current))
+                total[leaves] -= softplus(-self.log_odds(visit, current, current))
             else:
                 centre = self.log_odds(visit, current, later[visit].predict(y[leaves]))
                 spread = self.on_unseen * later[visit].sd
@@ -69,16 +70,12 @@ class Hazard(NamedTuple):
     def deviance(self, y: Floats, later: Sequence[Regression] = ()) -> Floats:
         if self.on_unseen is not None:
             return -2 * np.sum([self.log_likelihood(b, later).sum(0) for b in blocks_of(y)], axis=0)
-        # The study spends most of its time here, so all the work is done in one small buffer.
-        total, buffer = np.zeros(len(self.on_seen)), np.empty((16, len(self.on_seen)))
+        total = np.zeros(len(self.on_seen))
         for visit, intercept in enumerate(self.intercepts):
             at_risk = y[~np.isnan(y[:, visit])]
             left = at_risk[np.isnan(at_risk[:, visit + 1]), visit]
+            total += softplus_sum(at_risk[:, visit], intercept, self.on_seen)
             total -= len(left) * intercept + left.sum() * self.on_seen
-            for outcomes in blocks_of(at_risk[:, visit, None], len(buffer)):
-                odds = np.multiply(outcomes, self.on_seen, out=buffer[: len(outcomes)])
-                odds += intercept
-                total += _softplus(odds).sum(axis=0)
         return 2 * total
 
 
@@ -106,12 +103,3 @@ def _laplace_approximation(y: Floats, prior_sd: float) -> StudentT:
         if movement < 1e-6:
             break
     return StudentT(mode, np.linalg.cholesky(hessian))
-
-
-def _softplus(x: Floats) -> Floats:
-    """log(1 + exp(x)), written over `x`, several times faster than np.logaddexp."""
-    # An overflow gives the right limit, a likelihood of 0.
-    with np.errstate(over="ignore"):
-        np.exp(x, out=x)
-    x += 1
-    return np.log(x, out=x)

@@ -5,6 +5,8 @@ import numpy as np
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 
+_BLOCK = 32
+
 
 def visits_seen(y: Floats) -> Integers:
     return np.count_nonzero(~np.isnan(y), axis=1)
@@ -25,6 +27,6 @@ def first_visit_by_pattern(y: Floats) -> list[Group]:
     return [Group.of(y[seen == pattern + 1, :1]) for pattern in range(y.shape[1])]
 
 
-def blocks_of(y: Floats, size: int = 32) -> list[Floats]:
+def blocks_of(y: Floats) -> list[Floats]:
     """Subjects a few at a time, so that arrays of subjects by draws stay in cache."""
-    return [y[start : start + size] for start in range(0, len(y), size)]
+    return [y[start : start + _BLOCK] for start in range(0, len(y), _BLOCK)]
