@@ -51,9 +51,8 @@ def wide_trial(
     # A fraction could be a date, such as 28.01.
     elif (times := times_of(given)) and not any("." in str(name) for name in given):
         names = [given[k] for k in np.argsort(times, kind="stable")]
-        notes = [f"Visits were put in numeric order: {listed(names)}. --order overrides that."] * (
-            names != given
-        )
+        if names != given:
+            notes.append(f"Visits were put in numeric order: {listed(names)}. See --order.")
     first = [] if baseline is None else [baseline]
     columns = [find_column(frame, name) for name in [*first, *names]]
     _check_size(len(frame), len(columns))
