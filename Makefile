@@ -21,7 +21,7 @@ lint: .venv/.installed-dev
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-bench: setup
+bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(PARTS)
 
 # Needs uv. Pins that are already in the files stay, unless UPGRADE=--upgrade.
