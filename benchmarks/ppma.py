@@ -64,12 +64,14 @@ def cores():
     """one core against two, on mechanisms A and C of every scenario"""
     compile_kernels()
     designs = [design for design in GRID.designs if design[-1] in "AC"]
-    seconds = []
+    costs = []
     for count in (1, 2):
         with tempfile.TemporaryDirectory() as folder:
             config = f"ppma={{designs: {designs}}}"
-            seconds.append(reproduce(folder, "ppma", "--cores", count, "--config", config).seconds)
-    yield f"{seconds[0]:.0f} s / {seconds[1]:.0f} s = {seconds[0] / seconds[1]:.2f}"
+            costs.append(reproduce(folder, "ppma", "--cores", count, "--config", config))
+    one, two = costs
+    yield f"{one.seconds:.0f} s / {two.seconds:.0f} s = {one.seconds / two.seconds:.2f}"
+    yield f"CPU time: {one.cpu_seconds:.0f} s and {two.cpu_seconds:.0f} s"
 
 
 def scaling():

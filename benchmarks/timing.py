@@ -1,6 +1,6 @@
 """Measuring calls and commands."""
 
-import os
+import resource
 import subprocess
 import sys
 import time
@@ -21,14 +21,14 @@ def cpu_seconds(function, *arguments):
 
 def cost_of(module, *arguments, folder=None):
     """Of `python -m module`, with the processes that it starts."""
+    # A process inherits its parent's peak memory, so a small go-between starts it.
+    command = [sys.executable, __file__, sys.executable, "-m", module, *map(str, arguments)]
+    return Cost(*map(float, subprocess.check_output(command, cwd=folder).split()))
+
+
+if __name__ == "__main__":
     began = time.perf_counter()
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    child = subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, command)
+    subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes)
+    print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes)
