@@ -51,6 +51,6 @@ def label(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def save(figure: Figure, path: str | os.PathLike[str], dpi: int = 130) -> None:
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     with atomic_path(path) as temporary:
-        figure.savefig(temporary, format=Path(path).suffix[1:].lower(), dpi=dpi)
+        figure.savefig(temporary, format=Path(path).suffix[1:].lower(), dpi=130)

@@ -8,7 +8,7 @@ import pandas as pd
 from nonignorable.report.contents import errata_names
 from nonignorable.studies.plan import Plan
 from nonignorable.studies.ppma.grid import PAPER_REPLICATIONS
-from nonignorable.studies.typeset import Table, number
+from nonignorable.studies.typeset import Table, lambda_text, number
 
 
 class Erratum(NamedTuple):
@@ -36,9 +36,7 @@ def audit_table(plan: Plan, ppma: pd.DataFrame) -> Table:
         key = (row.scenario, row.mechanism, row.n, row.lambda_a, studied[row.method])
         printed = 100 - published.loc[key, "published"] / 10
         cells = (number(value, 1) for value in (printed, 100 * row.coverage, 100 * row.mcse))
-        rows.append(
-            [row.scenario + row.mechanism, row.lambda_a.replace("inf", "∞"), row.method, *cells]
-        )
+        rows.append([row.scenario + row.mechanism, lambda_text(row.lambda_a), row.method, *cells])
     caption = (
         "Coverage of 95% intervals (%) at n = 400 under the right λ, "
         f"over {plan.ppma.replications:,} replications."

@@ -92,12 +92,10 @@ def _cases(request: Request) -> list[tuple[str, float, float]]:
 
 def _pieces(model: ProxyModel, request: Request) -> int | None:
     """How often the model will tick; unknown when a tipping point is searched for."""
-    spline = ("spline" in request.methods) * len(request.assumptions) * model.settings.imputations
-    return (
-        None
-        if request.threshold is not None
-        else spline + ("ml" in request.methods) * model.batches
-    )
+    if request.threshold is not None:
+        return None
+    pieces = {"ml": model.batches, "spline": len(request.assumptions) * model.settings.imputations}
+    return sum(pieces.get(method, 0) for method in request.methods)
 
 
 def _is_weak(model: ProxyModel) -> bool:

@@ -9,6 +9,10 @@ from nonignorable.studies.typeset import Table, number, without_repeats
 ILLUSTRATIVE = "Illustrative: computed from a surrogate, since the records are not public."
 
 
+def data_label(plan: Plan) -> str:
+    return "surrogate (illustrative)" if plan.ppl.uses_surrogate else "records"
+
+
 def describe_records(plan: Plan) -> tuple[Table, pd.DataFrame]:
     # These load the models, which no other table needs.
     from nonignorable.estimators.dropout.patterns import visits_seen
@@ -29,7 +33,7 @@ def describe_records(plan: Plan) -> tuple[Table, pd.DataFrame]:
             rows.append([arm, pattern, str(len(subjects)), *cells])
     caption = "Table S.1. Quadriceps strength in the growth hormone trial: mean (SD)."
     frame = pd.DataFrame(values, columns=["arm", "pattern", "n", "month", "mean", "sd"])
-    frame["data"] = "surrogate (illustrative)" if plan.ppl.uses_surrogate else "records"
+    frame["data"] = data_label(plan)
     if plan.ppl.uses_surrogate:
         caption += f" {ILLUSTRATIVE} It is built to match each pattern's printed row."
     header = ["Arm", "Visits seen", "n", *(f"Month {month}" for month in MONTHS)]

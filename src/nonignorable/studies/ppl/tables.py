@@ -4,7 +4,7 @@ import pandas as pd
 
 from nonignorable.studies.plan import Plan
 from nonignorable.studies.ppl import performance
-from nonignorable.studies.ppl.example_tables import ILLUSTRATIVE, describe_records
+from nonignorable.studies.ppl.example_tables import ILLUSTRATIVE, data_label, describe_records
 from nonignorable.studies.typeset import Table, number, without_repeats
 
 DIC_HEADINGS = {"p_d": "pD", "deviance": "Mean deviance", "dic": "DIC"}
@@ -76,8 +76,7 @@ def _dic_table(plan: Plan) -> Built:
 
 
 def _example_values(plan: Plan, numbers: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
-    source = "surrogate (illustrative)" if plan.ppl.uses_surrogate else "records"
-    return _widen(numbers, labels, ["mcse"]).assign(p_d_definition="plug_in", data=source)
+    return _widen(numbers, labels, ["mcse"]).assign(p_d_definition="plug_in", data=data_label(plan))
 
 
 def _example_table(plan: Plan) -> Built:
