@@ -13,7 +13,6 @@ from nonignorable.studies.config import checked_config
 from nonignorable.studies.plan import Plan, fingerprint
 from nonignorable.studies.shards import is_outdated
 from nonignorable.studies.sources import source_hash
-from nonignorable.studies.warm_up import compile_once
 
 WORKFLOW = Path(str(workflow.current_basedir)).parent
 SCHEMA = WORKFLOW / "schemas" / "config.schema.yaml"
@@ -99,7 +98,6 @@ def begin_run():
         locks.hold(locks.LIVE_RUNS, shared=True)
     except InputError as error:
         raise WorkflowError(str(error)) from None
-    compile_once(PLAN)
 
 
 def print_verdict():

@@ -1,28 +1,18 @@
-"""Numba compilation, with a disk cache that notices every edit."""
+"""Numba compilation."""
 
-import contextlib
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 
-from nonignorable.estimators.cache import cache_folder
+from nonignorable.estimators.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. A kernel may call only kernels of its own package."""
-    folder = cache_folder(Path(function.__code__.co_filename).parent)
-    with contextlib.suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    # Given a folder that it cannot write, Numba would fall back on one that is not keyed.
-    cache = os.access(folder, os.W_OK)
-    config: Any = numba.config
-    previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-    try:
-        return cast(Function, numba.njit(cache=cache, error_model="numpy")(function))
-    finally:
-        config.CACHE_DIR = previous
+    dispatcher: Any = numba.njit(error_model="numpy")(function)
+    # Numba has no public hook for a cache. The tests fail if a release moves this one.
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
