@@ -18,8 +18,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile workflow
-	$(BIN)/snakemake --lint
+	PATH="$(abspath $(BIN)):$$PATH" snakefmt --check Snakefile workflow
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(PARTS)

@@ -1,3 +1,7 @@
+# Anchored here, so that --directory keeps it.
+configfile: Path(str(workflow.current_basedir), "config", "config.yaml")
+
+
 include: "workflow/Snakefile"
 
 

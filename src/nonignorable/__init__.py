@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from nonignorable.analysis.mean.result import MeanResult
     from nonignorable.errors import InputError
     from nonignorable.files.tables import read_table
+    from nonignorable.studies.replicates import load_replicates
 
 __all__ = [
     "DropoutResult",
     "InputError",
     "MeanResult",
     "compare_dropout_models",
+    "load_replicates",
     "read_table",
     "sensitivity_of_mean",
 ]
@@ -26,6 +28,7 @@ _MODULES = {
     "InputError": "errors",
     "MeanResult": "analysis.mean.result",
     "compare_dropout_models": "analysis.dropout.api",
+    "load_replicates": "studies.replicates",
     "read_table": "files.tables",
     "sensitivity_of_mean": "analysis.mean.api",
 }

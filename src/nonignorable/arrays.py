@@ -2,8 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[Any]
-Integers = NDArray[Any]
-Mask = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]

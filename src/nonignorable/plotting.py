@@ -1,6 +1,7 @@
 """What all figures share: one colour and marker for each method, and how they are saved."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -54,3 +55,12 @@ def label(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     with atomic_path(path) as temporary:
         figure.savefig(temporary, format=Path(path).suffix[1:].lower(), dpi=130)
+
+
+def save_each(figures: Sequence[Figure], *formats: Sequence[str]) -> None:
+    """Each of `formats` has a path for every figure."""
+    for figure, *paths in zip(figures, *formats, strict=True):
+        for path in paths:
+            save(figure, path)
+            # The layout is settled, and solving it again would double the time.
+            figure.set_layout_engine("none")

@@ -1,100 +1,107 @@
-import os
-import re
-import sys
-import time
-from pathlib import Path
+# Helpers of the rules: for stamps, chunks, derived files, and the start and end of a run.
 
-from snakemake.exceptions import WorkflowError
-
-from nonignorable.errors import InputError
-from nonignorable.report.contents import errata_names, figure_names
-from nonignorable.studies import locks
-from nonignorable.studies.config import checked_config
-from nonignorable.studies.plan import Plan, fingerprint
-from nonignorable.studies.shards import is_outdated
-from nonignorable.studies.sources import source_hash
-
-WORKFLOW = Path(str(workflow.current_basedir)).parent
-SCHEMA = WORKFLOW / "schemas" / "config.schema.yaml"
-STARTED = time.time()
-CONDA = str(WORKFLOW / "envs" / "shell.yaml")
-# Jobs use Snakemake's own interpreter, whether or not its environment is activated.
-os.environ.update(NONIGNORABLE_PYTHON=sys.executable)
-
-if Path("config/config.yaml").exists():
-
-    configfile: "config/config.yaml"
+RUN_STAMP = f"{RESULTS}/stamps/run/{digest_of(config, SCENARIOS, PPL_SCIENCE, ALL_SOURCES.digest)}"
+JUST_NOW = Path(".snakemake", "nonignorable", "just-now")
+if workflow.is_main_process:
+    JUST_NOW.parent.mkdir(parents=True, exist_ok=True)
+    JUST_NOW.touch()
+os.environ.setdefault("NONIGNORABLE_FORCED", "no")
 
 
-try:
-    config.update(checked_config(config, SCHEMA))
-    PLAN = Plan(config)
-except InputError as error:
-    raise WorkflowError(str(error)) from None
-
-RESULTS = PLAN.results.as_posix()
-FORMATS = (".csv", ".md", ".tex")
-CLOCK = Path(".snakemake/nonignorable/clock")
+envvars:
+    "NONIGNORABLE_FORCED",
 
 
-def paths(jobs):
-    return [PLAN.path(job).as_posix() for job in jobs]
+def on_disk(*parts):
+    """A path among the results, with any prefix that a module is given."""
+    return Path(rules.begin_run.output.settings).parent.joinpath(*parts)
 
 
-def one_of(names):
-    return "|".join(re.escape(name) for name in names)
+def reusable_rows(wildcards):
+    """Where a job may find rows that need no computing; nowhere, when anything is forced."""
+    # A cluster job is always started with --force, so the main process has to tell it.
+    if workflow.is_main_process:
+        asked = workflow.dag_settings
+        forced = asked.forcetargets or asked.forceall or asked.forcerun
+        os.environ["NONIGNORABLE_FORCED"] = "yes" if forced else "no"
+    return None if os.environ["NONIGNORABLE_FORCED"] == "yes" else on_disk("superseded")
+
+
+def newer_if_absent(stamp):
+    """Snakemake makes a finished job's missing input only when that has a newer input itself."""
+    return local(ancient(str(JUST_NOW))) if Path(stamp).exists() else local(str(JUST_NOW))
+
+
+def stamp_of(recipe_of):
+    def stamp(wildcards):
+        recipe = recipe_of(wildcards)
+        return ancient(f"{RESULTS}/stamps/{recipe.name}/{recipe.digest}")
+
+    return stamp
+
+
+def chunk(name, start="{start}", stop="{stop}"):
+    return f"{RESULTS}/chunks/{name}/from-{start}-to-{stop}.parquet"
+
+
+def chunks_of(recipe_of):
+    def chunks(wildcards):
+        recipe, size = recipe_of(wildcards), config["chunk_size"]
+        if recipe.stop <= size:
+            return []
+        starts = range(0, recipe.stop, size)
+        return [chunk(recipe.name, start, min(start + size, recipe.stop)) for start in starts]
+
+    return chunks
+
+
+def part_of(recipe_of):
+    return lambda w: replace(recipe_of(w), start=int(w.start), stop=int(w.stop))
+
+
+def published(study):
+    return ancient(RESOURCES / "published" / f"{study}.csv")
+
+
+def table_formats(study, table):
+    return {end: f"{RESULTS}/tables/{study}/{table}.{end}" for end in ("csv", "md", "tex", "json")}
 
 
 def table_files(study, tables):
-    return [f"{RESULTS}/tables/{study}/{table}{ending}" for table in tables for ending in FORMATS]
+    return [path for table in tables for path in table_formats(study, table).values()]
 
 
-def study_jobs(wildcards):
-    return getattr(PLAN, wildcards.study).jobs()
+def figure_formats(names):
+    return {end: [f"{RESULTS}/figures/{name}.{end}" for name in names] for end in ("png", "pdf")}
 
 
-def ppma_table_jobs(wildcards):
-    return PLAN.ppma.jobs(PLAN.ppma.tables[wildcards.table])
+def errata_of(study):
+    return [name for name, erratum in ERRATA.items() if erratum["study"] == study and TABLES[study]]
 
 
 def audit_if_run(wildcards):
-    return [path for path in rules.audit.output if Path(path).exists()]
+    was_run = any(Path(path).exists() for path in rules.audit.input.shards)
+    return [rules.audit.output.json] if was_run else []
 
 
-def shard_job(wildcards):
-    job = PLAN.job(wildcards.shard)
-    start = wildcards.get("start")
-    return job if start is None else job.chunk(int(start), config["chunk_size"])
+def derived_files(wildcards):
+    """Every file that a run with this configuration can derive, relative to the results."""
+    paths = [*rules.all.input, *rules.audit.output, *rules.table_s1.output]
+    for study, titles in TITLES.items():
+        for rule in (
+            getattr(rules, f"{study}_table"),
+            rules.gather,
+            rules.performance,
+            rules.compare,
+        ):
+            paths += expand(rule.output, study=study, table=list(titles))
+    derived = {Path(path).relative_to(on_disk()) for path in paths}
+    return sorted(path.as_posix() for path in derived if path.parts[0] != "shards")
 
 
-def chunk_file(shard, start):
-    return f"{RESULTS}/chunks/{shard}/from-{start}.parquet"
-
-
-def chunks_of(wildcards):
-    starts = shard_job(wildcards).chunk_starts(config["chunk_size"])
-    return [chunk_file(wildcards.shard, start) for start in starts]
-
-
-def clock(wildcards):
-    """An input that is newer than a shard just when the shard's own header shows it outdated.
-
-    Snakemake notices changed params only from its records, which may be gone or belong to other
-    files.
-    """
-    job, start = shard_job(wildcards), wildcards.get("start")
-    outdated = is_outdated(
-        PLAN.path(job) if start is None else Path(chunk_file(job.name, start)), job
-    )
-    if outdated or not CLOCK.exists():
-        CLOCK.parent.mkdir(parents=True, exist_ok=True)
-        CLOCK.write_text(str(time.time()))
-    return str(CLOCK) if outdated else ancient(str(CLOCK))
-
-
-def begin_run():
+def hold_locks():
     try:
-        locks.hold(PLAN.results / ".lock")
+        locks.hold(on_disk(".lock"))
         locks.hold(locks.LIVE_RUNS, shared=True)
     except InputError as error:
         raise WorkflowError(str(error)) from None
@@ -102,7 +109,7 @@ def begin_run():
 
 def print_verdict():
     """The opening lines of this run's summary or, without one, of each study's."""
-    files = [PLAN.results / "comparison" / f"{name}.md" for name in ("summary", "ppma", "ppl")]
+    files = [on_disk("comparison", f"{name}.md") for name in ("summary", *TABLES)]
     fresh = [file for file in files if file.exists() and file.stat().st_mtime > STARTED]
     for file in files[:1] if files[0] in fresh else fresh:
         print(file.read_text(encoding="utf-8").split("\n##")[0].partition("\n")[2])

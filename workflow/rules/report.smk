@@ -1,50 +1,79 @@
-rule errata:
+rule agreement_figures:
+    input:
+        **rules.summary.input,
     output:
-        expand(f"{RESULTS}/errata/{{name}}.csv", name=errata_names(PLAN)),
+        **figure_formats(FIGURES["agreement"]),
     log:
-        f"{RESULTS}/logs/errata.log",
-    conda:
-        CONDA
+        f"{RESULTS}/logs/figures/agreement.log",
     params:
-        code=source_hash("report.evidence", "studies/ppma/*.yaml", "studies/published/*.csv"),
-        settings=repr((config["seed"], config["replications"], PLAN.ppl.draws)),
-        bootstrap_samples=config["ppma"]["bootstrap_samples"],
+        sources=ALL_SOURCES,
     script:
-        "../scripts/errata.py"
+        "../scripts/agreement_figures.py"
+
+
+rule ppma_figures:
+    input:
+        measures=f"{RESULTS}/performance/ppma.csv",
+        replicates=f"{RESULTS}/replicates/ppma.parquet",
+    output:
+        **figure_formats(FIGURES["ppma"]),
+    log:
+        f"{RESULTS}/logs/figures/ppma.log",
+    params:
+        true_lambdas=TRUE_LAMBDAS,
+        zip_sizes=ZIP_SIZES,
+        sources=ALL_SOURCES,
+    script:
+        "../scripts/ppma_figures.py"
+
+
+rule ppl_figures:
+    input:
+        measures=f"{RESULTS}/performance/ppl.csv",
+    output:
+        **figure_formats(FIGURES["ppl"]),
+    log:
+        f"{RESULTS}/logs/figures/ppl.log",
+    params:
+        sources=ALL_SOURCES,
+    script:
+        "../scripts/ppl_figures.py"
 
 
 rule figures:
     input:
-        **rules.summary.input,
-        shards=paths(PLAN.jobs()),
-    output:
-        expand(f"{RESULTS}/figures/{{name}}.{{end}}", name=figure_names(PLAN), end=["png", "pdf"]),
-    log:
-        f"{RESULTS}/logs/figures.log",
-    conda:
-        CONDA
-    params:
-        code=source_hash("report.figures"),
-    script:
-        "../scripts/figures.py"
+        **figure_formats(DRAWN),
+
+
+rule errata:
+    input:
+        expand(f"{RESULTS}/errata/{{name}}.csv", name=errata_of("ppma") + errata_of("ppl")),
 
 
 rule html_report:
     input:
         **rules.summary.input,
-        errata=rules.errata.output,
-        figures=rules.figures.output,
+        figures=rules.figures.input.png,
+        evidence=rules.errata.input,
         audit=audit_if_run,
+        other_tables=expand(
+            f"{RESULTS}/tables/ppl/{{table}}.json",
+            table=["S.1", *EXAMPLE_TABLES[1:], "picks"] if TRUTHS else [],
+        ),
+        shards=[*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],
+        settings=ancient(rules.begin_run.output.settings),
+        errata=ancient(RESOURCES / "errata.yaml"),
+        choices=ancient(RESOURCES / "choices.yaml"),
+        discrepancies=ancient(RESOURCES / "discrepancies.yaml"),
     output:
-        page=f"{RESULTS}/report.html",
-        settings=f"{RESULTS}/settings.yaml",
+        report(f"{RESULTS}/report.html", category="Report"),
     log:
         f"{RESULTS}/logs/report.log",
-    conda:
-        CONDA
     params:
-        code=source_hash("report.page", "report/templates/*", "studies/choices.md"),
-        settings=lambda _: repr(config),
-        defaults=checked_config({}, SCHEMA),
+        titles=TITLES,
+        figures=DRAWN,
+        errata=errata_of("ppma") + errata_of("ppl"),
+        defaults=checked_config(),
+        sources=ALL_SOURCES,
     script:
         "../scripts/report.py"

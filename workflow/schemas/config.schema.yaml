@@ -1,39 +1,45 @@
 $schema: "https://json-schema.org/draft/2020-12/schema"
-description: The pipeline's settings and their defaults. config/config.yaml says how to choose them.
+description: The pipeline's settings. config/defaults.yaml gives their defaults and meanings.
 type: object
 additionalProperties: false
 properties:
-  seed: {type: integer, minimum: 0, default: 2021}
-  replications: {type: [integer, "null"], minimum: 1, maximum: 100000, default: null}
-  results_dir: {type: string, pattern: "^[^{}]+$", default: results}
-  generators: {enum: [tables, printed], default: tables}
-  chunk_size: {type: integer, minimum: 1, default: 1000}
+  seed: {type: integer, minimum: 0}
+  replications: {type: [integer, "null"], minimum: 1, maximum: 100000}
+  results_dir: {type: string, pattern: "^[^{}]+$"}
+  generators: {enum: [tables, printed]}
+  chunk_size: {type: integer, minimum: 1}
 
   ppma:
     type: object
     additionalProperties: false
-    default: {}
     properties:
-      designs: {type: [array, "null"], items: {type: string}, default: null}
+      designs: {type: [array, "null"], items: {type: string}}
       sample_sizes:
         type: array
+        uniqueItems: true
         minItems: 1
         items: {type: integer, minimum: 20, maximum: 100000}
-        default: [100, 400]
-      lambdas: {type: array, minItems: 1, items: {type: number, minimum: 0}, default: [0, 1, .inf]}
-      bootstrap_samples: {type: integer, minimum: 2, maximum: 10000, default: 200}
-      posterior_draws: {type: integer, minimum: 2, maximum: 1000000, default: 1000}
-      burn_in: {type: integer, minimum: 0, default: 1000}
-      thin: {type: integer, minimum: 1, default: 10}
-      imputations: {type: integer, minimum: 2, maximum: 1000, default: 100}
+      lambdas:
+        type: array
+        uniqueItems: true
+        minItems: 1
+        items:
+          type: number
+          minimum: 0
+          not: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 0.01}
+          description: S-PPMA divides by λ, which must be 0 or at least 0.01.
+      bootstrap_samples: {type: integer, minimum: 2, maximum: 10000}
+      posterior_draws: {type: integer, minimum: 2, maximum: 1000000}
+      burn_in: {type: integer, minimum: 0}
+      thin: {type: integer, minimum: 1}
+      imputations: {type: integer, minimum: 2, maximum: 1000}
       scenarios:
         type: object
-        default: {}
         propertyNames: &name {pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$", maxLength: 40}
         additionalProperties:
           type: object
           additionalProperties: false
-          required: [covariates, outcome, mechanisms, true_mean]
+          required: [covariates, outcome, mechanisms]
           properties:
             description: {type: string}
             covariates:
@@ -56,6 +62,14 @@ properties:
                 sd: {type: number, exclusiveMinimum: 0}
             true_mean: {type: number}
             proxy: {type: string}
+            knots: &knots
+              type: object
+              minProperties: 1
+              propertyNames: {pattern: "^[0-9]+$"}
+              additionalProperties: {type: integer, minimum: 1, maximum: 50}
+            nonrespondent_shift: *terms
+            cc_divisor: {enum: [r, "n"]}
+            bootstrap_slope: {enum: [recomputed, fixed]}
             mechanisms:
               type: object
               minProperties: 1
@@ -66,11 +80,18 @@ properties:
                 required: [terms]
                 properties:
                   terms: *terms
-                  link: {enum: [logit, probit]}
+                  link: &link {enum: [logit, probit]}
+                  scale: &scale {type: number, exclusiveMinimum: 0}
                   lambda: {type: number, minimum: 0}
+                  true_mean: {type: number}
+                  true_method: {enum: [X, X and U]}
+                  knots: *knots
+                  printed:
+                    type: object
+                    additionalProperties: false
+                    properties: {terms: *terms, link: *link, scale: *scale}
       methods:
         type: object
-        default: {}
         propertyNames: *name
         additionalProperties:
           type: object
@@ -79,34 +100,32 @@ properties:
           properties:
             file: {type: string}
             function: {type: string}
-            uses_lambda: {type: boolean, default: true}
+            uses_lambda: {type: boolean}
 
   ppl:
     type: object
     additionalProperties: false
-    default: {}
     properties:
-      truths: {type: array, items: {enum: [SM0, MM1, MM2]}, default: [SM0, MM1, MM2]}
+      truths: {type: array, uniqueItems: true, items: {enum: [SM0, MM1, MM2]}}
       models:
         type: array
+        uniqueItems: true
         minItems: 1
         items: {enum: [SM0, MM1, MM2, SM]}
-        default: [SM0, MM1, MM2]
       sample_sizes:
         type: array
+        uniqueItems: true
         minItems: 1
         items: {type: integer, minimum: 20, maximum: 100000}
-        default: [50, 100, 2000]
-      draws: {type: integer, minimum: 100, maximum: 100000, multipleOf: 4, default: 2000}
+      draws: {type: integer, minimum: 100, maximum: 100000, multipleOf: 4}
       growth_hormone:
         type: object
         additionalProperties: false
-        default: {}
         properties:
-          records: {type: [string, "null"], default: null}
-          correlation: {type: number, minimum: 0, exclusiveMaximum: 1, default: 0.85}
+          records: {type: [string, "null"]}
+          correlation: {type: number, minimum: 0, exclusiveMaximum: 1}
           other_correlations:
             type: array
+            uniqueItems: true
             items: {type: number, minimum: 0, exclusiveMaximum: 1}
-            default: [0.7, 0.8, 0.9]
-          fits: {type: integer, minimum: 2, default: 5}
+          fits: {type: integer, minimum: 2}

@@ -1,7 +1,16 @@
-from nonignorable.atomic import write_text
-from nonignorable.studies.job_log import logged
-from nonignorable.studies.plan import Plan
-from nonignorable.studies.ppma.performance import audit_coverage
+import pandas as pd
 
-with logged(snakemake.log[0]):
-    write_text(snakemake.output[0], audit_coverage(Plan(snakemake.config)).to_csv(index=False))
+from nonignorable.atomic import write_text
+from nonignorable.comparison.compare import read_numbers
+from nonignorable.pipeline.jobs import input_shards, job
+from nonignorable.pipeline.outputs import write_csv
+from nonignorable.studies.ppma.layout import audit_coverage, audit_table
+from nonignorable.studies.ppma.study import PPMA
+from nonignorable.typeset import to_json
+
+with job(snakemake):
+    frames = PPMA.each_once(input_shards(snakemake))
+    coverage = audit_coverage(pd.concat(PPMA.measure("", rows) for rows in frames))
+    write_csv(snakemake.output.csv, coverage)
+    table = audit_table(coverage, read_numbers(snakemake.input.published, PPMA))
+    write_text(snakemake.output.json, to_json(table))

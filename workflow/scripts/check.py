@@ -1,9 +1,9 @@
+from nonignorable.comparison.summary import check_sentence
 from nonignorable.errors import InputError
-from nonignorable.studies.comparison.compare import read_comparisons
-from nonignorable.studies.comparison.summary import check_sentence
-from nonignorable.studies.job_log import logged
+from nonignorable.pipeline.jobs import job
+from nonignorable.pipeline.outputs import read_comparisons
 
-with logged(snakemake.log[0]):
+with job(snakemake):
     passed, sentence = check_sentence(read_comparisons(snakemake.input))
     if not passed:
         raise InputError(f"{sentence} See {snakemake.input.summary}.")

@@ -1,11 +1,18 @@
-from nonignorable.atomic import write_text
-from nonignorable.studies.comparison.compare import compare
-from nonignorable.studies.comparison.summary import summary_markdown
-from nonignorable.studies.job_log import logged
-from nonignorable.studies.plan import Plan
+from pathlib import Path
 
-with logged(snakemake.log[0]):
-    study = snakemake.wildcards.study
-    numbers = compare(Plan(snakemake.config), study)
-    write_text(snakemake.output.numbers, numbers.to_csv(index=False))
-    write_text(snakemake.output.summary, summary_markdown({study: numbers}))
+from nonignorable.atomic import write_text
+from nonignorable.comparison.compare import compare, read_numbers
+from nonignorable.comparison.discrepancies import Discrepancy
+from nonignorable.comparison.summary import Comparison, summary_markdown
+from nonignorable.pipeline.config import load_yaml
+from nonignorable.pipeline.jobs import job
+from nonignorable.pipeline.outputs import write_csv
+from nonignorable.studies.registry import STUDIES
+
+with job(snakemake):
+    study, files = STUDIES[snakemake.wildcards.study], snakemake.input
+    known = [Discrepancy(**entry) for entry in load_yaml(Path(files.discrepancies))]
+    measures, published = (read_numbers(path, study) for path in (files.measures, files.published))
+    numbers = compare(study, measures, published, known)
+    write_csv(snakemake.output.numbers, numbers)
+    write_text(snakemake.output.summary, summary_markdown([Comparison(study, numbers)]))

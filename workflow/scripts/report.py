@@ -1,17 +1,34 @@
-import yaml
+from pathlib import Path
+
+import pandas as pd
 
 from nonignorable.atomic import write_text
-from nonignorable.report.page import render
-from nonignorable.studies.comparison.compare import read_comparisons
-from nonignorable.studies.job_log import logged
-from nonignorable.studies.plan import Plan
+from nonignorable.comparison.discrepancies import Discrepancy
+from nonignorable.pipeline.config import load_yaml
+from nonignorable.pipeline.jobs import job
+from nonignorable.pipeline.outputs import read_comparisons
+from nonignorable.report.page import Contents, erratum, render
+from nonignorable.store.shards import read_header
+from nonignorable.typeset import from_json
 
-with logged(snakemake.log[0]):
-    write_text(snakemake.output.settings, yaml.safe_dump(snakemake.config, sort_keys=False))
-    page = render(
-        Plan(snakemake.config),
-        read_comparisons(snakemake.input),
-        snakemake.params.defaults,
-        audited=bool(snakemake.input.audit),
+with job(snakemake):
+    files, params = snakemake.input, snakemake.params
+    wording = load_yaml(Path(files.errata))
+    evidence = zip(params.errata, files.evidence, strict=True)
+    contents = Contents(
+        comparisons=read_comparisons(files),
+        titles=params.titles,
+        figures=dict(
+            zip(params.figures, (Path(f).read_bytes() for f in files.figures), strict=True)
+        ),
+        errata=[erratum(wording[name], pd.read_csv(file)) for name, file in evidence],
+        audit=[from_json(Path(file).read_text("utf-8")) for file in files.audit],
+        other_tables=[from_json(Path(file).read_text("utf-8")) for file in files.other_tables],
+        choices=load_yaml(Path(files.choices)),
+        discrepancies=[Discrepancy(**entry) for entry in load_yaml(Path(files.discrepancies))],
+        shards={path: read_header(Path(path)) for path in files.shards},
+        settings_file=files.settings,
+        config=snakemake.config,
+        defaults=params.defaults,
     )
-    write_text(snakemake.output.page, page)
+    write_text(snakemake.output[0], render(contents))

@@ -1,7 +1,7 @@
 from nonignorable.atomic import write_text
-from nonignorable.studies.comparison.compare import read_comparisons
-from nonignorable.studies.comparison.summary import summary_markdown
-from nonignorable.studies.job_log import logged
+from nonignorable.comparison.summary import summary_markdown
+from nonignorable.pipeline.jobs import job
+from nonignorable.pipeline.outputs import read_comparisons
 
-with logged(snakemake.log[0]):
+with job(snakemake):
     write_text(snakemake.output[0], summary_markdown(read_comparisons(snakemake.input)))

@@ -1,12 +1,17 @@
-from pathlib import Path
+import pandas as pd
 
-from nonignorable.studies.job_log import logged
-from nonignorable.studies.plan import Plan
-from nonignorable.studies.ppl import tables as ppl
-from nonignorable.studies.ppma import tables as ppma
-from nonignorable.studies.typeset import write_table
+from nonignorable.pipeline.jobs import input_shards, job
+from nonignorable.pipeline.outputs import write_csv, write_table
+from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.study import TableTitle
+from nonignorable.typeset import run_text
 
-with logged(snakemake.log[0]):
-    study = {"ppma": ppma, "ppl": ppl}[snakemake.params.study]
-    table, values = study.build_table(Plan(snakemake.config), snakemake.wildcards.table)
-    write_table(table, values, Path(snakemake.output[0]))
+with job(snakemake):
+    study, name = STUDIES[snakemake.params.study], snakemake.wildcards.table
+    rows = pd.concat(study.each_once(input_shards(snakemake)), ignore_index=True)
+    seed, replications = rows["seed"].iloc[0], rows["replicate"].nunique()
+    measures = study.measure(name, rows).assign(seed=seed)
+    write_csv(snakemake.output.measures, measures)
+    table, values = study.lay_out(TableTitle(name, snakemake.params.title), measures)
+    table = table._replace(caption=f"{table.caption} {run_text(seed, replications)}")
+    write_table(snakemake.output, table, values.assign(seed=seed))

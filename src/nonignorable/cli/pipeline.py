@@ -3,18 +3,11 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 from typing import NoReturn
 
 from nonignorable.errors import InputError
-
-_PACKAGE = Path(__file__).parents[1]
-
-
-def workflow_folder() -> Path:
-    """A wheel holds the workflow inside the package; a checkout, beside src/."""
-    packaged = _PACKAGE / "workflow"
-    return packaged if packaged.is_dir() else _PACKAGE.parents[1] / "workflow"
+from nonignorable.locations import WORKFLOW
+from nonignorable.pipeline import locks
 
 
 def reproduce(arguments: list[str]) -> NoReturn:
@@ -24,8 +17,6 @@ def reproduce(arguments: list[str]) -> NoReturn:
 
 def resume(arguments: list[str]) -> NoReturn:
     """Finish a run that was interrupted, given the arguments that it was started with."""
-    from nonignorable.studies import locks
-
     if any(word == "-d" or word.startswith("--directory") for word in arguments):
         raise InputError("Run resume in the run's own folder, without --directory.")
     # Holding this shows that no live run owns Snakemake's lock.
@@ -38,11 +29,10 @@ def resume(arguments: list[str]) -> NoReturn:
 
 
 def _snakemake(arguments: list[str]) -> list[str]:
-    workflow = workflow_folder()
     words = [word for word in arguments if word != "--slurm"]
     if "--slurm" in arguments:
-        words += ["--workflow-profile", str(workflow / "profiles" / "slurm")]
-    return [sys.executable, "-m", "snakemake", "--snakefile", str(workflow / "Snakefile"), *words]
+        words += ["--workflow-profile", str(WORKFLOW / "profiles" / "slurm")]
+    return [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile"), *words]
 
 
 COMMANDS = {"reproduce": reproduce, "resume": resume}

@@ -1,26 +1,25 @@
 """Figures of the agreement between the run and print."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nonignorable.comparison.summary import Comparison
+from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT
 from nonignorable.plotting import label, style_of
-from nonignorable.studies.comparison.summary import TITLES
-from nonignorable.studies.comparison.verdicts import COMPARED, Z_LIMIT
-from nonignorable.studies.ppma.tables import HEADINGS
 
 _EDGE = 6
 
 
-def z_scores(comparisons: Mapping[str, pd.DataFrame]) -> Figure:
+def z_scores(comparisons: Sequence[Comparison]) -> Figure:
     figure = Figure(figsize=(11, 3.8), layout="constrained")
     grid, bins = np.linspace(-_EDGE, _EDGE, 200), np.linspace(-_EDGE - 0.5, _EDGE + 0.5, 53)
-    for axes, (study, numbers) in zip(figure.subplots(1, 2), comparisons.items(), strict=True):
+    for axes, (study, numbers) in zip(figure.subplots(1, 2), comparisons, strict=True):
         z = _compared(numbers)["z"].dropna()
-        label(axes, TITLES[study], f"z (values beyond ±{_EDGE} are in the end bars)", "Numbers")
+        label(axes, study.title, f"z (values beyond ±{_EDGE} are in the end bars)", "Numbers")
         if _say_if_empty(axes, z):
             continue
         axes.hist(
@@ -38,20 +37,21 @@ def z_scores(comparisons: Mapping[str, pd.DataFrame]) -> Figure:
     return figure
 
 
-def against_published(comparisons: Mapping[str, pd.DataFrame]) -> Figure:
-    ppma, ppl = _compared(comparisons["ppma"]), _compared(comparisons["ppl"])
-    panels = {f"PPMA: {name}": ppma[ppma["measure"] == key] for key, name in HEADINGS.items()}
-    panels["PPL: pD"] = ppl[ppl["measure"] == "p_d"]
-    panels["PPL: deviance, DIC and loss"] = ppl[ppl["measure"] != "p_d"]
-    figure = Figure(figsize=(11, 7.4), layout="constrained")
-    legend = {}
-    for axes, (title, numbers) in zip(figure.subplots(2, 3).flat, panels.items(), strict=True):
+def against_published(comparisons: Sequence[Comparison]) -> Figure:
+    panels = [
+        (heading, study.cell[-1], _compared(numbers[numbers["measure"] == measure]))
+        for study, numbers in comparisons
+        for measure, heading in study.headings.items()
+    ]
+    figure = Figure(figsize=(11, 8.4), layout="constrained")
+    grid, legend = list(figure.subplots(-(-len(panels) // 4), 4).flat), {}
+    for axes in grid[len(panels) :]:
+        axes.set_visible(False)
+    for axes, (title, fitted_by, numbers) in zip(grid, panels, strict=False):
         label(axes, title, "Published", "Reproduced")
         if _say_if_empty(axes, numbers):
             continue
-        for method, rows in numbers.groupby(
-            "method" if "method" in numbers else "model", sort=False
-        ):
+        for method, rows in numbers.groupby(fitted_by, sort=False):
             legend[method] = axes.scatter(
                 rows["published"],
                 rows["reproduced"],
@@ -72,7 +72,7 @@ def against_published(comparisons: Mapping[str, pd.DataFrame]) -> Figure:
         values = numbers[["published", "reproduced"]]
         ends = [values.min(axis=None), values.max(axis=None)]
         axes.plot(ends, ends, color="black", linewidth=0.6, zorder=0)
-        if title.endswith(("RMSE", "CIW", "loss")) and ends[1] > 20 * ends[0] > 0:
+        if ends[1] > 20 * ends[0] > 0:
             axes.set(xscale="log", yscale="log")
     if legend:
         legend["does not agree"] = rings

@@ -1,31 +1,62 @@
 """Rendering the report as one self-contained page."""
 
 import base64
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
 import yaml
 
-from nonignorable.report.contents import figure_names
-from nonignorable.report.errata import audit_table, errata
+from nonignorable.comparison.discrepancies import Discrepancy
+from nonignorable.comparison.summary import Comparison, check_sentence, counts_of
 from nonignorable.report.findings import caveats, verdict_of
-from nonignorable.report.numbers import MARKS, compared_tables
+from nonignorable.report.numbers import MARKS, Record, compared_tables
 from nonignorable.report.provenance import provenance
-from nonignorable.studies.comparison.compare import PUBLISHED
-from nonignorable.studies.comparison.discrepancies import known_discrepancies
-from nonignorable.studies.comparison.summary import TITLES, check_sentence, counts_of
-from nonignorable.studies.config import Config
-from nonignorable.studies.plan import Plan
-from nonignorable.studies.ppl.tables import build_table
-from nonignorable.studies.ppma.tables import UNITS
-from nonignorable.studies.typeset import Table
+from nonignorable.store.shards import Header
+from nonignorable.typeset import Table, number
 
 
-def render(
-    plan: Plan, comparisons: Mapping[str, pd.DataFrame], defaults: Config, audited: bool
-) -> str:
+class Erratum(NamedTuple):
+    title: str
+    text: str
+    table: Table
+
+
+class Contents(NamedTuple):
+    comparisons: Sequence[Comparison]
+    #: By study and table.
+    titles: Mapping[str, Mapping[str, str]]
+    #: PNG images, by name.
+    figures: Mapping[str, bytes]
+    errata: Sequence[Erratum]
+    #: Empty unless the audit was run.
+    audit: Sequence[Table]
+    #: Those that have no verdicts.
+    other_tables: Sequence[Table]
+    choices: Sequence[Mapping[str, str]]
+    discrepancies: Sequence[Discrepancy]
+    #: By path.
+    shards: Mapping[str, Header]
+    settings_file: str
+    config: dict[str, Any]
+    defaults: dict[str, Any]
+
+
+def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
+    headings, decimals = wording["columns"], wording.get("decimals", 0)
+    rows = [
+        [label, *(number(value, decimals) for value in values)]
+        for label, *values in evidence[list(headings)].astype(object).to_numpy()
+    ]
+    table = Table(wording["caption"], list(headings.values()), rows, labels=1)
+    return Erratum(wording["title"], wording["text"], table)
+
+
+def render(contents: Contents) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("nonignorable.report"),
         autoescape=True,
@@ -33,70 +64,50 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    comparisons, command = contents.comparisons, partial(_rerun_command, contents)
     studies = [
         {
-            "key": study,
-            "title": TITLES[study],
-            "verdict": verdict_of(study, numbers),
-            "counts": counts_of(numbers),
-            "tables": compared_tables(plan, study, numbers),
+            "title": comparison.study.title,
+            "units": comparison.study.units,
+            "verdict": verdict_of(comparison),
+            "counts": counts_of(comparison.numbers),
+            "tables": compared_tables(comparison, contents.titles[comparison.study.name], command),
         }
-        for study, numbers in comparisons.items()
+        for comparison in comparisons
     ]
-    choices = _choices()
-    notes = pd.concat(comparisons.values())["note"]
+    choices = [[row["study"], row["choice"], row["standing"]] for row in contents.choices]
+    notes = pd.concat(numbers["note"] for _, numbers in comparisons)
     return environment.get_template("report.html").render(
         studies=studies,
-        caveats=caveats(plan, comparisons, defaults),
+        caveats=caveats(comparisons, contents.config, contents.defaults),
         check=check_sentence(comparisons)[1],
         marks=MARKS,
-        surrogate=plan.ppl.uses_surrogate,
-        ppma_units=UNITS,
-        figures={
-            name: _encoded(plan.results / "figures" / f"{name}.png") for name in figure_names(plan)
-        },
-        errata=errata(plan),
-        audit=audit_table(plan, comparisons["ppma"]) if audited else None,
+        figures={name: base64.b64encode(png).decode() for name, png in contents.figures.items()},
+        errata=contents.errata,
+        audit=contents.audit,
         discrepancies=[
             (entry, notes.str.startswith(entry.id).sum(), (notes == entry.id).sum())
-            for entry in known_discrepancies()
+            for entry in contents.discrepancies
         ],
-        further_tables=_further_tables(plan),
-        choices=choices,
-        calibrated=sum(standing.startswith("Calibrated") for *_, standing in choices.rows),
-        provenance=provenance(plan),
+        other_tables=contents.other_tables,
+        choices=Table("", ["Study", "Choice", "Standing"], choices, labels=3),
+        calibrated=sum(standing.startswith("Calibrated") for *_, standing in choices),
+        provenance=provenance(list(contents.shards.values()), contents.config["seed"]),
         configuration=yaml.safe_dump(
-            plan.config, sort_keys=False, default_flow_style=None, allow_unicode=True
+            contents.config, sort_keys=False, default_flow_style=None, allow_unicode=True
         ),
     )
 
 
-def _encoded(path: Path) -> str:
-    return base64.b64encode(path.read_bytes()).decode()
+def _rerun_command(contents: Contents, record: Record) -> str:
+    def fit(path: str) -> tuple[bool, bool, int]:
+        recipe = contents.shards[path].recipe
+        same = all(text is None or record.get(k) in (text, "") for k, text in recipe.cell.items())
+        own = recipe.settings.get("method", {}).get("name")
+        return same and own in (None, record.get("method")), own is not None, len(recipe.cell)
 
-
-def _further_tables(plan: Plan) -> dict[str, Table]:
-    """Those of the second study that have no verdicts."""
-    names = [name for name in ("S.1", "S.2-correlations", "picks") if name in plan.ppl.tables]
-    tables: dict[str, Table] = {name: build_table(plan, name)[0] for name in names}
-    if "S.1" in tables:
-        tables["S.1"] = _beside_printed_s1(tables["S.1"])
-    return tables
-
-
-def _beside_printed_s1(table: Table) -> Table:
-    printed = {
-        key: ", ".join(f"{mean} ({sd})" for mean, sd in zip(rows["mean"], rows["sd"], strict=True))
-        for key, rows in pd.read_csv(PUBLISHED / "growth-hormone.csv").groupby(["arm", "pattern"])
-    }
-    rows, arm = [], ""
-    for row in table.rows:
-        arm = row[0] or arm
-        rows.append([*row, printed.get((arm, row[1]), "")])
-    return table._replace(header=[*table.header, "Published"], rows=rows)
-
-
-def _choices() -> Table:
-    lines = (PUBLISHED.parent / "choices.md").read_text(encoding="utf-8").splitlines()
-    header, _, *rows = (line.strip("| ").split(" | ") for line in lines if line.startswith("|"))
-    return Table("", header, rows, labels=len(header))
+    program = ["snakemake"] if Path("Snakefile").exists() else ["nonignorable", "reproduce"]
+    shard = max(contents.shards, key=fit)
+    return shlex.join(
+        [*program, "--cores", "1", "--force", shard, "--configfile", contents.settings_file]
+    )

@@ -3,32 +3,21 @@
 import json
 import platform
 import subprocess
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 
-from nonignorable.studies.plan import Plan
-from nonignorable.studies.shards import read_header
-
-_LIBRARIES = (
-    "nonignorable",
-    "numpy",
-    "scipy",
-    "numba",
-    "pandas",
-    "pyarrow",
-    "matplotlib",
-    "snakemake",
-)
+from nonignorable.store.shards import Header
 
 
-def provenance(plan: Plan) -> dict[str, str]:
-    seconds = [read_header(plan.path(job)).seconds for job in plan.jobs()]
-    versions = [f"{name} {metadata.version(name)}" for name in _LIBRARIES]
+def provenance(shards: Sequence[Header], seed: int) -> dict[str, str]:
+    seconds = [shard.seconds for shard in shards]
+    versions = dict.fromkeys(" ".join(pair) for shard in shards for pair in shard.versions.items())
     return {
-        "Seed": str(plan.config["seed"]),
+        "Seed": str(seed),
         "Commit": _commit(),
-        "Versions": ", ".join([f"Python {platform.python_version()}", *versions]),
+        "Shards made with": ", ".join(versions),
         "Platform": f"{platform.system()} {platform.machine()}",
         "Time taken": f"{sum(seconds):,.0f} seconds, summed over {len(seconds):,} shards",
         "Report written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",

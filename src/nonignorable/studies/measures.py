@@ -1,11 +1,15 @@
 """Performance measures, each with its Monte Carlo standard error."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from nonignorable.arrays import Floats
+from nonignorable.arrays import Floats, Mask
+
+#: The columns of a measure, after its keys.
+VALUES = ["value", "mcse", "dominated", "used", "failed"]
 
 
 class Measure(NamedTuple):
@@ -13,9 +17,6 @@ class Measure(NamedTuple):
     mcse: float = math.nan
     #: Whether one replicate, or a few, supply most of the variance behind `mcse`.
     dominated: bool = False
-
-    def times(self, factor: float) -> "Measure":
-        return Measure(self.value * factor, self.mcse * factor, self.dominated)
 
 
 def mean_of(values: Floats) -> Measure:
@@ -36,8 +37,21 @@ def root_mean_square(errors: Floats) -> Measure:
     return Measure(root, mean_square.mcse / (2 * root) if root else 0.0, mean_square.dominated)
 
 
-def proportion(flags: Floats) -> Measure:
+def proportion(flags: Mask) -> Measure:
     if len(flags) == 0:
         return Measure()
     share = float(np.mean(flags))
     return Measure(share, math.sqrt(share * (1 - share) / len(flags)))
+
+
+def widen(measures: pd.DataFrame, labels: list[str], extras: list[str]) -> pd.DataFrame:
+    """A row per combination of `labels`, and a column per measure and per extra of it."""
+    records: dict[tuple[str, ...], dict[str, Any]] = {}
+    for row in measures.to_dict("records"):
+        record = records.setdefault(tuple(row[label] for label in labels), {})
+        record |= {label: row[label] for label in (*labels, "used", "failed")}
+        record[row["measure"]] = row["value"]
+        record |= {f"{row['measure']}_{extra}": row[extra] for extra in extras}
+    names = list(measures["measure"].unique())
+    more = [f"{name}_{extra}" for extra in extras for name in names]
+    return pd.DataFrame(records.values(), columns=[*labels, *names, *more, "used", "failed"])

@@ -1,2 +1,6 @@
-# So that --cores may be left out. The link profiles/ makes the root Snakefile read this too.
+# The link profiles/ makes the root Snakefile read this too.
 cores: all
+# Stamps decide what is out of date (rules/stamps.smk), and need no records.
+rerun-triggers: mtime
+show-failed-logs: true
+scheduler: greedy

@@ -3,6 +3,8 @@ executor: slurm
 jobs: 50
 cores: 2 # of one submission; a group runs its jobs this many at a time
 latency-wait: 60
+rerun-triggers: mtime
+show-failed-logs: true
 
 # Memory in MB and time in minutes. docs/cluster.md has the measurements behind them.
 default-resources:
@@ -11,15 +13,19 @@ default-resources:
 set-resources:
   ppma_shard: {mem_mb: 800, runtime: 2}
   ppl_shard: {mem_mb: 800, runtime: 2}
-  chunk: {mem_mb: 800, runtime: 5}
   ppma_table: {mem_mb: 600, runtime: 1}
   ppl_table: {mem_mb: 800, runtime: 1}
 
 # A job takes seconds, and Slurm is asked for news about once a minute.
 groups:
   ppma_shard: ppma
+  method_shard: ppma
+  lambda_free_method_shard: ppma
   ppl_shard: ppl
   chunk: chunks
+  method_chunk: chunks
+  lambda_free_method_chunk: chunks
+  ppl_chunk: chunks
   ppma_table: tables
   ppl_table: tables
 group-components:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nonignorable.arrays import Floats
-from nonignorable.estimators.dropout.grid import draw_from_grid
+from nonignorable.estimators.dropout.inverse_cdf import draw_from_grid
 from nonignorable.estimators.dropout.priors import SdPrior
 from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.group import Group

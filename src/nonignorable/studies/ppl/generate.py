@@ -1,6 +1,7 @@
-"""The three true models of the simulation."""
+"""Simulating a trial from a true model, as config/ppl-truths.yaml describes it."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,62 +18,51 @@ from nonignorable.streams import stream
 SMALLEST_PATTERN = 4
 
 
-class Selection(NamedTuple):
-    mean: list[float]
-    covariance: list[list[float]]
-    leave_intercepts: list[float]
-    leave_slope: float
+class Trial(NamedTuple):
+    """The data set that every model of a replicate sees."""
 
-    def repeated(self, n: int) -> ArmPosterior:
-        visits = regressions_of_normal(np.array(self.mean), np.array(self.covariance))
-        return SelectionArm(
-            [_repeated(r.intercept[0], r.slopes[:, 0].tolist(), r.sd[0], n) for r in visits],
-            Hazard(np.outer(self.leave_intercepts, np.ones(n)), np.full(n, self.leave_slope)),
-        )
+    number: int
+    arms: list[Floats]
+    #: How many data sets were discarded before it.
+    redraws: int
+    #: Begins the key of each of its random streams.
+    key: tuple[Any, ...]
 
-
-class Mixture(NamedTuple):
-    shares: list[float]
-    #: Mean and SD of the first visit in each pattern.
-    first: list[tuple[float, float]]
-    #: Intercept, slopes and SD of each later visit.
-    later: list[tuple[float, list[float], float]]
-
-    def repeated(self, n: int) -> ArmPosterior:
-        return MixtureArm(
-            np.outer(self.shares, np.ones(n)),
-            [_repeated(mean, [], sd, n) for mean, sd in self.first],
-            [_repeated(*regression, n) for regression in self.later],
-        )
+    def stream(self, purpose: str) -> np.random.Generator:
+        return stream(*self.key, purpose)
 
 
-_SHARES = [0.15, 0.25, 0.6]
-_MIXTURE_1 = Mixture(_SHARES, [(20, 2), (30, 1.5), (27, 2)], [(2, [0.9], 2), (3, [1, 1.1], 3)])
-_MIXTURE_2 = Mixture(_SHARES, [(22, 2), (32, 1.5), (28, 2)], [(4, [0.2], 2), (-5, [0.9, 1.3], 3)])
-TRUTHS: dict[str, list[Selection | Mixture]] = {
-    "SM0": [
-        Selection([11, 12, 9], [[7, 4, 3], [4, 7, 4], [3, 4, 5]], [0.9, 1.5], -0.25),
-        Selection([8, 11, 10], [[7, 7, 8], [7, 13, 12], [8, 12, 13]], [0.3, 0.9], -0.25),
-    ],
-    "MM1": [_MIXTURE_1, _MIXTURE_2],
-    "MM2": [_MIXTURE_1, _MIXTURE_1],
-}
+def draw_trials(
+    truth: str, arms: list[dict[str, Any]], n: int, seed: int, replicates: range
+) -> Iterator[Trial]:
+    models = [true_arm(arm, n) for arm in arms]
+    for number in replicates:
+        key = (seed, "ppl", truth, n, number)
+        rng, redraws = stream(*key, "data"), 0
+        while True:
+            outcomes = [model.simulate(rng) for model in models]
+            if min(pattern_counts(y).min() for y in outcomes) >= SMALLEST_PATTERN:
+                break
+            redraws += 1
+        yield Trial(number, outcomes, redraws, key)
 
 
-def replicate_trial(truth: str, n: int, seed: int, replicate: int) -> tuple[list[Floats], int]:
-    """The two arms that every model of this replicate sees, and how many sets were discarded."""
-    rng = stream(seed, "ppl", truth, n, replicate, "data")
-    models = [arm.repeated(n) for arm in TRUTHS[truth]]
-    redraws = 0
-    while True:
-        arms = [model.simulate(rng) for model in models]
-        if min(pattern_counts(y).min() for y in arms) >= SMALLEST_PATTERN:
-            return arms, redraws
-        redraws += 1
-
-
-def _repeated(intercept: float, slopes: list[float], sd: float, n: int) -> Regression:
+def true_arm(arm: dict[str, Any], n: int) -> ArmPosterior:
     """A model simulates one subject per draw, so n equal draws give n subjects."""
-    return Regression(
-        np.full(n, float(intercept)), np.outer(slopes, np.ones(n)), np.full(n, float(sd))
+
+    def repeated(intercept: float, sd: float, slopes: Any = ()) -> Regression:
+        return Regression(
+            np.full(n, float(intercept)), np.outer(slopes, np.ones(n)), np.full(n, float(sd))
+        )
+
+    if "shares" in arm:
+        return MixtureArm(
+            np.outer(arm["shares"], np.ones(n)),
+            [repeated(pattern["mean"], pattern["sd"]) for pattern in arm["first"]],
+            [repeated(**regression) for regression in arm["later"]],
+        )
+    visits = regressions_of_normal(np.array(arm["mean"]), np.array(arm["covariance"]))
+    return SelectionArm(
+        [repeated(r.intercept[0], r.sd[0], r.slopes[:, 0]) for r in visits],
+        Hazard(np.outer(arm["leave_intercepts"], np.ones(n)), np.full(n, arm["leave_slope"])),
     )

@@ -1,6 +1,7 @@
 """The growth hormone example, on the real records or on a surrogate for them."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,39 +10,38 @@ from nonignorable.analysis.dropout.trial import wide_trial
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.files.tables import read_table
+from nonignorable.store.recipe import Columns
 from nonignorable.streams import stream
-from nonignorable.studies.jobs import Job, Rows
-from nonignorable.studies.ppl.models import GROWTH_HORMONE_PRIORS
-from nonignorable.studies.ppl.simulate import criteria
+from nonignorable.studies.ppl.models import priors_of
+from nonignorable.studies.ppl.simulate import CRITERIA_SCHEMA, criteria
 
 ARMS = ("EG", "EP")
 MONTHS = (0, 6, 12)
-_TABLE_S1 = Path(__file__).parents[1] / "published" / "growth-hormone.csv"
+SCHEMA = {"replicate": int, "correlation": float, "model": str, **CRITERIA_SCHEMA}
 
 
-def simulate(job: Job) -> Rows:
-    rows = []
-    for correlation in job.settings["correlations"]:
-        for replicate in job.replicates:
-            arms = [y / 100 for y in records(job, correlation, replicate)]
+def fit_example(data: Path, settings: dict[str, Any], seed: int, replicates: range) -> Columns:
+    rows, priors = [], priors_of(settings["priors"])
+    for replicate in replicates:
+        for correlation in settings["correlations"]:
+            arms = [y / 100 for y in records(data, correlation, seed, replicate)]
             for model in ("SM", "MM1", "MM2"):
-                rng = stream(job.seed, "growth-hormone", correlation, replicate, model)
-                result = criteria(model, arms, GROWTH_HORMONE_PRIORS, job.settings["draws"], rng)
-                key = {"replicate": replicate, "correlation": correlation, "model": model}
-                rows.append(key | result)
-    return rows
+                rng = stream(seed, "growth-hormone", correlation, replicate, model)
+                values = criteria(model, arms, priors, settings["draws"], rng)
+                rows.append((replicate, correlation, model, *values))
+    return dict(zip(SCHEMA, zip(*rows, strict=True), strict=True))
 
 
-def records(job: Job, correlation: float, replicate: int) -> list[Floats]:
-    """The two arms: the real ones if the job names a file, and otherwise a surrogate."""
-    if job.settings["records"]:
-        return _read_records(Path(job.settings["records"]))
-    return surrogate(correlation, stream(job.seed, "growth-hormone", replicate, "data"))
+def records(data: Path, correlation: float | None, seed: int, replicate: int) -> list[Floats]:
+    """The two arms: the real ones or, given a correlation, a surrogate for Table S.1."""
+    if correlation is None:
+        return _read_records(data)
+    return surrogate(data, correlation, stream(seed, "growth-hormone", replicate, "data"))
 
 
-def surrogate(correlation: float, rng: np.random.Generator) -> list[Floats]:
+def surrogate(table_s1: Path, correlation: float, rng: np.random.Generator) -> list[Floats]:
     """Records with exactly the counts, means and SDs of each pattern in Table S.1."""
-    table = pd.read_csv(_TABLE_S1).query("pattern != 'all'")
+    table = pd.read_csv(table_s1).query("pattern != 'all'")
     return [
         np.vstack([_pattern(rows, correlation, rng) for _, rows in arm.groupby("pattern")])
         for _, arm in table.groupby("arm")

@@ -1,7 +1,6 @@
 """The fitted models and priors of the paper."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,26 +12,24 @@ from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors, UniformSd, Units
 from nonignorable.estimators.dropout.selection import fit_selection_mar
 
-MODELS: dict[str, Callable[[Sequence[Floats], Priors, int, np.random.Generator], Fit]] = {
+FITTERS: dict[str, Callable[[Sequence[Floats], Priors, int, np.random.Generator], Fit]] = {
     "SM0": fit_selection_mar,
     "SM": fit_selection_mnar,
     "MM1": fit_mixture,
     "MM2": partial(fit_mixture, shared="coefficients"),
 }
 
-SIMULATION_PRIORS = Priors(
-    units=Units.raw(visits=3),
-    pattern_weight=0.1,
-    pattern_mean_sd=1000.0,
-    pattern_sd=UniformSd(100.0),
-    coefficient_sd=100.0,
-    residual_sd=UniformSd(100.0),
-    wishart_scale=1.0,
-    hazard_sd=100.0,
-    unseen_sd=5**0.5,
-)
 
-# Calibrated to Table S.2, for outcomes divided by 100.
-GROWTH_HORMONE_PRIORS = replace(
-    SIMULATION_PRIORS, pattern_sd=UniformSd(1.0), residual_sd=UniformSd(1.0), wishart_scale=0.01
-)
+def priors_of(settings: dict[str, float], visits: int = 3) -> Priors:
+    """From their description in config/ppl-truths.yaml."""
+    return Priors(
+        units=Units.raw(visits),
+        pattern_weight=settings["pattern_weight"],
+        pattern_mean_sd=settings["pattern_mean_sd"],
+        pattern_sd=UniformSd(settings["greatest_sd"]),
+        coefficient_sd=settings["coefficient_sd"],
+        residual_sd=UniformSd(settings["greatest_sd"]),
+        wishart_scale=settings["wishart_scale"],
+        hazard_sd=settings["hazard_sd"],
+        unseen_sd=settings["unseen_variance"] ** 0.5,
+    )

@@ -1,15 +1,33 @@
 """A design of the PPMA study, as data."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 #: Coefficients by term: "intercept", a variable, or a product such as "Z1*Z2".
 Terms = dict[str, float]
+#: In the order of the supplement's rows.
+METHODS = ("CC", "True", "S-PPMA", "PPMA-ML", "PPMA-BAYES")
+#: These are in the shard of every λ, with the same rows.
+LAMBDA_FREE = METHODS[:2]
+PAPER_REPLICATIONS = 1000
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much each method simulates."""
+
+    bootstrap_samples: int
+    posterior_draws: int
+    burn_in: int
+    thin: int
+    imputations: int
+    knots: int
 
 
 @dataclass(frozen=True)
 class Design:
-    """A scenario with one of its missingness mechanisms. scenarios.yaml explains the fields."""
+    """A scenario with one of its missingness mechanisms. config/README.md explains the fields."""
 
     scenario: str
     mechanism: str
@@ -28,8 +46,20 @@ class Design:
 
     @property
     def name(self) -> str:
-        separator = "" if self.scenario.isdigit() else "-"
-        return f"{self.scenario}{separator}{self.mechanism}"
+        return design_name(self.scenario, self.mechanism)
+
+
+def design_name(scenario: str, mechanism: str) -> str:
+    return scenario + mechanism if scenario.isdigit() else f"{scenario}-{mechanism}"
+
+
+def table_name(scenario: str, mechanism: str) -> str:
+    return design_name(scenario, mechanism.lower())
+
+
+def lambda_label(lam: float) -> str:
+    """λ as paths and keys spell it; empty for a method that has none."""
+    return "" if math.isnan(lam) else repr(float(lam)).removesuffix(".0")
 
 
 def factors_of(term: str) -> list[str]:

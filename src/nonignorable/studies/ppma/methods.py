@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from nonignorable.arrays import Floats
+from nonignorable.errors import DegenerateDataError
 from nonignorable.estimators.interval import Estimate, posterior_interval, t_interval
 from nonignorable.estimators.ppma.assumption import phi_of
 from nonignorable.estimators.ppma.bayes import draw_posterior
@@ -19,20 +20,9 @@ from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean
 from nonignorable.estimators.ppma.ml import adjusted_mean, adjustment_slope
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
 from nonignorable.estimators.ppma.spline import Chain
-from nonignorable.studies.ppma.design import Design
+from nonignorable.streams import stream
+from nonignorable.studies.ppma.design import Design, Effort
 from nonignorable.studies.ppma.generate import Sample
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How much each method simulates."""
-
-    bootstrap_samples: int
-    posterior_draws: int
-    burn_in: int
-    thin: int
-    imputations: int
-    knots: int
 
 
 @dataclass
@@ -40,7 +30,13 @@ class Replicate:
     """A data set, with the quantities that its methods share."""
 
     design: Design
+    seed: int
+    number: int
     sample: Sample
+
+    def stream(self, method: str, lam: str | None) -> np.random.Generator:
+        key = (self.design.name, len(self.sample.y), self.number, method, lam)
+        return stream(self.seed, "ppma", *key)
 
     @cached_property
     def y_seen(self) -> Floats:
@@ -50,7 +46,7 @@ class Replicate:
     def moments(self) -> SampleMoments:
         r, needed = len(self.y_seen), self.sample.z.shape[1] + 2
         if r < needed or len(self.sample.y) - r < 2:
-            raise ValueError(f"needs {needed} respondents and 2 nonrespondents")
+            raise DegenerateDataError(f"needs {needed} respondents and 2 nonrespondents")
         return SampleMoments.of(self.sample.z, self.sample.y)
 
     @cached_property

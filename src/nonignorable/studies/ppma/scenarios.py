@@ -1,15 +1,23 @@
 """Turning descriptions of scenarios, the paper's and users', into designs."""
 
+from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nonignorable.errors import InputError
-from nonignorable.studies.config import Config, load_yaml
-from nonignorable.studies.ppma.design import Design, factors_of
+from nonignorable.studies.ppma.design import (
+    METHODS,
+    Design,
+    Effort,
+    factors_of,
+    lambda_label,
+    table_name,
+)
+from nonignorable.typeset import lambda_text
 
-_KNOTS = {100: 2, 400: 10}
+Config = dict[str, Any]
 _SCENARIO_KEYS = ("nonrespondent_shift", "proxy", "cc_divisor", "bootstrap_slope")
 _MECHANISM_KEYS = ("link", "scale", "true_method")
 
@@ -27,27 +35,61 @@ class Entry(NamedTuple):
 
     @property
     def table(self) -> str:
-        return self.design.name[:-1] + self.design.mechanism.lower()
+        return table_name(self.design.scenario, self.design.mechanism)
 
-    def knots(self, n: int) -> int:
-        return round(np.interp(n, list(self.knots_by_n), list(self.knots_by_n.values())))
+    @property
+    def title(self) -> str:
+        title = f"Scenario {self.design.scenario}, mechanism {self.design.mechanism}"
+        if self.true_lambda is not None:
+            title += f" (λ_T = {lambda_text(lambda_label(self.true_lambda))})"
+        return f"{title}: {self.description.rstrip('.')}" if self.description else title
+
+    def effort(self, n: int, options: Config) -> Effort:
+        """`options` is the study's part of the configuration."""
+        sizes, counts = zip(*sorted(self.knots_by_n.items()), strict=True)
+        chosen = options | {"knots": round(np.interp(n, sizes, counts))}
+        return Effort(**{field.name: chosen[field.name] for field in fields(Effort)})
 
 
-def catalogue(own: Config, printed: bool = False) -> dict[str, Entry]:
-    """The paper's designs and those of the scenarios in `own`, by name."""
-    paper = load_yaml(Path(__file__).with_name("scenarios.yaml"))
+def catalogue(paper: Config, own: Config, printed: bool = False) -> dict[str, Entry]:
+    """The designs of the paper's scenarios and of a user's own, by name."""
+    for name, scenario in paper.items():
+        _check_scenario(f"ppma-scenarios.yaml.{name}", scenario)
     taken = {name.lower() for name in paper}
     for name, scenario in own.items():
         if name.lower() in taken:
             raise InputError(f"ppma.scenarios.{name}: that name is taken. Choose another.")
         taken.add(name.lower())
         _check_scenario(f"ppma.scenarios.{name}", scenario)
+    # A scenario that gives no knots has those of the first.
+    knots = {"knots": next(iter(paper.values()))["knots"]}
     entries = (
-        _entry(name, scenario, letter, printed)
+        _entry(name, knots | scenario, letter, printed)
         for name, scenario in (paper | own).items()
         for letter in scenario["mechanisms"]
     )
     return {entry.design.name: entry for entry in entries}
+
+
+def choose(entries: dict[str, Entry], names: list[str] | None) -> list[Entry]:
+    """Those named, in any letter case, or all; in the catalogue's order."""
+    wanted = {name.strip().lower(): name for name in (entries if names is None else names)}
+    for name in wanted.keys() - map(str.lower, entries):
+        raise InputError(
+            f"ppma.designs: unknown design {wanted[name]!r}. Allowed: {', '.join(entries)}."
+        )
+    return [entry for name, entry in entries.items() if name.lower() in wanted]
+
+
+def check_methods(own: Config) -> None:
+    taken = {name.lower() for name in METHODS}
+    for name, method in own.items():
+        if name.lower() in taken:
+            raise InputError(f"ppma.methods.{name}: that name is taken. Choose another.")
+        taken.add(name.lower())
+        file = Path(method["file"])
+        if file.suffix != ".py" or not file.is_file():
+            raise InputError(f"ppma.methods.{name}.file: there is no Python file {file}.")
 
 
 def _entry(name: str, scenario: Config, letter: str, printed: bool) -> Entry:
@@ -69,7 +111,9 @@ def _entry(name: str, scenario: Config, letter: str, printed: bool) -> Entry:
         design,
         true_lambda=float(mechanism["lambda"]) if "lambda" in mechanism else None,
         description=scenario.get("description", ""),
-        knots_by_n=scenario.get("knots", _KNOTS),
+        knots_by_n={
+            int(n): count for n, count in mechanism.get("knots", scenario["knots"]).items()
+        },
         misprinted="printed" in mechanism,
     )
 
@@ -92,7 +136,12 @@ def _check_scenario(where: str, scenario: Config) -> None:
         _check_terms(f"{where}.proxy", [scenario["proxy"]], covariates)
     elif outcome == ["intercept"]:
         raise InputError(f"{where}: the outcome has no covariate, so name one as the proxy.")
+    _check_terms(
+        f"{where}.nonrespondent_shift", scenario.get("nonrespondent_shift", []), covariates
+    )
     for letter, mechanism in scenario["mechanisms"].items():
+        if "true_mean" not in scenario | mechanism:
+            raise InputError(f"{where}: 'true_mean' is required, here or in every mechanism.")
         allowed = ["intercept", "Y", *covariates]
         _check_terms(f"{where}.mechanisms.{letter}", list(mechanism["terms"]), allowed)
 

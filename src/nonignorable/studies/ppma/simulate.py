@@ -1,62 +1,68 @@
 """The rows of one cell of the PPMA study."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from nonignorable.estimators.interval import Estimate
-from nonignorable.streams import stream
-from nonignorable.studies.jobs import Job, Rows, failure
-from nonignorable.studies.ppma.design import Design
+from nonignorable.store.recipe import Columns
+from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
+from nonignorable.studies.ppma.design import Design, Effort
 from nonignorable.studies.ppma.generate import replicate_sample
-from nonignorable.studies.ppma.methods import (
-    LAMBDA_METHODS,
-    Effort,
-    Replicate,
-    complete_cases,
-    true_model,
-)
+from nonignorable.studies.ppma.methods import LAMBDA_METHODS, Replicate, complete_cases, true_model
 
-#: Gives an estimate from a data set and a random stream.
-Fitter = Callable[[Replicate, np.random.Generator], Estimate]
+SCHEMA = {"replicate": int, "method": str, **dict.fromkeys(Estimate._fields, float)}
+SCHEMA |= {"truth": float, "status": str}
+NO_ESTIMATE = Estimate(*[math.nan] * 4)
+
+#: From a data set and a random stream, gives an estimate and its `status`.
+Fitter = Callable[[Replicate, np.random.Generator], tuple[Estimate, str]]
 #: By method and λ, which is None for a method that has none.
 Fitters = dict[tuple[str, str | None], Fitter]
 
 
-def simulate(job: Job) -> Rows:
-    effort, lam = Effort(**job.settings["effort"]), job.settings["lambda"]
-    fitters: Fitters = {("CC", None): lambda d, _: complete_cases(d)}
-    if job.settings["design"]["true_method"]:
-        fitters["True", None] = partial(true_model, effort=effort)
+def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterator[Replicate]:
+    for number in replicates:
+        yield Replicate(design, seed, number, replicate_sample(design, n, seed, number))
+
+
+def papers_methods(design: Design, lam: str, effort: Effort) -> Fitters:
+    fitters: Fitters = {("CC", None): built_in(lambda data, _: complete_cases(data))}
+    if design.true_method:
+        fitters["True", None] = built_in(partial(true_model, effort=effort))
     for name, method in LAMBDA_METHODS.items():
-        fitters[name, lam] = partial(method, lam=float(lam), effort=effort)
-    return run_job(job, fitters)
+        fitters[name, lam] = built_in(partial(method, lam=float(lam), effort=effort))
+    return fitters
 
 
-def run_job(job: Job, fitters: Fitters) -> Rows:
-    design, n = Design(**job.settings["design"]), job.settings["n"]
-    return run_fitters(design, n, job.seed, job.replicates, fitters)
-
-
-def run_fitters(design: Design, n: int, seed: int, replicates: range, fitters: Fitters) -> Rows:
-    """A row for each replicate and fitter."""
+def fit_all(samples: Iterable[Replicate], fitters: Fitters) -> Columns:
+    """A row for each data set and fitter."""
     rows = []
-    for replicate in replicates:
-        data = Replicate(design, replicate_sample(design, n, seed, replicate))
+    for data in samples:
         for (method, lam), fit in fitters.items():
-            rng = stream(seed, "ppma", design.name, n, replicate, method, lam)
-            rows.append({"replicate": replicate, "method": method, **_attempt(fit, data, rng)})
-    return rows
+            estimate, status = fit(data, data.stream(method, lam))
+            rows.append((data.number, method, *estimate, data.design.true_mean, status))
+    return dict(zip(SCHEMA, zip(*rows, strict=True), strict=True))
 
 
-def _attempt(fit: Fitter, data: Replicate, rng: np.random.Generator) -> dict[str, Any]:
-    try:
-        estimate = fit(data, rng)
-        usable = all(map(math.isfinite, estimate)) and estimate.lower <= estimate.upper
-        status = "ok" if usable else "failed: no finite interval"
-    except Exception as error:
-        estimate, status = Estimate(*[math.nan] * 4), failure(error)
-    return {**estimate._asdict(), "truth": data.design.true_mean, "status": status}
+def built_in(method: Callable[[Replicate, np.random.Generator], Estimate]) -> Fitter:
+    def fit(data: Replicate, rng: np.random.Generator) -> tuple[Estimate, str]:
+        try:
+            estimate = method(data, rng)
+        except STATISTICAL_ERRORS as error:
+            return NO_ESTIMATE, failure(error)
+        return estimate, status_of(estimate)
+
+    return fit
+
+
+def status_of(estimate: Estimate) -> str:
+    """A method may give limits and no standard error."""
+    value, se, lower, upper = estimate
+    if se < 0:
+        return "failed: a negative standard error"
+    if all(map(math.isfinite, (value, lower, upper))) and lower <= upper:
+        return "ok"
+    return "failed: no finite interval"

@@ -1,42 +1,69 @@
-"""The rows of a method that a user wrote."""
+"""Running a method that a user wrote."""
 
-import importlib.util
 import math
 import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+import traceback
+from collections.abc import Callable, Iterable
+from typing import Any, TextIO
 
 import numpy as np
 
-from nonignorable.errors import InputError
 from nonignorable.estimators.interval import Estimate
-from nonignorable.studies.jobs import Job, Rows
+from nonignorable.store.recipe import Columns
+from nonignorable.studies.failures import failure
 from nonignorable.studies.ppma.methods import Replicate
-from nonignorable.studies.ppma.simulate import run_job
+from nonignorable.studies.ppma.simulate import NO_ESTIMATE, fit_all, status_of
 
 
-def simulate(job: Job) -> Rows:
-    method, lam = job.settings["method"], job.settings["lambda"]
-    function = load_function(Path(method["file"]), method["function"])
+def fit_users_method(
+    samples: Iterable[Replicate],
+    name: str,
+    function: Callable[..., Any],
+    lam: str | None,
+    log: TextIO,
+) -> Columns:
+    """Failures are told to `log` and to standard error."""
+    first_traceback = ""
 
-    def fit(data: Replicate, rng: np.random.Generator) -> Estimate:
-        assumed = math.nan if lam is None else float(lam)
-        result = function(data.sample.y.copy(), data.x.copy(), data.sample.z.copy(), assumed, rng)
-        if np.shape(result) not in ((2,), (4,)):
-            raise TypeError("a method returns (estimate, se) or (estimate, se, lower, upper)")
-        numbers = [float(number) for number in result]
-        return data.interval(*numbers) if len(numbers) == 2 else Estimate(*numbers)
+    def fit(data: Replicate, rng: np.random.Generator) -> tuple[Estimate, str]:
+        nonlocal first_traceback
+        # Written beforehand, since nothing runs after the interpreter has crashed.
+        _rewrite(log, f"The method {name} crashed or was stopped in replicate {data.number}.\n")
+        try:
+            estimate = _call(function, data, math.nan if lam is None else float(lam), rng)
+        except (Exception, SystemExit) as error:
+            first_traceback = first_traceback or traceback.format_exc()
+            return NO_ESTIMATE, failure(error)
+        return estimate, status_of(estimate)
 
-    return run_job(job, {(method["name"], lam): fit})
+    rows = fit_all(samples, {(name, lam): fit})
+    failures = [
+        row for row in zip(rows["replicate"], rows["status"], strict=True) if row[1] != "ok"
+    ]
+    message = ""
+    if failures:
+        number, status = failures[0]
+        message = (
+            f"The method {name} failed on {len(failures):,} of {len(rows['status']):,} replicates. "
+            f"Replicate {number} {status}\n{first_traceback}"
+        )
+        print(message, file=sys.stderr)
+    _rewrite(log, message)
+    return rows
 
 
-def load_function(file: Path, name: str) -> Callable[..., Any]:
-    spec: Any = importlib.util.spec_from_file_location("nonignorable_user_method", file)
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(file.resolve().parent))
-    # Compiled from the text, since cached bytecode can miss a quick edit of the same length.
-    exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
-    if not callable(getattr(module, name, None)):
-        raise InputError(f"{file} defines no function {name}.")
-    return getattr(module, name)
+def _call(
+    function: Callable[..., Any], data: Replicate, lam: float, rng: np.random.Generator
+) -> Estimate:
+    result = function(data.sample.y.copy(), data.x.copy(), data.sample.z.copy(), lam, rng)
+    if np.shape(result) not in ((2,), (4,)):
+        raise TypeError("a method returns (estimate, se) or (estimate, se, lower, upper)")
+    numbers = [math.nan if number is None else float(number) for number in result]
+    return data.interval(*numbers) if len(numbers) == 2 else Estimate(*numbers)
+
+
+def _rewrite(log: TextIO, text: str) -> None:
+    log.seek(0)
+    log.write(text)
+    log.truncate()
+    log.flush()

@@ -1,0 +1,31 @@
+# Every setting, with its default. To change one, copy it into config.yaml.
+
+seed: 2021
+replications: null # null: each paper's own, 1000 and 200
+results_dir: results
+generators: tables # "printed" uses six formulas as the supplement prints them, and misses print
+chunk_size: 1000 # a cell with more replications than this is split over several jobs
+
+ppma:
+  designs: null # such as [1A, 3C]; null: all 26 and your own; []: skip this study
+  sample_sizes: [100, 400]
+  lambdas: [0, 1, .inf] # the assumed λ: 0, or at least 0.01
+  bootstrap_samples: 200
+  posterior_draws: 1000
+  # The spline's Gibbs sampler runs for burn_in + thin × imputations iterations.
+  burn_in: 1000
+  thin: 10
+  imputations: 100
+  scenarios: {} # your own: see docs/extending.md
+  methods: {}
+
+ppl:
+  truths: [SM0, MM1, MM2] # []: skip this study
+  models: [SM0, MM1, MM2] # SM, the MNAR selection model, can be added; it is far slower
+  sample_sizes: [50, 100, 2000] # in each arm
+  draws: 2000 # over four chains
+  growth_hormone:
+    records: null # the real records, with columns arm, month0, month6, month12; null: a surrogate
+    correlation: 0.85 # between visits in the surrogate; calibrated to Table S.2
+    other_correlations: [0.7, 0.8, 0.9] # to show how Table S.2 depends on that choice
+    fits: 5 # how many surrogates, or fits of the real records, are averaged

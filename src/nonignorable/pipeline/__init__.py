@@ -1,0 +1,1 @@
+"""What the workflow needs besides the science: its configuration, stamps, jobs and locks."""

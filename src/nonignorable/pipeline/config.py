@@ -1,0 +1,115 @@
+"""Reading the pipeline's configuration as it was meant, and refusing what cannot be run."""
+
+import functools
+import math
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from nonignorable.errors import InputError
+from nonignorable.locations import CONFIG, WORKFLOW
+
+Config = dict[str, Any]
+
+
+def load_yaml(path: Path) -> Any:
+    try:
+        return yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+
+
+def checked_config(*layers: Config) -> Config:
+    """The defaults, overridden by each of `layers` in turn."""
+    merged = load_yaml(CONFIG / "defaults.yaml")
+    for layer in layers:
+        merged = _merge(merged, layer)
+    return checked(merged, schema_at())
+
+
+def checked(value: Any, schema: Config, where: str = "") -> Any:
+    """`value` as it was meant. All its faults are reported together."""
+    value = _normalise(value, schema)
+    errors = jsonschema.Draft202012Validator(schema).iter_errors(value)
+    if faults := [_describe(error, where) for error in errors]:
+        raise InputError("The configuration cannot be used:\n  " + "\n  ".join(faults))
+    return value
+
+
+@functools.cache
+def schema_at(*keys: str, file: str = "config") -> Config:
+    """The schema of the configuration, or of the setting that `keys` lead to."""
+    if keys:
+        return schema_at(*keys[:-1], file=file)["properties"][keys[-1]]
+    return load_yaml(WORKFLOW / "schemas" / f"{file}.schema.yaml")
+
+
+def load_scenarios(path: Path = CONFIG / "ppma-scenarios.yaml") -> Config:
+    return checked(load_yaml(path), schema_at("ppma", "scenarios"), path.name)
+
+
+def load_truths(path: Path = CONFIG / "ppl-truths.yaml") -> Config:
+    return checked(load_yaml(path), schema_at(file="truths"), path.name)
+
+
+def _merge(base: Any, layer: Any) -> Any:
+    if not isinstance(base, dict) or not isinstance(layer, dict | None):
+        return layer
+    # A heading with nothing under it is null in YAML, and changes nothing.
+    return base | {key: _merge(base.get(key), value) for key, value in (layer or {}).items()}
+
+
+def _normalise(value: Any, schema: Config) -> Any:
+    """YAML and --config leave many numbers as text, so the schema says what was meant."""
+    kinds = schema.get("type", [])
+    kinds = [kinds] if isinstance(kinds, str) else kinds
+    word = str(value).strip().lower()
+    if "null" in kinds and word in ("null", "none", "~"):
+        return None
+    if "object" in kinds and (value is None or isinstance(value, dict)):
+        return _normalise_object(value or {}, schema)
+    if "array" in kinds and value is not None:
+        items = [
+            _normalise(v, schema["items"]) for v in (value if type(value) is list else [value])
+        ]
+        if schema.get("uniqueItems"):
+            return [item for i, item in enumerate(items) if item not in items[:i]]
+        return items
+    if "integer" in kinds or "number" in kinds:
+        return _number(value, word, "integer" in kinds)
+    if "boolean" in kinds:
+        return {"true": True, "false": False}.get(word, value)
+    if "string" in kinds and isinstance(value, int | float):
+        return str(value)
+    return next((option for option in schema.get("enum", []) if option.lower() == word), value)
+
+
+def _normalise_object(value: Config, schema: Config) -> Config:
+    known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
+    return {str(key): _normalise(item, known.get(key, others)) for key, item in value.items()}
+
+
+def _number(value: Any, word: str, whole: bool) -> Any:
+    if whole and word.isdecimal():
+        return int(word)
+    try:
+        number = float(word.replace(".inf", "inf").replace("∞", "inf"))
+    except ValueError:
+        return value
+    if math.isnan(number):
+        return word
+    return int(number) if whole and number.is_integer() else number + 0.0
+
+
+def _describe(error: Any, root: str) -> str:
+    keys = [part for part in error.absolute_path if isinstance(part, str)]
+    where = ".".join([root, *keys]).lstrip(".")
+    if error.validator == "not":
+        return f"{where}: {error.instance} cannot be used. {error.schema['description']}"
+    if error.validator == "additionalProperties":
+        allowed = error.schema["properties"]
+        unknown = [f"{where}.{key}".lstrip(".") for key in error.instance if key not in allowed]
+        return f"unknown key {', '.join(unknown)}; allowed here: {', '.join(allowed)}"
+    return f"{where}: {error.message}"

@@ -1,0 +1,59 @@
+"""What every script of the workflow does around its own work."""
+
+import gc
+import glob
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from nonignorable.errors import InputError
+from nonignorable.store.assemble import assemble
+from nonignorable.store.recipe import Columns, Schema
+from nonignorable.store.shards import Shard, UnusableShard, read_shard, write_shard
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[None]:
+    """Vouch for the job's sources, and log its failure: a user's error as its message alone."""
+    log = Path(snakemake.log[0])
+    log.write_text("")
+    try:
+        snakemake.params.sources.verify_imports()
+        yield
+        snakemake.params.sources.verify()
+    except Exception as error:
+        print(error, file=sys.stderr)
+        text = f"{error}\n" if isinstance(error, InputError) else traceback.format_exc()
+        log.write_text(text, encoding="utf-8")
+        sys.exit(1)
+    # Searching Numba's many objects for cycles at exit would take longer than importing them.
+    gc.freeze()
+
+
+def make_shard(snakemake: Any, simulate: Callable[[range], Columns], schema: Schema) -> None:
+    """Write the job's shard. `simulate` is asked only for replicates that no file has yet."""
+    recipe, folder = snakemake.params.recipe, snakemake.params.superseded
+    superseded = []
+    if folder is not None:
+        name = glob.escape(recipe.name)
+        patterns = (f"*/shards/{name}.parquet", f"*/chunks/{name}/*.parquet")
+        superseded = [path for pattern in patterns for path in Path(folder).glob(pattern)]
+    chunks = map(Path, snakemake.input.get("chunks", []))
+    shard = assemble(recipe, simulate, schema, chunks, superseded)
+    snakemake.params.sources.verify()
+    write_shard(Path(snakemake.output[0]), shard)
+
+
+def input_shards(snakemake: Any) -> Iterator[Shard]:
+    """The job's shards, each certain to be whole and to be what this run asked for."""
+    for path in map(Path, snakemake.input.shards):
+        shard = read_shard(path)
+        recipe = shard.header.recipe
+        if not path.as_posix().endswith(f"shards/{recipe.name}.parquet"):
+            raise UnusableShard(path, f"holds the rows of another cell, {recipe.name}")
+        if not Path(snakemake.params.stamps, recipe.name, recipe.digest).exists():
+            raise UnusableShard(path, "was made with other settings or other code")
+        yield shard

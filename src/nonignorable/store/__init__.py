@@ -1,0 +1,1 @@
+"""Shards: writing, verifying, migrating and reusing them."""

@@ -1,0 +1,66 @@
+"""Putting a shard together from rows that exist already, and computing the rest."""
+
+import contextlib
+import platform
+import time
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from pathlib import Path
+
+import pyarrow as pa
+
+from nonignorable.errors import InputError
+from nonignorable.store.arrow import table_of, with_keys
+from nonignorable.store.recipe import Columns, Recipe, Schema
+from nonignorable.store.shards import Header, Shard, UnusableShard, read_header, read_shard
+
+_LIBRARIES = ("nonignorable", "numpy", "scipy", "numba", "pyarrow")
+
+
+def assemble(
+    recipe: Recipe,
+    simulate: Callable[[range], Columns],
+    schema: Schema,
+    chunks: Iterable[Path] = (),
+    superseded: Iterable[Path] = (),
+) -> Shard:
+    """Every one of `chunks` must be usable; of `superseded`, whichever are will do."""
+    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    parts = [_read_chunk(path, recipe) for path in chunks]
+    parts = parts or _reusable(superseded, Header(recipe, 0, versions))
+    tables, seconds, done = [], 0.0, recipe.start
+    for (made, took, _), rows in parts:
+        stop, fits = min(made.stop, recipe.stop), len(rows) // len(made.replicates)
+        if made.start <= done < stop:
+            tables.append(rows.slice((done - made.start) * fits, (stop - done) * fits))
+            seconds += took * (stop - done) / len(made.replicates)
+            done = stop
+    if done < recipe.stop:
+        began = time.perf_counter()
+        columns = simulate(range(done, recipe.stop))
+        seconds += time.perf_counter() - began
+        tables.append(with_keys(table_of(columns, schema), recipe.cell))
+    # Chunks may come from other nodes, or from before an upgrade.
+    makers = [part.header.versions for part in parts] or [versions]
+    versions = {name: ", ".join(sorted({maker[name] for maker in makers})) for name in versions}
+    return Shard(Header(recipe, seconds, versions), pa.concat_tables(tables))
+
+
+def _read_chunk(path: Path, recipe: Recipe) -> Shard:
+    chunk = read_shard(path)
+    if not chunk.header.recipe.has_the_rows_of(recipe):
+        raise UnusableShard(path, "was made for another cell, or with other settings or code")
+    return chunk
+
+
+def _reusable(paths: Iterable[Path], wanted: Header) -> list[Shard]:
+    """One file for each run of replicates that overlaps those wanted, in order."""
+    found = {}
+    for path in paths:
+        with contextlib.suppress(InputError):
+            made, _, versions = read_header(path)
+            overlaps = made.start < wanted.recipe.stop and wanted.recipe.start < made.stop
+            same = made.has_the_rows_of(wanted.recipe) and versions == wanted.versions
+            if overlaps and same and (made.start, made.stop) not in found:
+                found[made.start, made.stop] = read_shard(path)
+    return [found[span] for span in sorted(found)]

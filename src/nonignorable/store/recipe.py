@@ -1,0 +1,39 @@
+"""Everything that a shard's rows depend on."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+#: Values by column name, a row for each fit and in the order of the replicates.
+Columns = Mapping[str, Any]
+#: Each column's type: int, float or str.
+Schema = Mapping[str, type]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    #: The shard's path under shards/, without its ending.
+    name: str
+    #: The cell's keys, as they are spelt in that path. They become columns.
+    cell: dict[str, str | None]
+    seed: int
+    settings: dict[str, Any]
+    #: The digest of the code that computes the rows.
+    source: str
+    #: The replicates are numbered from `start` up to, but not including, `stop`.
+    stop: int
+    start: int = 0
+
+    @property
+    def replicates(self) -> range:
+        return range(self.start, self.stop)
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(asdict(self)).encode()).hexdigest()[:16]
+
+    def has_the_rows_of(self, other: "Recipe") -> bool:
+        """Whether any replicate that both have is the same in both."""
+        return replace(self, start=other.start, stop=other.stop).digest == other.digest

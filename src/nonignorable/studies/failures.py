@@ -1,0 +1,13 @@
+"""Which errors are a fit's own failure, and how a shard records them."""
+
+import numpy as np
+
+from nonignorable.errors import DegenerateDataError
+
+#: Any other error says nothing of the method, and stops the job.
+STATISTICAL_ERRORS = (DegenerateDataError, np.linalg.LinAlgError)
+
+
+def failure(error: BaseException) -> str:
+    """The `status` of a replicate whose fit raised `error`."""
+    return f"failed: {type(error).__name__}: {error}"[:300]

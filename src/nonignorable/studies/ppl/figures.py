@@ -1,0 +1,34 @@
+"""The figure of the DIC and predictive loss study."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from nonignorable.plotting import label, style_of
+
+
+def picks(measures: pd.DataFrame) -> Figure:
+    """A panel for each criterion, and in it a line for each true model."""
+    shares = measures.query("measure == 'picked'").astype({"n": int})
+    sizes = sorted(set(shares["n"]))
+    figure = Figure(figsize=(11, 5.8), layout="constrained")
+    panels = list(figure.subplots(2, 4).flat)
+    spare = panels.pop(3)
+    for axes, (criterion, rows) in zip(panels, shares.groupby("summary", sort=False), strict=True):
+        for k, (truth, line) in enumerate(rows.groupby("truth", sort=False)):
+            x = [sizes.index(n) + 0.06 * (k - 1) for n in line["n"]]
+            axes.errorbar(
+                x,
+                100 * line["value"],
+                196 * line["mcse"],
+                markersize=5,
+                label=f"{truth} is true",
+                **style_of(str(truth)),
+            )
+        axes.set(ylim=(-3, 104), xlim=(-0.4, len(sizes) - 0.6))
+        axes.set_xticks(range(len(sizes)), map(str, sizes))
+        label(axes, str(criterion), "Subjects per arm", "Picks the true model (%)")
+    spare.axis("off")
+    spare.legend(*panels[0].get_legend_handles_labels(), loc="center", frameon=False)
+    if shares["value"].isna().all():
+        spare.text(0.5, 0.1, "No contest: fit the true\nmodel and at least one other", ha="center")
+    return figure

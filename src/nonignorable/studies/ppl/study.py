@@ -1,0 +1,46 @@
+"""The record of the DIC and predictive loss study."""
+
+import numpy as np
+import pandas as pd
+
+from nonignorable.studies.ppl import layout, performance
+from nonignorable.studies.ppl.design import PAPER_REPLICATIONS
+from nonignorable.studies.study import Study
+
+
+def standard_error(numbers: pd.DataFrame) -> pd.Series:
+    """Where print gives no SD, ours stands in."""
+    theirs = numbers["published_sd"].fillna(numbers["sd"]) ** 2 / PAPER_REPLICATIONS
+    last_digit = np.where(numbers["summary"] == "T4", 1, 0.1)
+    variance = numbers["mcse"] ** 2 + theirs + last_digit**2 / 12
+    return np.sqrt(variance)
+
+
+def findings(compared: pd.DataFrame) -> list[str]:
+    dic = compared.query("table == 'S.3' and measure == 'dic'").dropna(subset="reproduced")
+    contests = [rows for _, rows in dic.groupby(["truth", "n"]) if len(rows) > 1]
+    if not contests:
+        return []
+    same = sum(rows["reproduced"].idxmin() == rows["published"].idxmin() for rows in contests)
+    return [f"Mean DIC picks the same model as print in {same} of {len(contests)} settings."]
+
+
+PPL = Study(
+    name="ppl",
+    title="Daniels, Chatterjee and Wang (DIC and loss)",
+    paper_replications=PAPER_REPLICATIONS,
+    effort=["draws"],
+    each_once=lambda shards: (shard.to_frame() for shard in shards),
+    keys=performance.KEYS,
+    cell=["truth", "n", "model"],
+    measure=performance.measure,
+    lay_out=layout.lay_out,
+    as_printed=layout.as_printed,
+    standard_error=standard_error,
+    unjudged=["S.2"],
+    headings=layout.DIC_HEADINGS | layout.LOSS_HEADINGS,
+    units="n is the size of each arm.",
+    decimals=lambda number: layout.decimals_of(number["summary"]),
+    row_labels=layout.row_labels,
+    findings=findings,
+)

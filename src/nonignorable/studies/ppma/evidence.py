@@ -1,0 +1,94 @@
+"""Small simulations at n = 400 that show what the printed tables imply about their making."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nonignorable.studies.ppma.design import PAPER_REPLICATIONS, Design
+from nonignorable.studies.ppma.layout import as_printed
+from nonignorable.studies.ppma.methods import complete_cases, ppma_ml
+from nonignorable.studies.ppma.performance import measure
+from nonignorable.studies.ppma.scenarios import Entry, catalogue
+from nonignorable.studies.ppma.simulate import Fitters, built_in, draw_samples, fit_all
+
+_N = 400
+
+
+@dataclass(frozen=True)
+class Trials:
+    """The paper's scenarios, to be tried under the run's seed and options."""
+
+    scenarios: dict[str, Any]
+    options: dict[str, Any]
+    seed: int
+    replications: int
+    published: pd.DataFrame
+
+    def entries(self, printed: bool = False) -> dict[str, Entry]:
+        return catalogue(self.scenarios, {}, printed)
+
+    def printed(self, entry: Entry, lam: str, method: str) -> pd.Series:
+        """By measure."""
+        cell = self.published[["table", "n", "lambda_a", "method"]] == (
+            entry.table,
+            str(_N),
+            lam,
+            method,
+        )
+        return self.published[cell.all(axis=1)].set_index("measure")["value"]
+
+    def run(self, design: Design, fitters: Fitters) -> pd.DataFrame:
+        """One method's value and Monte Carlo error, by measure and in printed units."""
+        replicates = range(min(self.replications, PAPER_REPLICATIONS))
+        rows = pd.DataFrame(fit_all(draw_samples(design, _N, self.seed, replicates), fitters))
+        rows = rows.assign(scenario="", mechanism="", n=_N, lambda_a=np.nan)
+        return as_printed(measure("", rows)).set_index("measure")[["value", "mcse"]]
+
+    def complete_cases(self, design: Design) -> pd.DataFrame:
+        return self.run(design, {("CC", None): built_in(lambda data, _: complete_cases(data))})
+
+
+def generators(trials: Trials) -> pd.DataFrame:
+    """The complete-case bias depends on the generator alone."""
+    printed, records = trials.entries(printed=True), []
+    for name, entry in trials.entries().items():
+        if entry.misprinted:
+            theirs, ours = (
+                trials.complete_cases(e.design).loc["bias"] for e in (printed[name], entry)
+            )
+            records.append((name, trials.printed(entry, "", "CC")["bias"], *theirs, *ours))
+    values = ["printed_formula", "printed_formula_mcse", "calibrated", "calibrated_mcse"]
+    return pd.DataFrame(records, columns=["design", "published", *values])
+
+
+def complete_case_intervals(trials: Trials) -> pd.DataFrame:
+    records = []
+    for name, entry in trials.entries().items():
+        if entry.design.cc_divisor == "n":
+            right = trials.complete_cases(replace(entry.design, cc_divisor="r"))["value"]
+            printed = trials.printed(entry, "", "CC")
+            pairs = [(printed[key], right[key]) for key in ("ciw", "noncoverage")]
+            records.append((name, *pairs[0], *pairs[1]))
+    columns = ["design", "published_ciw", "right_ciw", "published_noncoverage", "right_noncoverage"]
+    return pd.DataFrame(records, columns=columns)
+
+
+def bootstrap_slope(trials: Trials) -> pd.DataFrame:
+    entry = trials.entries()["6A"]
+    fit = built_in(partial(ppma_ml, lam=np.inf, effort=entry.effort(_N, trials.options)))
+    records = [("published", trials.printed(entry, "inf", "PPMA-ML")["ciw"], np.nan)]
+    for slope in ("fixed", "recomputed"):
+        design = replace(entry.design, bootstrap_slope=slope)
+        records.append((slope, *trials.run(design, {("PPMA-ML", "inf"): fit}).loc["ciw"]))
+    return pd.DataFrame(records, columns=["slope", "ciw", "mcse"])
+
+
+EVIDENCE: dict[str, Callable[[Trials], pd.DataFrame]] = {
+    "generators": generators,
+    "complete-cases": complete_case_intervals,
+    "bootstrap-slope": bootstrap_slope,
+}

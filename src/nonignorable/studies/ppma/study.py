@@ -1,0 +1,47 @@
+"""The record of the PPMA study."""
+
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+
+from nonignorable.studies.ppma import layout, performance
+from nonignorable.studies.ppma.design import PAPER_REPLICATIONS, Effort
+from nonignorable.studies.study import Study
+
+
+def standard_error(numbers: pd.DataFrame) -> pd.Series:
+    ours, theirs = numbers["replications"], PAPER_REPLICATIONS
+    of_mean = numbers["mcse"] ** 2 * (1 + ours / theirs)
+    # Pooling keeps a count of 0 or 1000 from passing as exact.
+    pooled = (numbers["reproduced"] * ours + numbers["published"] * theirs) / (ours + theirs)
+    of_count = pooled * (layout.PRINTED_UNIT - pooled) * (1 / ours + 1 / theirs)
+    return np.sqrt(of_count.where(numbers["measure"] == "noncoverage", of_mean) + 1 / 12)
+
+
+def findings(compared: pd.DataFrame) -> list[str]:
+    missed = compared.loc[compared["verdict"] != "agrees", "method"].value_counts()
+    if missed.empty:
+        return []
+    return [f"Of the other {missed.sum():,}, {missed.iloc[0]:,} belong to {missed.index[0]}."]
+
+
+PPMA = Study(
+    name="ppma",
+    title="Yang and Little (PPMA)",
+    paper_replications=PAPER_REPLICATIONS,
+    effort=[field.name for field in fields(Effort) if field.name != "knots"],
+    each_once=performance.each_once,
+    keys=performance.KEYS,
+    cell=performance.KEYS[1:-1],
+    measure=performance.measure,
+    lay_out=layout.lay_out,
+    as_printed=layout.as_printed,
+    standard_error=standard_error,
+    unjudged=[],
+    headings=layout.HEADINGS,
+    units=layout.UNITS,
+    decimals=lambda number: 0,
+    row_labels=lambda table: layout.LABELS,
+    findings=findings,
+)

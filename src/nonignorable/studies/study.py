@@ -1,0 +1,51 @@
+"""What the tables, the comparison and the report need to know of a study."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from nonignorable.store.shards import Shard
+from nonignorable.typeset import Table
+
+
+class TableTitle(NamedTuple):
+    name: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    title: str
+    paper_replications: int
+    #: The settings that say how much a fit simulates.
+    effort: Sequence[str]
+
+    #: Shards' rows, a frame for each shard, leaving out any row that an earlier one had.
+    each_once: Callable[[Iterable[Shard]], Iterator[pd.DataFrame]]
+    #: The columns that identify a measure, here and in the published file. They hold text.
+    keys: Sequence[str]
+    #: Those of them that identify one method's fits in one cell. The last names the method.
+    cell: Sequence[str]
+    #: A table's measures, from its name and its rows: the keys, and `measures.VALUES`.
+    measure: Callable[[str, pd.DataFrame], pd.DataFrame]
+    #: Those measures in the supplement's layout, and in full for the table's CSV file.
+    lay_out: Callable[[TableTitle, pd.DataFrame], tuple[Table, pd.DataFrame]]
+
+    #: The measures of the kinds that the supplement prints, in its units.
+    as_printed: Callable[[pd.DataFrame], pd.DataFrame]
+    #: The standard error of each number's difference from print.
+    standard_error: Callable[[pd.DataFrame], pd.Series]
+    #: Tables of one data set, whose numbers stand beside print without a verdict.
+    unjudged: Sequence[str]
+
+    #: Headings by measure, a sentence on their units, and the decimals of a number in print.
+    headings: Mapping[str, str]
+    units: str
+    decimals: Callable[[Mapping[str, Any]], int]
+    #: By key, the headings of the columns that label a table's rows.
+    row_labels: Callable[[str], Mapping[str, str]]
+    #: Sentences on the numbers that were compared.
+    findings: Callable[[pd.DataFrame], list[str]]

@@ -1,0 +1,114 @@
+"""Tables of text as Markdown and LaTeX."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_LATEX = {
+    "λ_A": r"$\lambda_A$",
+    "λ_T": r"$\lambda_T$",
+    "C_∞": r"$C_\infty$",
+    "λ": r"$\lambda$",
+    "ρ": r"$\rho$",
+    "∞": r"$\infty$",
+    "×": r"$\times$",
+    "−": "$-$",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "\n": " ",
+    **{character: "\\" + character for character in "&%$#_{}"},
+}
+_LATEX_PATTERN = re.compile("|".join(map(re.escape, _LATEX)))
+
+
+class Table(NamedTuple):
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    #: This many columns, on the left, hold labels; the rest hold numbers.
+    labels: int
+
+
+def number(value: float, decimals: int = 0) -> str:
+    if math.isnan(value):
+        return "n/a"
+    return f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def lambda_text(label: str) -> str:
+    return label.replace("inf", "∞")
+
+
+def run_text(seed: int, replications: int) -> str:
+    return f"Seed {seed}, {replications:,} replications."
+
+
+def without_repeats(rows: Sequence[Sequence[str]], columns: int) -> list[list[str]]:
+    """Blank the first `columns` labels of a row wherever they repeat the row above."""
+    return [
+        [
+            "" if k < columns and i and list(rows[i - 1][: k + 1]) == list(row[: k + 1]) else text
+            for k, text in enumerate(row)
+        ]
+        for i, row in enumerate(rows)
+    ]
+
+
+def to_markdown(table: Table) -> str:
+    rows = [[_escape_markdown(text) for text in row] for row in (table.header, *table.rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    rule = [
+        ":" + "-" * (w - 1) if k < table.labels else "-" * (w - 1) + ":"
+        for k, w in enumerate(widths)
+    ]
+    lines = [
+        " | ".join(
+            text.ljust(widths[k]) if k < table.labels else text.rjust(widths[k])
+            for k, text in enumerate(row)
+        )
+        for row in (rows[0], rule, *rows[1:])
+    ]
+    return _escape_markdown(table.caption) + "\n\n" + "".join(f"| {line} |\n" for line in lines)
+
+
+def to_latex(table: Table) -> str:
+    """A float that needs no package. The caption keeps the supplement's number."""
+    header, *rows = (
+        " & ".join(map(_escape_latex, row)) + r" \\" for row in (table.header, *table.rows)
+    )
+    alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    lines = [
+        r"\begin{table}[htbp]",
+        r"\small",
+        _escape_latex(table.caption) + r"\par\medskip",
+        r"\centering",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        *(r"\hline", header, r"\hline", *rows, r"\hline"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def to_json(table: Table) -> str:
+    return json.dumps(table._asdict(), ensure_ascii=False)
+
+
+def from_json(text: str) -> Table:
+    return Table(**json.loads(text))
+
+
+def _escape_latex(text: str) -> str:
+    return _LATEX_PATTERN.sub(lambda match: _LATEX[match[0]], text)
+
+
+def _escape_markdown(text: str) -> str:
+    # An underscore between two letters is plain text already.
+    special = r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]|∞)"
+    return re.sub(special, r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,80 @@
+# The checked configuration, and the science in config/.
+
+import functools
+import os
+import re
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from nonignorable.errors import InputError
+from nonignorable.locations import PACKAGE
+from nonignorable.pipeline import locks
+from nonignorable.pipeline.config import (
+    checked,
+    checked_config,
+    load_scenarios,
+    load_truths,
+    load_yaml,
+    schema_at,
+)
+from nonignorable.pipeline.sources import Sources, digest_of
+from nonignorable.store.recipe import Recipe
+from nonignorable.studies.ppl import design as ppl_design
+from nonignorable.studies.ppma import design as ppma_design
+from nonignorable.studies.ppma import scenarios
+from nonignorable.studies.ppma.design import design_name, lambda_label
+
+WORKFLOW = Path(str(workflow.current_basedir)).parent
+SCRIPTS, RESOURCES = WORKFLOW / "scripts", WORKFLOW / "resources"
+STARTED = time.time()
+
+
+if Path("config/config.yaml").exists():
+
+    configfile: "config/config.yaml"
+
+
+def science_file(name):
+    """The working folder's own copy if it has one, and otherwise the workflow's."""
+    own = Path("config", name)
+    return own.resolve() if own.exists() else WORKFLOW.parent / "config" / name
+
+
+try:
+    SETTINGS = checked_config(config)
+    PPMA, PPL = SETTINGS["ppma"], SETTINGS["ppl"]
+    SCENARIOS = load_scenarios(science_file("ppma-scenarios.yaml"))
+    PPL_SCIENCE = load_truths(science_file("ppl-truths.yaml"))
+    CATALOGUE = scenarios.catalogue(
+        SCENARIOS, PPMA["scenarios"], SETTINGS["generators"] == "printed"
+    )
+    DESIGNS = scenarios.choose(CATALOGUE, PPMA["designs"])
+    scenarios.check_methods(PPMA["methods"])
+    RECORDS = PPL["growth_hormone"]["records"]
+    if RECORDS and not Path(RECORDS).is_file():
+        raise InputError(f"ppl.growth_hormone.records: no file {RECORDS}.")
+    METHOD_FILES = {name: Path(own["file"]).resolve() for name, own in PPMA["methods"].items()}
+    EXAMPLE_DATA = Path(RECORDS or RESOURCES / "published" / "growth-hormone.csv").resolve()
+    # All that anything derived from shards can depend on.
+    ALL_SOURCES = Sources.of(
+        *SCRIPTS.glob("*.py"),
+        *WORKFLOW.glob("rules/*.smk"),
+        *RESOURCES.rglob("*.*"),
+        *PACKAGE.glob("report/templates/*"),
+        *METHOD_FILES.values(),
+        EXAMPLE_DATA,
+    )
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+config.clear()
+config.update(SETTINGS)
+
+SEED, RESULTS = config["seed"], Path(config["results_dir"]).as_posix()
+REPLICATIONS = {
+    "ppma": config["replications"] or ppma_design.PAPER_REPLICATIONS,
+    "ppl": config["replications"] or ppl_design.PAPER_REPLICATIONS,
+}
+ERRATA = load_yaml(RESOURCES / "errata.yaml")

@@ -1,0 +1,58 @@
+# What is out of date.
+#
+# A stamp is a file whose name is a digest of all that some outputs depend on. It is an input of
+# those outputs' jobs, so when the digest changes, the stamp is missing and has to be made first.
+# Making it removes the outputs that belong to the old stamp. No time stamp and no record under
+# .snakemake/ is involved, so results can be moved or copied.
+
+
+rule begin_run:
+    """One stamp for all that is derived from shards: a change to any setting, any code or any
+    published number deletes the old tables, comparison and report."""
+    input:
+        lambda wildcards: newer_if_absent(rules.begin_run.output.stamp),
+    output:
+        stamp=RUN_STAMP,
+        settings=update(f"{RESULTS}/settings.yaml"),
+    log:
+        f"{RESULTS}/logs/begin-run.log",
+    priority: 2
+    localrule: True
+    params:
+        sources=ALL_SOURCES,
+        derived=derived_files,
+    script:
+        "../scripts/begin_run.py"
+
+
+rule stamp:
+    """One stamp for each shard, named after its recipe (recipes.smk): the seed, replications,
+    settings and code behind its rows. The old shard is kept, and lends any rows that still hold."""
+    input:
+        lambda wildcards: newer_if_absent(on_disk("stamps", wildcards.shard, wildcards.digest)),
+    output:
+        f"{RESULTS}/stamps/{{shard}}/{{digest}}",
+    wildcard_constraints:
+        shard=f"(ppma|ppl|audit)/.+|{EXAMPLE_SHARD}",
+        digest="[0-9a-f]+",
+    priority: 1
+    localrule: True
+    params:
+        results=lambda wildcards, output: on_disk(),
+        kept=lambda wildcards, output: on_disk(
+            "superseded", time.strftime("%Y-%m-%dT%H%M%SZ", time.gmtime(STARTED))
+        ),
+    shell:
+        """
+        rm -f {params.results:q}/stamps/{wildcards.shard:q}/*
+        for old in shards/{wildcards.shard:q}.parquet chunks/{wildcards.shard:q}; do
+            [ -e {params.results:q}/"$old" ] || continue
+            mkdir -p {params.results:q}/superseded
+            if mkdir {params.kept:q} 2>/dev/null; then
+                echo Superseded shards are kept in {params.kept:q} >&2
+            fi
+            mkdir -p {params.kept:q}/"$(dirname "$old")"
+            mv {params.results:q}/"$old" {params.kept:q}/"$old"
+        done
+        touch {output:q}
+        """
