@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all setup resume test lint bench lock
+.PHONY: all setup resume test lint bench lock rule-graph
 
 all: setup
 	$(BIN)/snakemake --cores all --quiet rules
@@ -22,6 +22,10 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(PARTS)
+
+# Needs Graphviz.
+rule-graph: setup
+	$(BIN)/snakemake all --rulegraph | dot -Tsvg -Gbgcolor=white > docs/rule-graph.svg
 
 # Needs uv. Pins that are already in the files stay, unless UPGRADE=--upgrade.
 lock:

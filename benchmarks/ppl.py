@@ -7,9 +7,9 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from nonignorable.streams import stream
-from nonignorable.studies.ppl.generate import replicate_trial
-from nonignorable.studies.ppl.models import MODELS, SIMULATION_PRIORS
+from nonignorable.studies.ppl.models import FITTERS
 from tests.reference import jags
+from tests.support import SIMULATION_PRIORS, trial_arms
 
 
 def least_ess(parameters, chains):
@@ -17,9 +17,9 @@ def least_ess(parameters, chains):
 
 
 def our_rate(model, arms, draws=2000, repeats=20):
-    MODELS[model](arms, SIMULATION_PRIORS, draws, stream(0))
+    FITTERS[model](arms, SIMULATION_PRIORS, draws, stream(0))
     began = time.perf_counter()
-    fits = [MODELS[model](arms, SIMULATION_PRIORS, draws, stream(k)) for k in range(repeats)]
+    fits = [FITTERS[model](arms, SIMULATION_PRIORS, draws, stream(k)) for k in range(repeats)]
     seconds = (time.perf_counter() - began) / repeats
     return least_ess([v for arm in fits[0].arms for v in arm.parameters().values()], 4) / seconds
 
@@ -39,7 +39,7 @@ def against_jags():
         return
     for n in (100, 2000):
         for model in ("SM0", "MM1", "MM2"):
-            arms, _ = replicate_trial(model, n, 0, 0)
+            arms = trial_arms(model, n)
             iterations = (400_000 if model == "SM0" else 2_000_000) // n
             ours, theirs = our_rate(model, arms), jags_rate(model, arms, max(iterations, 500))
             yield f"{model}, n = {n}: {ours:,.0f} / {theirs:,.1f} = {ours / theirs:,.0f}"

@@ -1,20 +1,32 @@
 """Helpers that several test modules share."""
 
 import os
+import re
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
-from nonignorable.studies.config import checked_config
-from nonignorable.studies.plan import Plan
-from nonignorable.studies.worker import make_shard
+from nonignorable.comparison.compare import read_numbers
+from nonignorable.pipeline.config import checked_config, load_scenarios, load_truths
+from nonignorable.store.assemble import assemble
+from nonignorable.store.recipe import Recipe
+from nonignorable.studies.ppl import simulate as ppl
+from nonignorable.studies.ppl.generate import draw_trials
+from nonignorable.studies.ppl.models import priors_of
+from nonignorable.studies.ppma import simulate as ppma
+from nonignorable.studies.ppma.scenarios import catalogue
 
 ROOT = Path(__file__).parents[1]
-SCHEMA = ROOT / "workflow" / "schemas" / "config.schema.yaml"
 EXAMPLES = ROOT / "examples"
+RESOURCES = ROOT / "workflow" / "resources"
+DEFAULTS = checked_config()
+DESIGNS = catalogue(load_scenarios(), {})
+TRUTHS, PRIORS = load_truths()["truths"], load_truths()["priors"]
+SIMULATION_PRIORS = priors_of(PRIORS["simulation"])
 #: Two cells of the first study alone.
 TINY = {
     "replications": 12,
@@ -23,15 +35,50 @@ TINY = {
 }
 
 
-def plan_for(**config):
-    return Plan(checked_config(config, SCHEMA))
+def published(study):
+    return read_numbers(RESOURCES / "published" / f"{study.name}.csv", study)
 
 
-def make_shards(plan, jobs=None):
-    for job in plan.jobs() if jobs is None else jobs:
-        plan.path(job).parent.mkdir(parents=True, exist_ok=True)
-        make_shard(job, plan.path(job))
-    return plan
+def trial_arms(truth, n, seed=0):
+    return next(draw_trials(truth, TRUTHS[truth], n, seed, range(1))).arms
+
+
+def ppma_shard(entry, n, lam, replicates, seed=2021, options=None, **existing):
+    """A cell's shard, made without the workflow."""
+    design, effort = entry.design, entry.effort(n, DEFAULTS["ppma"] | (options or {}))
+    cell = {
+        "scenario": design.scenario,
+        "mechanism": design.mechanism,
+        "n": str(n),
+        "lambda_a": lam,
+    }
+    recipe = Recipe(
+        f"ppma/{design.name}-{n}-{lam}",
+        *(cell, seed, {"design": asdict(design)}, "", replicates.stop, replicates.start),
+    )
+
+    def simulate(wanted):
+        samples = ppma.draw_samples(design, n, seed, wanted)
+        return ppma.fit_all(samples, ppma.papers_methods(design, lam, effort))
+
+    return assemble(recipe, simulate, ppma.SCHEMA, **existing)
+
+
+def ppl_shard(truth, n, model, replicates, seed=2021, draws=1000):
+    cell = {"truth": truth, "n": str(n), "model": model}
+    recipe = Recipe(
+        f"ppl/{truth}-{n}-{model}", cell, seed, {}, "", replicates.stop, replicates.start
+    )
+
+    def simulate(wanted):
+        trials = draw_trials(truth, TRUTHS[truth], n, seed, wanted)
+        return ppl.fit_all(trials, model, SIMULATION_PRIORS, draws)
+
+    return assemble(recipe, simulate, ppl.SCHEMA)
+
+
+def measures_of(study, table, shards):
+    return study.measure(table, pd.concat(study.each_once(shards))).assign(seed=2021)
 
 
 def configure(folder, config):
@@ -40,22 +87,31 @@ def configure(folder, config):
     return folder
 
 
-def nonignorable(folder, *arguments, succeeds=True, **environment):
-    """Run the command in `folder`, and give all that it printed."""
+def run_module(folder, *arguments, succeeds=True, **environment):
+    """Run `python -m` in `folder`, and give all that it printed."""
     result = subprocess.run(
-        [sys.executable, "-m", "nonignorable", *map(str, arguments)],
+        [sys.executable, "-m", *map(str, arguments)],
         cwd=folder,
         env=os.environ | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
     )
-    assert (result.returncode == 0) == succeeds, result.stdout
+    assert (result.returncode == 0) == succeeds, result.stdout[-6000:]
     return result.stdout
+
+
+def nonignorable(folder, *arguments, **options):
+    return run_module(folder, "nonignorable", *arguments, **options)
 
 
 def reproduce(folder, *arguments, cores=2, **options):
     return nonignorable(folder, "reproduce", "--cores", cores, *arguments, **options)
+
+
+def planned_rules(folder, *arguments, **environment):
+    output = reproduce(folder, "--dry-run", "ppma", *arguments, **environment)
+    return sorted(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
 
 
 def shard_files(folder):

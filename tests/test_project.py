@@ -12,24 +12,33 @@ from pathlib import Path
 import pytest
 
 from nonignorable.analysis.mean import api
-from nonignorable.studies.config import load_yaml
+from nonignorable.pipeline.config import load_yaml
 from tests.support import EXAMPLES, ROOT
 
 PACKAGE = ROOT / "src" / "nonignorable"
-DOCS = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-LAYERS = ["estimators", "files", "analysis", "studies", "report", "cli"]
+DOCS = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "config" / "README.md"]
+LAYERS = ["estimators", "files", "analysis", "store", "studies", "comparison", "report"]
+LAYERS += ["pipeline", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_one_way_in_the_form_that_the_source_hash_follows(layer):
+def test_imports_point_one_way(layer):
     forbidden = tuple(f"nonignorable.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :])
     for path in (PACKAGE / layer).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom):
                 assert node.level == 0, path
                 assert not node.module.startswith(forbidden), path
-            elif isinstance(node, ast.Import) and path.name != "sources.py":
+            elif isinstance(node, ast.Import):
                 assert not any(name.name.startswith("nonignorable") for name in node.names), path
+
+
+def test_nothing_outside_a_studys_package_knows_its_name():
+    for path in PACKAGE.rglob("*.py"):
+        texts = {n.value for n in ast.walk(ast.parse(path.read_bytes())) if type(n) is ast.Constant}
+        # The configuration has a section for each study.
+        if path.parent.name not in ("ppma", "ppl") and path.name != "config.py":
+            assert not texts & {"ppma", "ppl"}, path
 
 
 def test_conda_pins_are_those_of_the_lock():

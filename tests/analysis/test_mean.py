@@ -10,9 +10,8 @@ from scipy import stats
 from nonignorable import InputError, sensitivity_of_mean
 from nonignorable.streams import stream
 from nonignorable.studies.ppma.generate import replicate_sample
-from nonignorable.studies.ppma.scenarios import catalogue
 from tests.reference import plain_ppma
-from tests.support import EXAMPLES
+from tests.support import DESIGNS, EXAMPLES
 
 FORMULA = "income ~ age + schooling + region"
 QUICK = {"resamples": 100, "draws": 500, "imputations": 10}
@@ -61,7 +60,7 @@ def test_ml_smub_and_complete_cases_match_their_formulas():
 
 
 def test_intervals_carry_the_proxys_uncertainty_where_the_published_ones_do_not():
-    design, covered = catalogue({})["5D"].design, []
+    design, covered = DESIGNS["5D"].design, []
     for replicate in range(250):
         y, z, _ = replicate_sample(design, 400, 0, replicate)
         options = QUICK | {"imputations": 20, "lambdas": [0], "rng": stream(replicate)}

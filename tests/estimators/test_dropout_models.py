@@ -20,12 +20,13 @@ from nonignorable.estimators.dropout.shared_regression import draw_shared_regres
 from nonignorable.estimators.dropout.single_regression import draw_regression
 from nonignorable.estimators.dropout.summaries import SUMMARIES
 from nonignorable.estimators.group import Group
-from nonignorable.report.evidence import round_to_four_digits
 from nonignorable.streams import stream
-from nonignorable.studies.ppl.generate import TRUTHS, replicate_trial
-from nonignorable.studies.ppl.models import MODELS, SIMULATION_PRIORS
+from nonignorable.studies.ppl.evidence import round_to_four_digits
+from nonignorable.studies.ppl.generate import true_arm
+from nonignorable.studies.ppl.models import FITTERS
 from tests.reference import jags
 from tests.reference.trials import VISITS, simulate_trial
+from tests.support import SIMULATION_PRIORS, TRUTHS, trial_arms
 
 
 def four_visit_arms(model, n, rng, **options):
@@ -40,7 +41,7 @@ def test_posterior_means_deviance_and_losses_agree_with_jags(model):
     runs = []
     for run in range(10):
         rng = stream(run, model)
-        fit = MODELS[model](arms, SIMULATION_PRIORS, 2000, rng)
+        fit = FITTERS[model](arms, SIMULATION_PRIORS, 2000, rng)
         runs.append({"deviance": deviance_of(fit, arms).mean})
         for a, arm in enumerate(fit.arms, start=1):
             runs[-1] |= {f"{name}[{a}]": draws.mean() for name, draws in arm.parameters().items()}
@@ -62,7 +63,7 @@ def test_posterior_means_deviance_and_losses_agree_with_jags(model):
     ],
 )
 def test_generators_have_the_known_variances_of_t(truth, variances):
-    moments = [arm.repeated(1).summary_moments() for arm in TRUTHS[truth]]
+    moments = [true_arm(arm, 1).summary_moments() for arm in TRUTHS[truth]]
     assert sum(second - first**2 for first, second in moments) == pytest.approx(
         variances, rel=0.006
     )
@@ -103,16 +104,18 @@ def test_subjects_parts_add_up_and_p_d_counts_the_parameters(model, rng):
 
 def test_selection_deviance_is_that_of_a_multivariate_normal_and_logits(rng):
     truth = TRUTHS["SM0"][1]
-    y = truth.repeated(40).simulate(rng)
+    y = true_arm(truth, 40).simulate(rng)
     expected = 0
     for subject in y:
         s = np.isfinite(subject).sum()
-        covariance = np.array(truth.covariance)[:s, :s]
-        expected += stats.multivariate_normal(truth.mean[:s], covariance).logpdf(subject[:s])
+        covariance = np.array(truth["covariance"])[:s, :s]
+        expected += stats.multivariate_normal(truth["mean"][:s], covariance).logpdf(subject[:s])
         for j in range(min(s, 2)):
-            chance = stats.logistic.cdf(truth.leave_intercepts[j] + truth.leave_slope * subject[j])
+            chance = stats.logistic.cdf(
+                truth["leave_intercepts"][j] + truth["leave_slope"] * subject[j]
+            )
             expected += stats.bernoulli.logpmf(j + 1 == s, chance)
-    assert truth.repeated(1).deviance(y) == pytest.approx([-2 * expected])
+    assert true_arm(truth, 1).deviance(y) == pytest.approx([-2 * expected])
 
 
 @given(st.integers(1, 3000), st.floats(-8, 8), st.floats(-6, 6))
@@ -181,8 +184,8 @@ def test_convergence_notices_a_chain_that_sits_apart(rng):
 
 
 def test_rounding_deviance_draws_adds_a_hundred_twenty_fourths_to_p_d(rng):
-    arms, _ = replicate_trial("MM1", 2000, 0, 0)
-    exact = deviance_of(MODELS["MM1"](arms, SIMULATION_PRIORS, 200_000, rng), arms)
+    arms = trial_arms("MM1", 2000)
+    exact = deviance_of(FITTERS["MM1"](arms, SIMULATION_PRIORS, 200_000, rng), arms)
     rounded = exact._replace(draws=round_to_four_digits(exact.draws))
     assert exact.p_d_variance == pytest.approx(30.2, abs=0.4)
     assert rounded.p_d_variance - exact.p_d_variance == pytest.approx(100 / 24, abs=0.2)

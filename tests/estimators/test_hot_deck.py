@@ -6,10 +6,9 @@ from nonignorable.estimators.ppma.hot_deck import hot_deck
 from nonignorable.estimators.ppma.imputation import pool_mean
 from nonignorable.estimators.ppma.spline import Chain, SplineDraws, fit_spline, spline_mean
 from nonignorable.streams import stream
-from nonignorable.studies.ppma.generate import replicate_sample
-from nonignorable.studies.ppma.methods import Replicate
-from nonignorable.studies.ppma.scenarios import catalogue
+from nonignorable.studies.ppma.simulate import draw_samples
 from tests.reference import plain_ppma
+from tests.support import DEFAULTS, DESIGNS
 
 
 def literal_hot_deck(x, line, spline, rng):
@@ -20,15 +19,14 @@ def literal_hot_deck(x, line, spline, rng):
 
 def paired_differences(design, n, replicates):
     """Ours minus the literal form, given the same splines and pools: bias, and relative width."""
-    entry, results = catalogue({})[design], []
-    for replicate in range(replicates):
-        data, rng = (
-            Replicate(entry.design, replicate_sample(entry.design, n, 0, replicate)),
-            stream(replicate),
-        )
+    entry, results = DESIGNS[design], []
+    for data in draw_samples(entry.design, n, 0, range(replicates)):
+        rng = stream(data.number)
         missing = np.isnan(data.sample.y)
         y, x = data.y_seen, data.x[~missing]
-        spline = fit_spline(y, x, entry.knots(n), Chain(1000, 10, 100), rng)
+        spline = fit_spline(
+            y, x, entry.effort(n, DEFAULTS["ppma"]).knots, Chain(1000, 10, 100), rng
+        )
         variance = plain_ppma.line_rss(y, x) / rng.chisquare(len(y) - 2, 100)
         line = tuple(plain_ppma.draw_lines(y, x, variance, rng))
         decks = (hot_deck, literal_hot_deck)

@@ -240,9 +240,9 @@ def quantities(model, draws, arms, rng):
 
 def main(chains=12):
     """The mean of independent chains, and its standard error."""
-    from nonignorable.studies.ppl.generate import replicate_trial
+    from tests.support import trial_arms
 
-    arms = [y.round(3) for y in replicate_trial("SM0", 100, seed=0, replicate=0)[0]]
+    arms = [y.round(3) for y in trial_arms("SM0", 100)]
     # Centring the data lets JAGS's one-at-a-time updates mix.
     arms = [y - 10 for y in arms]
     stored = {"arms": [np.where(np.isnan(y), None, y).tolist() for y in arms]}

@@ -1,51 +1,53 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from nonignorable.studies.comparison.compare import (
-    KEYS,
-    PUBLISHED,
-    compare,
-    compare_ppl,
-    compare_ppma,
-    read_numbers,
-)
-from nonignorable.studies.comparison.discrepancies import known_discrepancies
-from nonignorable.studies.comparison.verdicts import check_failures
+from nonignorable.comparison.compare import compare
+from nonignorable.comparison.discrepancies import Discrepancy
+from nonignorable.comparison.verdicts import check_failures
+from nonignorable.pipeline.config import load_scenarios, load_yaml
 from nonignorable.studies.measures import mean_of, root_mean_square
-from nonignorable.studies.ppma.performance import measures_of
-from tests.support import make_shards, plan_for
+from nonignorable.studies.ppl.study import PPL
+from nonignorable.studies.ppma import performance
+from nonignorable.studies.ppma.scenarios import catalogue
+from nonignorable.studies.ppma.study import PPMA
+from nonignorable.studies.registry import STUDIES
+from tests.support import RESOURCES, measures_of, ppma_shard, published
+
+KNOWN = [Discrepancy(**entry) for entry in load_yaml(RESOURCES / "discrepancies.yaml")]
 
 
 def judged(key, reproduced, mcse=1.0, dominated=False, replications=1000, failed=0, sd=None):
-    """The comparison's row for one made-up number."""
-    study, parts = "ppl" if key.startswith("S.") else "ppma", key.split(",")
-    row = dict(zip(KEYS[study], parts, strict=True))
-    row |= {"reproduced": reproduced, "mcse": mcse, "dominated": dominated, "sd": sd}
-    frame = pd.DataFrame([row | {"replications": replications, "failed": failed}])
-    numbers = compare_ppl(frame, True) if study == "ppl" else compare_ppma(frame)
-    return numbers.set_index(KEYS[study]).loc[tuple(parts)]
+    """The comparison's row for one made-up number, in printed units."""
+    study, parts = PPL if key.startswith("S.") else PPMA, key.split(",")
+    row = dict(zip(study.keys, parts, strict=True))
+    row |= {"value": reproduced, "mcse": mcse, "dominated": dominated, "sd": sd, "seed": 0}
+    frame = pd.DataFrame([row | {"used": replications, "failed": failed}])
+    numbers = compare(
+        replace(study, as_printed=lambda given: given), frame, published(study), KNOWN
+    )
+    return numbers.set_index(study.keys).loc[tuple(parts)]
 
 
 def test_measures_and_their_errors_match_normal_theory(rng):
     count, bias, sd = 200_000, 0.5, 2.0
     estimate = rng.normal(bias, sd, count)
     rows = pd.DataFrame({"estimate": estimate, "lower": estimate - 3, "upper": estimate + 3})
-    measures, used, failed = measures_of(rows.assign(truth=0.0, status="ok"))
+    measures = performance.measures_of(rows.assign(truth=0.0))
     rmse, covered = math.hypot(bias, sd), np.diff(stats.norm.cdf([-3, 3], bias, sd))[0]
     expected = {
         "bias": (bias, sd),
         "rmse": (rmse, math.sqrt(2 * sd**4 + 4 * bias**2 * sd**2) / (2 * rmse)),
         "coverage": (covered, math.sqrt(covered * (1 - covered))),
-        "noncoverage": (1 - covered, math.sqrt(covered * (1 - covered))),
     }
     for name, (value, spread) in expected.items():
         assert measures[name].mcse == pytest.approx(spread / math.sqrt(count), rel=0.01)
         assert measures[name].value == pytest.approx(value, abs=4 * measures[name].mcse)
-    assert (measures["ciw"].value, used, failed) == (pytest.approx(6), count, 0)
+    assert measures["ciw"].value == pytest.approx(6)
 
 
 def test_z_counts_both_errors_and_the_rounding():
@@ -95,9 +97,9 @@ def test_verdicts(key, values, verdict):
 
 @pytest.mark.parametrize("explosions", [[400], [300, -900, 2000], [500, 500, 500]])
 def test_a_few_exploded_replicates_are_not_agreement(explosions, rng):
-    errors = np.append(rng.normal(0.003, 0.147, 1000 - len(explosions)), explosions)
-    rmse = judged("3a,3,A,400,0,PPMA-ML,rmse", *root_mean_square(errors).times(1000))
-    bias = judged("3a,3,A,400,0,PPMA-ML,bias", *mean_of(errors).times(1000))
+    errors = np.append(rng.normal(0.003, 0.147, 1000 - len(explosions)), explosions) * 1000
+    rmse = judged("3a,3,A,400,0,PPMA-ML,rmse", *root_mean_square(errors))
+    bias = judged("3a,3,A,400,0,PPMA-ML,bias", *mean_of(errors))
     assert abs(bias["z"]) < 3
     assert {rmse["verdict"], bias["verdict"]} == {"unstable"}
 
@@ -119,24 +121,22 @@ def test_the_check_rule(counts, z, fails):
     assert bool(check_failures(numbers)) == fails
 
 
-@pytest.mark.parametrize("entry", known_discrepancies(), ids=lambda entry: entry.id)
+@pytest.mark.parametrize("entry", KNOWN, ids=lambda entry: entry.id)
 def test_a_discrepancy_names_some_numbers_and_never_a_whole_method(entry):
-    published = read_numbers(PUBLISHED / f"{entry.study}.csv", entry.study)
-    shares = (
-        entry.names(published)
-        .groupby(published["method" if entry.study == "ppma" else "model"])
-        .mean()
-    )
-    assert 0 < shares.max() < 0.35
+    printed = published(study := STUDIES[entry.study])
+    assert 0 < entry.names(printed).groupby(printed[study.cell[-1]]).mean().max() < 0.35
 
 
-@pytest.mark.parametrize("generators", ["tables", "printed"])
-def test_the_printed_generators_are_flagged_and_the_calibrated_ones_are_not(generators, tmp_path):
+@pytest.mark.parametrize("printed", [False, True])
+def test_the_printed_generators_are_flagged_and_the_calibrated_ones_are_not(printed):
     flagged = ["2a", "2b", "2c", "4e", "6b", "6c"]
-    grid = {"designs": [*flagged, "3a"], "sample_sizes": [400], "lambdas": [0]}
-    config = {"replications": 60, "generators": generators, "ppma": grid, "ppl": {"truths": []}}
-    numbers = compare(make_shards(plan_for(**config, results_dir=str(tmp_path))), "ppma")
+    entries = catalogue(load_scenarios(), {}, printed)
+    measures = pd.concat(
+        measures_of(PPMA, table, [ppma_shard(entries[table.upper()], 400, "0", range(60))])
+        for table in [*flagged, "3a"]
+    )
+    numbers = compare(PPMA, measures, published(PPMA), KNOWN)
     far_off = numbers.query("verdict == 'differs' and abs(z) > 6")
-    assert sorted(set(far_off["table"])) == flagged * (generators == "printed")
-    assert bool(check_failures(numbers)) == (generators == "printed")
+    assert sorted(set(far_off["table"])) == (flagged if printed else [])
+    assert bool(check_failures(numbers)) == printed
     assert len(numbers) == 2104

@@ -1,31 +1,39 @@
 import math
+from pathlib import Path
 
 import pytest
 import yaml
 
 from nonignorable import InputError
-from nonignorable.studies.config import checked_config, load_yaml
-from nonignorable.studies.ppma.grid import Cell
-from nonignorable.studies.sources import source_files
-from tests.support import EXAMPLES, ROOT, SCHEMA, plan_for
+from nonignorable.locations import PACKAGE
+from nonignorable.pipeline.config import checked_config, load_scenarios, load_yaml, schema_at
+from nonignorable.pipeline.sources import Sources
+from nonignorable.studies.ppma.scenarios import catalogue, check_methods, choose
+from tests.support import DEFAULTS, DESIGNS, EXAMPLES, ROOT
 
 
-def changed_jobs(**config):
-    before = {job.name: job for job in plan_for().jobs()}
-    return {job.name for job in plan_for(**config).jobs() if job != before.get(job.name)}
+def chosen_designs(**config):
+    options = checked_config(config)["ppma"]
+    check_methods(options["methods"])
+    return choose(catalogue(load_scenarios(), options["scenarios"]), options["designs"])
 
 
-def test_the_config_file_holds_exactly_the_defaults():
-    assert load_yaml(ROOT / "config" / "config.yaml") == checked_config({}, SCHEMA)
+@pytest.mark.parametrize("keys", [(), ("ppma",), ("ppl",), ("ppl", "growth_hormone")])
+def test_every_setting_has_a_default(keys):
+    defaults = DEFAULTS
+    for key in keys:
+        defaults = defaults[key]
+    assert list(defaults) == list(schema_at(*keys)["properties"])
 
 
 def test_values_are_read_as_meant():
-    text = "{replications: 1e3, seed: '7', ppma: {lambdas: [inf, .inf, 1e-5, '0'], designs: 3a}}"
-    plan = plan_for(**yaml.safe_load(text))
-    assert (plan.ppma.replications, plan.ppma.seed) == (1000, 7)
-    assert type(plan.ppma.replications) is int
-    assert (plan.ppma.lambdas, plan.ppma.designs) == (["0", "1e-05", "inf"], ["3A"])
-    assert plan_for(replications="null").ppl.replications == 200
+    text = "{replications: 1e3, seed: '7', ppma: {lambdas: [inf, .inf, 1e-1, '0'], designs: 3a}}"
+    config = checked_config(yaml.safe_load(text), {"ppl": None})
+    assert (config["replications"], config["seed"]) == (1000, 7)
+    assert type(config["replications"]) is int
+    assert config["ppma"]["lambdas"] == [math.inf, 0.1, 0]
+    assert chosen_designs(**config) == [DESIGNS["3A"]]
+    assert checked_config({"replications": "null"}) == DEFAULTS
 
 
 @pytest.mark.parametrize(
@@ -34,18 +42,18 @@ def test_values_are_read_as_meant():
         ({"sead": 1}, "unknown key sead; allowed here: seed, "),
         ({"ppma": {"lamdas": [1]}}, "unknown key ppma.lamdas; .*lambdas"),
         ({"ppma": {"lambdas": [-1]}}, "ppma.lambdas: -1.0 is less than the minimum of 0"),
+        ({"ppma": {"lambdas": [1e-6]}}, "ppma.lambdas: 1e-06 .* 0 or at least 0.01"),
         ({"ppma": {"lambdas": [math.nan]}}, "ppma.lambdas"),
         ({"replications": 0, "seed": 1.5}, "(?s)seed.*replications: 0 is less"),
         ({"ppma": {"designs": ["7A"]}}, "ppma.designs: unknown design '7A'. Allowed: 1A"),
         ({"ppl": {"truths": ["MM3"]}}, "ppl.truths: 'MM3' is not one of"),
         ({"ppma": {"methods": {"m": {"file": "none.py", "function": "f"}}}}, "no Python file"),
         ({"ppma": {"methods": {"../m": {"file": "a.py", "function": "f"}}}}, "ppma.methods"),
-        ({"ppl": {"growth_hormone": {"records": "none.csv"}}}, "growth_hormone.records"),
     ],
 )
 def test_bad_settings_are_refused_by_name(config, message):
     with pytest.raises(InputError, match=message):
-        plan_for(**config)
+        chosen_designs(**config)
 
 
 @pytest.mark.parametrize(
@@ -59,31 +67,36 @@ def test_bad_settings_are_refused_by_name(config, message):
 def test_bad_scenarios_are_refused_by_name(change, message):
     scenario = load_yaml(EXAMPLES / "own.yaml")["ppma"]["scenarios"]["skewed"]
     with pytest.raises(InputError, match=message):
-        plan_for(ppma={"scenarios": {"skewed": scenario | change}})
-
-
-def test_a_setting_changes_only_the_jobs_that_it_affects():
-    assert len(changed_jobs(seed=1)) == 156 + 27 + 1
-    assert {name.split("/")[0] for name in changed_jobs(ppma={"posterior_draws": 500})} == {"ppma"}
-    assert not any(name.startswith("ppma") for name in changed_jobs(ppl={"draws": 400}))
-    designs = {name[14] + name[26] for name in changed_jobs(generators="printed")}
-    assert designs == {"2A", "2B", "2C", "4E", "6B", "6C"}
-    assert not changed_jobs(chunk_size=10, ppma={"designs": ["3A"], "lambdas": [1]})
+        chosen_designs(ppma={"scenarios": {"skewed": scenario | change}})
 
 
 def test_knots_are_interpolated_and_stay_within_the_papers():
-    grid = plan_for().ppma
-    knots = [
-        grid.job(Cell("3A", n, "1")).settings["effort"]["knots"] for n in (50, 100, 250, 400, 5000)
-    ]
+    knots = [DESIGNS["3A"].effort(n, DEFAULTS["ppma"]).knots for n in (50, 100, 250, 400, 5000)]
     assert knots == [2, 2, 6, 10, 10]
 
 
 def test_shards_depend_on_their_estimators_and_on_no_formatting():
-    ppma = {path.stem for path in source_files("studies.ppma.simulate")}
-    ppl = {path.stem for path in source_files("studies.ppl.simulate")}
-    assert {"hot_deck", "donors", "variates", "generate", "streams"} <= ppma
-    assert {"mixture", "patterns", "hazard", "grid"} <= ppl
-    assert not (ppma | ppl) & {"typeset", "tables", "plotting", "verdicts"}
+    storing = (PACKAGE / "pipeline", PACKAGE / "store")
+    ppma, ppl = (
+        {path.stem for path in Sources.of(ROOT / "workflow/scripts" / name, without=storing).files}
+        for name in ("simulate_ppma.py", "simulate_ppl.py")
+    )
+    assert {"simulate_ppma", "hot_deck", "donors", "variates", "generate", "streams"} <= ppma
+    assert {"mixture", "patterns", "hazard", "inverse_cdf"} <= ppl
+    assert not (ppma | ppl) & {"typeset", "layout", "plotting", "verdicts", "shards"}
     assert "mixture" not in ppma
     assert "hot_deck" not in ppl
+
+
+def test_a_digest_follows_local_imports_and_ignores_only_comments_docstrings_and_layout(tmp_path):
+    (tmp_path / "helpers").mkdir()
+    (tmp_path / "main.py").write_text("import numpy\nfrom helpers import outer\n")
+    (tmp_path / "helpers/outer.py").write_text("def f():\n    from .inner import g\n")
+
+    def digest(text):
+        Path(tmp_path, "helpers/inner.py").write_text(text)
+        return Sources.of(tmp_path / "main.py").digest
+
+    plain = digest("def g():\n    return '# a'\n")
+    assert digest('"""Why."""\n\ndef g():\n    """How."""\n    return ("# a")  # so\n') == plain
+    assert digest("def g():\n    return '# b'\n") != plain

@@ -8,7 +8,7 @@ import pytest
 from tests.reference.trials import VISITS
 from tests.support import EXAMPLES, ROOT, TINY, assert_same_rows, configure
 
-SOURCES = ["src", "workflow", "pyproject.toml", "README.md", "LICENSE"]
+SOURCES = ["src", "workflow", "config", "pyproject.toml", "README.md", "LICENSE"]
 
 
 def run(folder, *command, **environment):

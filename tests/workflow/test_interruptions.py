@@ -52,16 +52,13 @@ def running(folder):
 
 
 def job_after(run, folder, finished):
-    """The process of the first job that starts once `finished` jobs are done."""
+    """The process of the first shard's job that starts once `finished` shards are done."""
     while run.poll() is None:
-        if (folder / "output").read_text().count("Finished jobid") >= finished:
+        if (folder / "output").read_text().count("(Rule: ppma_shard)") >= finished:
             for child in run.children(recursive=True):
                 with contextlib.suppress(psutil.Error):
                     words = child.cmdline()
-                    if (
-                        words[:1] == [sys.executable]
-                        and f"{os.sep}results{os.sep}" in os.sep + words[-1]
-                    ):
+                    if words[:1] == [sys.executable] and words[-1].endswith("simulate_ppma.py"):
                         return child
         time.sleep(0.01)
     pytest.fail((folder / "output").read_text())

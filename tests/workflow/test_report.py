@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from nonignorable.studies.config import load_yaml
+from nonignorable.pipeline.config import load_yaml
 from tests.support import EXAMPLES, configure, nonignorable, reproduce, shard_times
 
 AWKWARD = r"<script>alert(1)</script> 50% & $x_1 \input{y} #1 ~^|"
@@ -36,7 +36,7 @@ def test_the_documented_files_and_columns_are_written(results):
     numbers = pd.read_csv(results / "comparison/ppma.csv", dtype=str)
     keys = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
     values = ["published", "reproduced", "mcse", "z", "replications", "failed", "verdict", "note"]
-    assert list(numbers) == keys + values
+    assert list(numbers) == [*keys, *values, "seed"]
     new = numbers.query(
         "n == '250' or lambda_a == '0.5' or method == 'weighting' or table == 'my_own-a'"
     )

@@ -1,31 +1,32 @@
+"""No result is stale, and none is lost."""
+
 import re
 import shutil
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
 
+from nonignorable import load_replicates
 from tests.support import (
-    EXAMPLES,
     ROOT,
-    TINY,
     assert_same_rows,
-    configure,
+    planned_rules,
     reproduce,
     shard_files,
     shard_times,
 )
 
-
-@pytest.fixture
-def folder(finished, tmp_path):
-    return shutil.copytree(finished, tmp_path / "run")
+SHARD = "results/shards/ppma/scenario-3/mechanism-A/n-100/lambda-1.parquet"
 
 
-def planned_rules(folder, *arguments, **environment):
-    output = reproduce(folder, "ppma", "--dry-run", *arguments, **environment)
-    return sorted(re.findall(r"^rule (\w+):", output, re.MULTILINE))
+def edit(file, old, new):
+    text = file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))
+
+
+def snapshot(folder):
+    return {path: path.stat().st_mtime_ns for path in (folder / "results").rglob("*")}
 
 
 def test_a_deleted_shard_is_rebuilt_alone_and_then_nothing_is_left_to_do(folder, finished):
@@ -37,101 +38,115 @@ def test_a_deleted_shard_is_rebuilt_alone_and_then_nothing_is_left_to_do(folder,
     assert "Nothing to be done" in reproduce(folder, "ppma")
 
 
-def test_only_an_edit_to_what_a_shard_depends_on_reruns_it(folder, tmp_path):
-    package = shutil.copytree(ROOT / "src", tmp_path / "elsewhere" / "src") / "nonignorable"
-    shutil.copytree(ROOT / "workflow", package / "workflow")
+def test_only_an_edit_to_what_a_shard_depends_on_reruns_it(folder, checkout):
+    def after_editing(file, text):
+        with (checkout / file).open("a") as source:
+            source.write(text)
+        return planned_rules(folder, PYTHONPATH=str(checkout / "src"))
 
-    def after_editing(file):
-        with (package / file).open("a") as source:
-            source.write("# edited\n")
-        return planned_rules(folder, PYTHONPATH=str(package.parent))
-
-    assert "ppma_shard" not in after_editing("estimators/dropout/mixture.py")
-    formatted = after_editing("studies/typeset.py")
+    before = snapshot(folder)
+    edit(checkout / "src/nonignorable/estimators/ppma/spline.py", "Gibbs sampling.", "Gibbs.")
+    assert after_editing("src/nonignorable/estimators/ppma/variates.py", "# a comment\n") == []
+    after_editing("src/nonignorable/estimators/dropout/mixture.py", "x = 1\n")
+    formatted = after_editing("src/nonignorable/typeset.py", "x = 1\n")
     assert "ppma_table" in formatted
     assert "ppma_shard" not in formatted
-    assert after_editing("estimators/ppma/variates.py").count("ppma_shard") == 2
+    edited = after_editing("src/nonignorable/estimators/ppma/variates.py", "x = 1\n")
+    assert edited.count("ppma_shard") == 2
+    assert snapshot(folder) == before
 
 
-def test_a_new_seed_reruns_shards_even_without_snakemakes_records(folder):
+def test_a_setting_reruns_only_the_shards_that_it_affects(folder):
+    def shards_after(*settings):
+        return planned_rules(folder, "--config", *settings).count("ppma_shard")
+
+    assert shards_after("seed=1") == shards_after("ppma={posterior_draws: 500}") == 2
+    assert shards_after("generators=printed", "chunk_size=100", "ppl={draws: 400}") == 0
+
+
+def test_moved_results_follow_a_published_value_and_a_measures_code(folder, checkout):
+    (folder / "results").rename(folder / "moved")
+    edited = {"PYTHONPATH": str(checkout / "src")}
+    arguments = ("check", "--config", "results_dir=moved", "replications=40")
+    assert "The check passes" in reproduce(folder, *arguments, **edited)
+
     shutil.rmtree(folder / ".snakemake")
-    assert planned_rules(folder, "--config", "seed=1").count("ppma_shard") == 2
-    assert planned_rules(folder) == []
+    printed = checkout / "workflow/resources/published/ppma.csv"
+    edit(printed, "3a,3,A,100,,CC,ciw,939", "3a,3,A,100,,CC,ciw,1939")
+    assert "The check fails" in reproduce(folder, *arguments, succeeds=False, **edited)
+
+    shutil.rmtree(folder / ".snakemake")
+    measures = checkout / "src/nonignorable/studies/ppma/performance.py"
+    edit(measures, "mean_of(upper - lower)", "mean_of(lower - upper)")
+    # Even a file as the target, for which Snakemake would not look for a missing stamp.
+    reproduce(folder, "moved/tables/ppma/3a.csv", *arguments[1:], **edited)
+    assert pd.read_csv(folder / "moved/tables/ppma/3a.csv")["ciw"].max() < 0
 
 
-def test_chunks_join_into_the_rows_of_one_job(tmp_path, finished):
-    output = reproduce(configure(tmp_path, TINY | {"chunk_size": 5}), "ppma")
-    assert re.search(r"^chunk +6$", output, re.MULTILINE)
-    assert_same_rows(tmp_path, finished)
+def test_a_trial_run_keeps_the_long_one_and_leaves_nothing_that_contradicts_it(folder, finished):
+    results = folder / "results"
+    (results / "tables/mine.txt").write_text("a user's own file")
+    (results / "report.html").write_text("of the long run")
+    output = reproduce(folder, "ppma", "--config", "replications=3", "seed=1")
+    (kept,) = re.findall(r"^Superseded shards are kept in (.*)", output, re.MULTILINE)
+    pd.testing.assert_frame_equal(
+        load_replicates(folder / kept, "ppma"),
+        pd.read_parquet(finished / "results/replicates/ppma.parquet"),
+    )
+    assert not (results / "report.html").exists()
+    assert (results / "tables/mine.txt").exists()
+    for name in ("tables/ppma/3a.md", "tables/ppma/3a.tex", "comparison/ppma.md"):
+        assert "Seed 1, 3 replications" in (results / name).read_text()
+
+    reproduce(folder, "results/tables/ppma/3b.md", "--config", "ppma={lambdas: [0]}")
+    assert sorted(path.name for path in results.glob("[ct]*/**/*.md")) == ["3b.md"]
 
 
-def test_a_damaged_shard_stops_the_run_and_the_advice_mends_it(folder, finished):
-    path = next(iter(shard_files(folder).values()))
-    path.write_bytes(path.read_bytes()[:200])
-    advice = re.search(r"is truncated.*--force (\S+)", reproduce(folder, "ppma", succeeds=False))
-    reproduce(folder, "--force", advice[1])
+def test_a_damaged_or_foreign_shard_stops_the_run_and_the_advice_mends_it(folder, finished):
+    path = folder / SHARD
+    whole = path.read_bytes()
+    reproduce(folder, SHARD, "--config", "seed=1")
+    foreign = path.read_bytes()
+    reproduce(folder, SHARD)
+    for content, fault in [
+        (whole[:200] + bytes([whole[200] ^ 1]) + whole[201:], "is damaged"),
+        (path.with_name("lambda-0.parquet").read_bytes(), "holds the rows of another cell"),
+        (foreign, "was made with other settings"),
+    ]:
+        path.write_bytes(content)
+        output = reproduce(folder, "results/tables/ppma/3a.md", succeeds=False)
+        assert re.search(f"{SHARD} {fault}.* delete it and repeat", output)
+    path.unlink()
+    reproduce(folder, "results/tables/ppma/3a.md")
     assert_same_rows(folder, finished)
 
 
-def test_bad_configuration_is_refused_before_any_job(tmp_path):
-    output = reproduce(tmp_path, "--config", "replicatons=5", succeeds=False)
-    assert "unknown key replicatons" in output
-    assert "Traceback" not in output
+def test_format_1_results_and_settings_open_and_their_shards_are_kept(tmp_path):
+    old = ROOT / "tests" / "data" / "format-1"
+    folder = shutil.copytree(old, tmp_path / "run")
+    reproduce(folder, "ppma", "--configfile", "results/settings.yaml")
+    (kept,) = folder.glob("results/superseded/*")
+    before, now = (
+        load_replicates(old / "results", "ppma"),
+        load_replicates(folder / "results", "ppma"),
+    )
+    assert load_replicates(kept, "ppma").equals(before)
+    labels = ["scenario", "mechanism", "n", "lambda_a", "replicate", "method", "status", "seed"]
+    assert now[labels].equals(before[labels])
+    assert list(now) == list(before)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("ppma/scenario-3/mechanism-A/n-5/lambda-1", "5 is less than the minimum of 20"),
+        ("ppma/scenario-3/mechanism-A/n-100/lambda--1", "less than the minimum of 0"),
+        ("ppma/scenario-3/mechanism-A/n-100/lambda-nan", "'nan' is not of type 'number'"),
+        ("ppma/scenario-3/mechanism-A/n-100/lambda-0.001", "0 or at least 0.01"),
+        ("ppma/scenario-3/mechanism-A/n-100/lambda-1.0", "write 1.0 as 1"),
+        ("ppl/truth-MM1/n-5/fit-MM1", "5 is less than the minimum of 20"),
+    ],
+)
+def test_a_target_is_held_to_the_configurations_limits(name, message, tmp_path):
+    assert message in reproduce(tmp_path, f"results/shards/{name}.parquet", succeeds=False)
     assert not (tmp_path / "results").exists()
-
-
-def test_the_root_snakefile_builds_one_table_from_only_its_cells(tmp_path):
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "--directory",
-        tmp_path,
-        "--dry-run",
-    ]
-    whole, table = (
-        subprocess.check_output([*command, *target], cwd=ROOT, text=True)
-        for target in ([], ["results/tables/ppma/3a.md"])
-    )
-    assert re.search(r"^ppma_shard +156$", whole, re.MULTILINE)
-    assert re.search(r"^html_report +1$", whole, re.MULTILINE)
-    assert re.search(r"^ppma_shard +6$", table, re.MULTILINE)
-
-
-def test_check_passes_or_fails_with_the_comparison(folder):
-    assert "The check passes" in reproduce(folder, "check", "--config", "replications=60")
-    wrong = ["replications=60", "generators=printed", "ppma={designs: [2B]}"]
-    assert "have |z| > 6" in reproduce(folder, "check", "--config", *wrong, succeeds=False)
-
-
-def test_a_users_method_has_shards_of_its_own_and_its_failures_are_counted(folder):
-    file = folder / "mine.py"
-    file.write_text((EXAMPLES / "weighting.py").read_text())
-    methods = {"mine": {"file": "mine.py", "function": "weighted_mean"}}
-    configure(folder, TINY | {"ppma": TINY["ppma"] | {"methods": methods}})
-    built_in = shard_times(folder)
-    reproduce(folder, "ppma")
-    assert len(shard_files(folder)) == 4
-
-    file.write_text("def weighted_mean(y, x, z, lam, rng):\n    return 1 / lam, 1.0\n")
-    reproduce(folder, "ppma")
-    assert built_in.items() < shard_times(folder).items()
-    table = pd.read_csv(folder / "results/tables/ppma/3a.csv").query("method == 'mine'")
-    assert table[["lambda_a", "used", "failed"]].to_numpy().tolist() == [[0, 0, 12], [1, 12, 0]]
-
-
-def test_the_slurm_profiles_grouped_jobs_give_the_rows_of_a_local_run(tmp_path, finished):
-    submit = tmp_path / "submit.sh"
-    submit.write_text('echo "$1" >> submitted; sh "$1" >> jobs.log 2>&1; echo 1\n')
-    executor = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", f"sh {submit}"]
-    shards = [f"results/shards/{name}" for name in shard_files(finished)]
-    reproduce(
-        configure(tmp_path, TINY),
-        *shards,
-        "--slurm",
-        *executor,
-        "--seconds-between-status-checks",
-        1,
-    )
-    assert len((tmp_path / "submitted").read_text().splitlines()) == 1
-    assert_same_rows(tmp_path, finished)

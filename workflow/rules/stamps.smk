@@ -32,6 +32,8 @@ rule stamp:
         lambda wildcards: newer_if_absent(on_disk("stamps", wildcards.shard, wildcards.digest)),
     output:
         f"{RESULTS}/stamps/{{shard}}/{{digest}}",
+    log:
+        f"{RESULTS}/logs/stamps/{{shard}}/{{digest}}.log",
     wildcard_constraints:
         shard=f"(ppma|ppl|audit)/.+|{EXAMPLE_SHARD}",
         digest="[0-9a-f]+",
@@ -52,7 +54,7 @@ rule stamp:
                 echo Superseded shards are kept in {params.kept:q} >&2
             fi
             mkdir -p {params.kept:q}/"$(dirname "$old")"
-            mv {params.results:q}/"$old" {params.kept:q}/"$old"
+            mv -v {params.results:q}/"$old" {params.kept:q}/"$old" >>{log:q}
         done
         touch {output:q}
         """

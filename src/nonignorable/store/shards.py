@@ -89,9 +89,7 @@ def _metadata(source: Any, path: Path) -> dict[str, Any]:
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise UnusableShard(path, "is truncated or damaged, or is not a shard") from error
     if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {version}. Upgrade nonignorable to read it."
-        )
+        raise InputError(f"{path} has format version {version}. Upgrade nonignorable to read it.")
     return stored
 
 

@@ -14,7 +14,7 @@ from nonignorable.analysis.columns import (
     rows_named,
 )
 from nonignorable.analysis.dropout.visit_order import positions_in_time, times_of
-from nonignorable.arrays import Floats
+from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
 from nonignorable.names import fold, listed
 
@@ -120,7 +120,7 @@ def long_trial(
 
 def _visits(
     frame: pd.DataFrame, time: str, order: Sequence[object] | None
-) -> tuple[Floats, list[str]]:
+) -> tuple[Integers, list[str]]:
     """Each row's visit, numbered in the order of time, and the visits' names."""
     column = find_column(frame, time)
     codes, labels = pd.factorize(_complete_labels(frame, time))

@@ -34,7 +34,7 @@ def bootstrap_group(columns: Floats, sizes: Integers, rng: np.random.Generator) 
         left = left - taken
         sums = sums + _resampled_sums(block, taken, state)
     mean, covariance = _moments_of_sums(sums, sizes, len(centre))
-    return Group(sizes, mean + centre, covariance)
+    return Group(sizes.astype(float), mean + centre, covariance)
 
 
 @kernel

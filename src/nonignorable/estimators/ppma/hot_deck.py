@@ -79,7 +79,7 @@ def _match_by_rejection(
     matched = np.empty((len(x), draws))
     slots, depth = np.empty(_SLOTS + BINS, np.uint8), np.empty(BINS)
     pending, donors, limits = np.empty(draws, np.uint64), np.empty(draws), np.empty(draws)
-    picks, tests, spent = np.empty(0), np.empty(0), 0
+    picks, tests, spent = uniforms(state, 0), uniforms(state, 0), 0
     for j in range(len(x)):
         used, mass = _build_envelope(x[j], low, high, flattest, starts, slots, depth)
         waiting = draws

@@ -80,6 +80,7 @@ def complete_case_intervals(trials: Trials) -> pd.DataFrame:
 def bootstrap_slope(trials: Trials) -> pd.DataFrame:
     entry = trials.entries()["6A"]
     fit = built_in(partial(ppma_ml, lam=np.inf, effort=entry.effort(_N, trials.options)))
+    records: list[tuple[Any, ...]]
     records = [("published", trials.printed(entry, "inf", "PPMA-ML")["ciw"], np.nan)]
     for slope in ("fixed", "recomputed"):
         design = replace(entry.design, bootstrap_slope=slope)

@@ -1,0 +1,91 @@
+import re
+import shutil
+
+import pandas as pd
+
+from tests.support import (
+    ROOT,
+    TINY,
+    assert_same_rows,
+    configure,
+    reproduce,
+    run_module,
+    shard_files,
+)
+
+
+def test_the_root_snakefile_shows_the_grid_and_keeps_its_configuration(checkout, tmp_path):
+    def plan(*arguments):
+        return run_module(checkout, "snakemake", *arguments, "-n", "--directory", tmp_path / "out")
+
+    whole = plan()
+    assert re.search(r"^ppma_shard +156$", whole, re.MULTILINE)
+    assert re.search(r"^html_report +1$", whole, re.MULTILINE)
+    assert "wildcards: scenario=2, mechanism=B, n=400, lambda_a=inf" in whole
+    assert "wildcards: truth=MM1, n=50, model=MM2" in whole
+    configure(checkout, {"ppma": {"lambdas": [0, 1]}})
+    assert re.search(r"^ppma_shard +4$", plan("results/tables/ppma/3a.md"), re.MULTILINE)
+    assert not (tmp_path / "out" / "results").exists()
+
+
+def test_the_module_of_the_docs_runs_under_its_prefix(tmp_path, finished):
+    shown = re.search("```python\n(module.*?)```", (ROOT / "docs/pipeline.md").read_text(), re.S)
+    (tmp_path / "Snakefile").write_text(shown[1].replace("path/to/nonignorable", str(ROOT)))
+    configure(tmp_path, {"nonignorable": TINY})
+    command = ("snakemake", "nonignorable_ppma", "--cores", 2, "--configfile", "config/config.yaml")
+    run_module(tmp_path, *command)
+    assert_same_rows(tmp_path / "reproduction", finished)
+    assert not (tmp_path / "results").exists()
+    assert "Nothing to be done" in run_module(tmp_path, *command)
+
+
+def test_snakemakes_own_report(finished, tmp_path):
+    folder = shutil.copytree(finished, tmp_path / "run")
+    reproduce(folder, "ppma", "--report", "snakemake.html")
+    assert "ppma.csv" in (folder / "snakemake.html").read_text()
+
+
+def test_the_linter_finds_only_that_rules_have_no_conda_environment(checkout):
+    output = run_module(checkout, "snakemake", "--lint", succeeds=False)
+    titles = set(re.findall(r"^ +\* (.*):$", output, re.MULTILINE))
+    assert titles == {"Specify a conda environment or container for each rule."}
+
+
+def test_the_tidy_files_hold_each_row_and_measure_once(finished):
+    rows = pd.read_parquet(finished / "results/replicates/ppma.parquet")
+    assert len(rows) == 12 * (1 + 2 * 3)
+    assert set(rows.query("lambda_a.isna()")["method"]) == {"CC"}
+    measures = pd.read_csv(finished / "results/performance/ppma.csv").query("measure == 'bias'")
+    keys = ["lambda_a", "method"]
+    errors = rows.assign(error=rows["estimate"] - 15).groupby(keys, dropna=False)["error"]
+    both = measures.merge(errors.agg(["mean", "sem"]).reset_index(), validate="1:1")
+    assert len(both) == 7
+    assert abs(both[["value", "mcse"]].to_numpy() - both[["mean", "sem"]].to_numpy()).max() < 1e-12
+
+
+def test_chunks_join_into_the_rows_of_one_job(tmp_path, finished):
+    output = reproduce(configure(tmp_path, TINY | {"chunk_size": 5}), "ppma")
+    assert re.search(r"^chunk +6$", output, re.MULTILINE)
+    assert_same_rows(tmp_path, finished)
+
+
+def test_bad_configuration_is_refused_before_any_job(tmp_path):
+    output = reproduce(tmp_path, "--config", "replicatons=5", succeeds=False)
+    assert "unknown key replicatons" in output
+    assert "Traceback" not in output
+    assert not (tmp_path / "results").exists()
+
+
+def test_the_slurm_profiles_grouped_jobs_give_the_rows_of_a_local_run(tmp_path, finished):
+    submit = tmp_path / "submit.sh"
+    submit.write_text('echo "$1" >> submitted; cat "$1" >> scripts; sh "$1" >> log 2>&1; echo 1\n')
+    executor = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", f"sh {submit}"]
+    shards = [f"results/shards/{name}" for name in shard_files(finished)]
+    configure(tmp_path, TINY)
+    for flags in ([], ["--force"]):
+        reproduce(
+            tmp_path, *shards, "--slurm", *executor, *flags, "--seconds-between-status-checks", 1
+        )
+        assert_same_rows(tmp_path, finished)
+    assert len((tmp_path / "submitted").read_text().splitlines()) == 2
+    assert re.findall(r"FORCED=\W*(\w+)", (tmp_path / "scripts").read_text()) == ["no", "yes"]
