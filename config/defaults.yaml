@@ -16,6 +16,8 @@ ppma:
   burn_in: 1000
   thin: 10
   imputations: 100
+  knots: null # of the spline, everywhere; null: each scenario's own, by n
+  spline_prior: 1.0e-4 # the ε of its inverse-gamma priors; the supplement prints 1.0e-5
   scenarios: {} # your own: see docs/extending.md
   methods: {}
 
@@ -25,7 +27,5 @@ ppl:
   sample_sizes: [50, 100, 2000] # in each arm
   draws: 2000 # over four chains
   growth_hormone:
-    records: null # the real records, with columns arm, month0, month6, month12; null: a surrogate
-    correlation: 0.85 # between visits in the surrogate; calibrated to Table S.2
-    other_correlations: [0.7, 0.8, 0.9] # to show how Table S.2 depends on that choice
-    fits: 5 # how many surrogates, or fits of the real records, are averaged
+    records: null # the trial's records (see docs/reproduction.md); null: data with their moments
+    fits: 5 # how many fits are averaged

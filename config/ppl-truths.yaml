@@ -35,5 +35,36 @@ priors:
     unseen_variance: 5 # of their slope on the first outcome not seen
   growth_hormone: # for outcomes divided by 100
     <<: *vague
+    pattern_weight: 1
     greatest_sd: 1
     wishart_scale: 0.01
+
+# Cells that are also computed as print evidently computed them; see workflow/resources/errata.yaml.
+# The first entry that has a cell applies. Deviance draws are rounded to `digits`, and each
+# replication is held in one of `modes`: the arm that the regression of each later visit follows.
+artefacts:
+  - name: &held Print's chains stayed in one mode.
+    cells: {truth: [MM1], n: [50], model: [MM2]}
+    digits: 4
+    modes:
+      - {follows: [2, 2], share: 0.30}
+      - {follows: [2, 1], share: 0.38}
+      - {follows: [1, 2], share: 0.16}
+      - {follows: [1, 1], share: 0.16}
+  - name: *held
+    cells: {truth: [MM1], n: [100], model: [MM2]}
+    digits: 4
+    modes:
+      - {follows: [2, 2], share: 0.20}
+      - {follows: [2, 1], share: 0.24}
+      - {follows: [1, 2], share: 0.48}
+      - {follows: [1, 1], share: 0.08}
+  - name: *held
+    cells: {truth: [MM1], n: [2000], model: [MM2]}
+    digits: 4
+    modes:
+      - {follows: [2, 2], share: 0.28}
+      - {follows: [2, 1], share: 0.72}
+  - name: Print's deviance draws were rounded to four digits.
+    cells: {truth: [SM0, MM1, MM2], n: [2000], model: [MM1, MM2]}
+    digits: 4

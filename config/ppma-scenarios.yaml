@@ -5,7 +5,7 @@
   outcome: {terms: {X: 0.5}, sd: 0.8660254037844386}
   nonrespondent_shift: {X: 1}
   proxy: X
-  knots: &knots {100: 2, 400: 10}
+  knots: &knots {100: 2, 400: 5}
   cc_divisor: n
   mechanisms:
     A: {lambda: 0, terms: {intercept: 0}, true_mean: 0.25}
@@ -29,13 +29,14 @@
       lambda: 1
       link: probit
       terms: {intercept: -2.5, X: 0.15, Y: 0.15}
-      true_method: X and U
+      knots: {100: 1, 400: 2}
+      true_method: X + Y
       printed: {terms: {intercept: -4, X: 0.5, Y: 0.5}, scale: 2}
     C:
       lambda: .inf
       link: probit
       terms: {intercept: -3.5, Y: 0.25}
-      true_method: X and U
+      true_method: "Y"
       printed: {terms: {intercept: -6.5, Y: 0.5}, scale: 2}
 
 "3":

@@ -11,7 +11,6 @@ _LATEX = {
     "λ_T": r"$\lambda_T$",
     "C_∞": r"$C_\infty$",
     "λ": r"$\lambda$",
-    "ρ": r"$\rho$",
     "∞": r"$\infty$",
     "×": r"$\times$",
     "−": "$-$",

@@ -1,5 +1,5 @@
 # What the printed tables imply about how they were made. The report shows each with its evidence,
-# whose file under errata/ has the `columns` given here.
+# whose file under errata/ has the `columns` given here. `calibrated_on` is as in choices.yaml.
 
 generators:
   study: ppma
@@ -7,6 +7,7 @@ generators:
   text: >-
     The bias of the respondents' mean depends on the generator alone. The printed formulas miss the
     published bias, and formulas calibrated to the tables do not.
+  calibrated_on: {table: [2a, 2b, 2c, 4e, 6b, 6c]}
   caption: Complete-case bias × 1000 at n = 400.
   columns:
     design: Design
@@ -38,26 +39,59 @@ bootstrap-slope:
   caption: Width × 1000 in table 6a, at n = 400 and λ = ∞.
   columns: {slope: Slope, ciw: Width, mcse: MCSE}
 
+spline-prior:
+  study: ppma
+  title: S-PPMA's widths imply priors of 10⁻⁴, where 10⁻⁵ is printed
+  text: >-
+    The supplement gives both of the spline's variances the prior InvGamma(ε, ε) with ε = 10⁻⁵. The
+    tables fit ε = 10⁻⁴, which is what “10e-5” means in a program.
+  calibrated_on: {table: [1a, 3e, 4a, 4b, 5a, 5b, 6a, 6d], method: [S-PPMA]}
+  caption: >-
+    S-PPMA's width × 1000 at n = 400 and λ = ∞ with 5 knots, in tables that played no part in
+    choosing the prior or the knots.
+  columns:
+    design: Design
+    published: Published
+    printed_prior: ε = 10⁻⁵
+    implied_prior: ε = 10⁻⁴
+    implied_prior_mcse: MCSE
+
 rounded-deviances:
   study: ppl
   title: The mixtures' pD at n = 2000 implies rounded deviances
   text: >-
     Keeping each deviance draw to four significant digits, as WinBUGS prints them, adds
-    100/24 = 4.17 to half their variance.
-  caption: pD as half the variance of the deviance, when MM2 is true.
+    100/24 = 4.17 to half their variance, and so to pD and DIC. Table S.3's caption also gives this
+    sample size as 20000.
+  caption: pD as half the variance of the deviance.
   decimals: 1
-  columns: {model: Model, published: Published, exact: Exact draws, rounded: Rounded draws}
+  labels: 2
+  columns:
+    truth: Truth
+    model: Model
+    published: Published
+    reproduced: Exact draws
+    z: z
+    as_printed: Rounded draws
+    as_printed_z: z
 
 stuck-chains:
   study: ppl
   title: The rows for MM2 fitted to MM1 imply chains that stay in one mode
   text: >-
-    Each shared regression can follow either arm, so the posterior has four modes, and the criteria
-    depend on which dominates. A chain that stays in a lesser mode gives a larger deviance.
-  caption: MM2 fitted to MM1 at n = 2000.
+    Each of MM2's two shared regressions can follow either arm and leave the other a huge SD, so the
+    posterior has four modes. A single-site Gibbs chain, as WinBUGS runs, never leaves the one that
+    it finds. Print is matched when each replication is held in one mode. The modes' shares are
+    calibrated.
+  calibrated_on: {truth: [MM1], model: [MM2], verdict: [explained]}
+  caption: MM2 fitted to MM1.
+  decimals: 1
+  labels: 2
   columns:
-    mode: Dominant mode
-    data_sets: Data sets
-    deviance: Mean deviance
-    gof_t2: T2 GOF
-    complexity_t2: T2 complexity
+    "n": "n"
+    number: Number
+    published: Published
+    reproduced: All modes
+    z: z
+    as_printed: One mode
+    as_printed_z: z

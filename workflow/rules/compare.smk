@@ -37,7 +37,9 @@ rule compare:
     input:
         measures=rules.performance.output[0],
         published=lambda wildcards: published(wildcards.study),
-        discrepancies=ancient(RESOURCES / "discrepancies.yaml"),
+        exceptions=ancient(RESOURCES / "exceptions.yaml"),
+        choices=ancient(RESOURCES / "choices.yaml"),
+        errata=ancient(RESOURCES / "errata.yaml"),
     output:
         numbers=report(f"{RESULTS}/comparison/{{study}}.csv", category="Comparison with print"),
         summary=f"{RESULTS}/comparison/{{study}}.md",

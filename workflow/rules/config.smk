@@ -57,7 +57,7 @@ try:
     if RECORDS and not Path(RECORDS).is_file():
         raise InputError(f"ppl.growth_hormone.records: no file {RECORDS}.")
     METHOD_FILES = {name: Path(own["file"]).resolve() for name, own in PPMA["methods"].items()}
-    EXAMPLE_DATA = Path(RECORDS or RESOURCES / "published" / "growth-hormone.csv").resolve()
+    EXAMPLE_DATA = Path(RECORDS or RESOURCES / "published" / "growth-hormone-moments.csv").resolve()
     # All that anything derived from shards can depend on.
     ALL_SOURCES = Sources.of(
         *SCRIPTS.glob("*.py"),

@@ -20,7 +20,6 @@ TRUTHS = [truth for truth in ppl_design.TRUTHS if truth in PPL["truths"]]
 MODELS = [model for model in ppl_design.MODELS if model in PPL["models"]]
 PPL_SETTINGS = [(truth, n) for truth in TRUTHS for n in sorted(PPL["sample_sizes"])]
 LOSS_TABLES = {ppl_design.loss_table(*s): s for s in [*ppl_design.PAPER_SETTINGS, *PPL_SETTINGS]}
-EXAMPLE_TABLES = ["S.2"] if RECORDS else ["S.2", "S.2-correlations"]
 
 # By study, the title of every table that can be asked for, and the tables that this run has.
 TITLES = {
@@ -30,7 +29,7 @@ TITLES = {
 TABLES = {"ppma": [entry.table for entry in DESIGNS], "ppl": []}
 if TRUTHS:
     losses = [ppl_design.loss_table(*setting) for setting in PPL_SETTINGS]
-    TABLES["ppl"] = [*EXAMPLE_TABLES, "S.3", *losses, "picks"]
+    TABLES["ppl"] = ["S.2", "S.3", *losses, "picks"]
 
 
 def one_of(names):
@@ -63,7 +62,7 @@ def ppl_shards(settings):
 def ppl_table_shards(wildcards):
     if wildcards.table in LOSS_TABLES:
         return ppl_shards([LOSS_TABLES[wildcards.table]])
-    return [shard(EXAMPLE_SHARD)] if wildcards.table in EXAMPLE_TABLES else ppl_shards(PPL_SETTINGS)
+    return [shard(EXAMPLE_SHARD)] if wildcards.table == "S.2" else ppl_shards(PPL_SETTINGS)
 
 
 def audit_shards():

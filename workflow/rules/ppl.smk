@@ -74,10 +74,9 @@ rule ppl_table:
 
 
 rule ppl_evidence:
-    """Simulate the evidence for one of the errata in resources/errata.yaml."""
+    """The rows of the comparison that bear on one of the errata in resources/errata.yaml."""
     input:
-        run=ancient(RUN_STAMP),
-        published=published("ppl"),
+        comparison=f"{RESULTS}/comparison/ppl.csv",
     output:
         f"{RESULTS}/errata/{{erratum}}.csv",
     log:
@@ -85,10 +84,6 @@ rule ppl_evidence:
     wildcard_constraints:
         erratum=one_of(errata_of("ppl")),
     params:
-        science=PPL_SCIENCE,
-        options=PPL,
-        seed=SEED,
-        replications=REPLICATIONS["ppl"],
         sources=ALL_SOURCES,
     script:
         "../scripts/ppl_evidence.py"

@@ -65,6 +65,7 @@ def ppl_recipe(wildcards):
             "arms": PPL_SCIENCE["truths"][wildcards.truth],
             "priors": PPL_SCIENCE["priors"]["simulation"],
             "draws": PPL["draws"],
+            "artefact": ppl_design.artefact_of(wildcards, PPL_SCIENCE["artefacts"]),
         },
         source=simulation_code("simulate_ppl.py").digest,
         stop=REPLICATIONS["ppl"],
@@ -72,17 +73,15 @@ def ppl_recipe(wildcards):
 
 
 def example_recipe(wildcards):
-    example = PPL["growth_hormone"]
-    correlations = list(dict.fromkeys([example["correlation"], *example["other_correlations"]]))
     return Recipe(
         name=EXAMPLE_SHARD,
         cell={},
         seed=SEED,
         settings={
-            "correlations": [None] if RECORDS else correlations,
+            "records": RECORDS is not None,
             "priors": PPL_SCIENCE["priors"]["growth_hormone"],
             "draws": PPL["draws"],
         },
         source=simulation_code("fit_growth_hormone.py", EXAMPLE_DATA).digest,
-        stop=example["fits"],
+        stop=PPL["growth_hormone"]["fits"],
     )

@@ -58,13 +58,12 @@ rule html_report:
         audit=audit_if_run,
         other_tables=expand(
             f"{RESULTS}/tables/ppl/{{table}}.json",
-            table=["S.1", *EXAMPLE_TABLES[1:], "picks"] if TRUTHS else [],
+            table=["S.1", "picks"] if TRUTHS else [],
         ),
         shards=[*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],
         settings=ancient(rules.begin_run.output.settings),
         errata=ancient(RESOURCES / "errata.yaml"),
         choices=ancient(RESOURCES / "choices.yaml"),
-        discrepancies=ancient(RESOURCES / "discrepancies.yaml"),
     output:
         report(f"{RESULTS}/report.html", category="Report"),
     log:

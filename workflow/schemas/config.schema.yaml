@@ -33,6 +33,8 @@ properties:
       burn_in: {type: integer, minimum: 0}
       thin: {type: integer, minimum: 1}
       imputations: {type: integer, minimum: 2, maximum: 1000}
+      knots: {type: [integer, "null"], minimum: 1, maximum: 50}
+      spline_prior: {type: number, minimum: 1.0e-12, maximum: 100}
       scenarios:
         type: object
         propertyNames: &name {pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$", maxLength: 40}
@@ -84,7 +86,7 @@ properties:
                   scale: &scale {type: number, exclusiveMinimum: 0}
                   lambda: {type: number, minimum: 0}
                   true_mean: {type: number}
-                  true_method: {enum: [X, X and U]}
+                  true_method: {enum: [X, X + Y, "Y"]}
                   knots: *knots
                   printed:
                     type: object
@@ -123,9 +125,4 @@ properties:
         additionalProperties: false
         properties:
           records: {type: [string, "null"]}
-          correlation: {type: number, minimum: 0, exclusiveMaximum: 1}
-          other_correlations:
-            type: array
-            uniqueItems: true
-            items: {type: number, minimum: 0, exclusiveMaximum: 1}
           fits: {type: integer, minimum: 2}

@@ -2,7 +2,7 @@ $schema: "https://json-schema.org/draft/2020-12/schema"
 description: config/ppl-truths.yaml
 type: object
 additionalProperties: false
-required: [truths, priors]
+required: [truths, priors, artefacts]
 properties:
   truths:
     type: object
@@ -54,3 +54,25 @@ properties:
           - unseen_variance
       required: *priors
       additionalProperties: *positive
+  artefacts:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [name, cells, digits]
+      properties:
+        name: {type: string}
+        cells:
+          type: object
+          propertyNames: {enum: [truth, "n", model]}
+          additionalProperties: {type: array, items: {type: string}}
+        digits: {type: integer, minimum: 1}
+        modes:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [follows, share]
+            properties:
+              follows: {type: array, items: {type: integer, minimum: 1, maximum: 2}}
+              share: *positive

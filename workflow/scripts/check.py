@@ -1,4 +1,4 @@
-from nonignorable.comparison.summary import check_sentence
+from nonignorable.comparison.check import check_sentence
 from nonignorable.errors import InputError
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import read_comparisons

@@ -3,7 +3,6 @@ from pathlib import Path
 import pandas as pd
 
 from nonignorable.atomic import write_text
-from nonignorable.comparison.discrepancies import Discrepancy
 from nonignorable.pipeline.config import load_yaml
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import read_comparisons
@@ -21,11 +20,12 @@ with job(snakemake):
         figures=dict(
             zip(params.figures, (Path(f).read_bytes() for f in files.figures), strict=True)
         ),
-        errata=[erratum(wording[name], pd.read_csv(file)) for name, file in evidence],
+        errata=[
+            erratum(wording[name], pd.read_csv(file, dtype={"n": str})) for name, file in evidence
+        ],
         audit=[from_json(Path(file).read_text("utf-8")) for file in files.audit],
         other_tables=[from_json(Path(file).read_text("utf-8")) for file in files.other_tables],
         choices=load_yaml(Path(files.choices)),
-        discrepancies=[Discrepancy(**entry) for entry in load_yaml(Path(files.discrepancies))],
         shards={path: read_header(Path(path)) for path in files.shards},
         settings_file=files.settings,
         config=snakemake.config,

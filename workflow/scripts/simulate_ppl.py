@@ -9,7 +9,7 @@ arms, priors, draws = (recipe.settings[key] for key in ("arms", "priors", "draws
 
 def simulate(replicates):
     trials = draw_trials(cell.truth, arms, int(cell.n), recipe.seed, replicates)
-    return fit_all(trials, cell.model, priors_of(priors), draws)
+    return fit_all(trials, cell.model, priors_of(priors), draws, recipe.settings["artefact"])
 
 
 with job(snakemake):

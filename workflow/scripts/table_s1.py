@@ -4,12 +4,10 @@ import pandas as pd
 
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import write_table
-from nonignorable.studies.ppl.growth_hormone import records
+from nonignorable.studies.ppl.growth_hormone import trial_arms
 from nonignorable.studies.ppl.table_s1 import describe
 
 with job(snakemake):
     recipe = snakemake.params.recipe
-    correlation = recipe.settings["correlations"][0]
-    arms = records(Path(snakemake.input.data), correlation, recipe.seed, 0)
-    source = "records" if correlation is None else "surrogate (illustrative)"
-    write_table(snakemake.output, *describe(arms, pd.read_csv(snakemake.input.published), source))
+    arms = trial_arms(Path(snakemake.input.data), recipe.settings["records"], recipe.seed, 0)
+    write_table(snakemake.output, *describe(arms, pd.read_csv(snakemake.input.published)))

@@ -1,18 +1,14 @@
 """The comparison in words and counts."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import pandas as pd
 
-from nonignorable.comparison.verdicts import COMPARED, VERDICTS, check_failures
+from nonignorable.comparison.check import check_sentence, mean_square_z
+from nonignorable.comparison.compare import Comparison
+from nonignorable.comparison.verdicts import COMPARED, VERDICTS
 from nonignorable.studies.study import Study
 from nonignorable.typeset import Table, number, run_text, to_markdown
-
-
-class Comparison(NamedTuple):
-    study: Study
-    numbers: pd.DataFrame
 
 
 def counts_of(numbers: pd.DataFrame) -> dict[str, int]:
@@ -32,11 +28,12 @@ def headline(numbers: pd.DataFrame) -> str:
     return text + (f" {counts['not-run']:,} more were not run." if counts["not-run"] else "")
 
 
-def check_sentence(comparisons: Sequence[Comparison]) -> tuple[bool, str]:
-    failures = check_failures(pd.concat(numbers for _, numbers in comparisons))
+def independence(numbers: pd.DataFrame) -> str:
+    holding = numbers[numbers["verdict"].isin(["agrees", "explained"])]
     return (
-        not failures,
-        f"The check fails: {'; '.join(failures)}." if failures else "The check passes.",
+        f"The mean of z² is {mean_square_z(numbers):.2f}, against 1 by chance alone. Of the "
+        f"{len(holding):,} numbers that agree or are explained, {holding['calibrated'].sum():,} "
+        "rest on a choice that was calibrated to their own table."
     )
 
 
@@ -52,10 +49,17 @@ def overview(comparisons: Sequence[Comparison]) -> str:
 def summary_markdown(comparisons: Sequence[Comparison]) -> str:
     parts = ["# Comparison with print\n", overview(comparisons)]
     for study, numbers in comparisons:
-        parts += [f"## {study.title}\n", to_markdown(_counts_by_table(numbers))]
-        misses = numbers[numbers["verdict"].isin(COMPARED[1:])]
-        if len(misses):
-            parts.append(to_markdown(_misses(misses, list(study.keys))))
+        parts.append(f"## {study.title}\n")
+        if numbers["verdict"].isin(COMPARED).any():
+            parts.append(independence(numbers) + "\n")
+        parts.append(to_markdown(_counts_by_table(numbers)))
+        if len(misses := numbers[numbers["verdict"].isin(COMPARED[1:])]):
+            values = ["published", "reproduced", "mcse", "z", "as_printed", "as_printed_z"]
+            labels = [*study.keys, "verdict", "note"]
+            parts.append(_listing("Every number that does not agree.", misses, labels, values))
+        if len(alone := numbers[numbers["verdict"] == "not-judged"]):
+            values = ["published", "reproduced", "mcse", "difference"]
+            parts.append(_listing("Numbers without a verdict.", alone, list(study.keys), values))
     return "\n".join(parts)
 
 
@@ -78,10 +82,10 @@ def _counts_by_table(numbers: pd.DataFrame) -> Table:
     return Table("Verdicts by table.", ["Table", *VERDICTS], rows, labels=1)
 
 
-def _misses(misses: pd.DataFrame, keys: list[str]) -> Table:
-    labels, values = [*keys, "verdict", "note"], ["published", "reproduced", "mcse", "z"]
+def _listing(caption: str, numbers: pd.DataFrame, labels: list[str], values: list[str]) -> str:
+    values = [column for column in values if numbers[column].notna().any()]
     rows = [
         [*(row[label] for label in labels), *(number(row[value], 1) for value in values)]
-        for row in misses.to_dict("records")
+        for row in numbers.to_dict("records")
     ]
-    return Table("Every number that does not agree.", labels + values, rows, len(labels))
+    return to_markdown(Table(caption, labels + values, rows, len(labels)))

@@ -1,56 +1,52 @@
-"""The verdict on each number, and the rule by which a whole reproduction passes."""
+"""The verdict on each number. A miss is excused by a demonstration, never by a bound."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from nonignorable.comparison.discrepancies import Discrepancy
-
 COMPARED = ("agrees", "explained", "unstable", "differs")
-VERDICTS = (*COMPARED, "illustrative", "unpublished", "not-run")
+VERDICTS = (*COMPARED, "not-judged", "unpublished", "not-run")
 #: A number agrees with print when |z| is at most this.
 Z_LIMIT = 3
 _MOST_FAILED = 0.01
 
 
-def judge(numbers: pd.DataFrame, known: Sequence[Discrepancy]) -> pd.DataFrame:
-    """Add `z`, `verdict` and `note`. The column `se` is the standard error of the difference."""
-    z = (numbers["reproduced"] - numbers["published"]) / numbers["se"]
-    failing = numbers["failed"] > _MOST_FAILED * (numbers["failed"] + numbers["replications"])
+def judge(numbers: pd.DataFrame, exceptions: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Add `verdict`, `note`, and `listed`, which is the kind of exception that a number is.
+
+    Where an `artefact` of print was emulated, `as_printed_z` is the z of that emulation.
+    """
+    result = numbers.assign(verdict="differs", note="", listed="")
+
+    def mark(rows: pd.Series, verdict: str, note: str | pd.Series = "") -> None:
+        result.loc[rows, "verdict"] = verdict
+        result["note"] = result["note"].mask(rows, note)
+
+    agrees = numbers["z"].abs() <= Z_LIMIT
+    mark(agrees, "agrees")
     dominated = numbers["dominated"] == 1
-    result = numbers.assign(z=z, verdict="differs", note="")
-
-    def mark(rows: pd.Series, verdict: str, note: str = "") -> None:
-        result.loc[rows, ["verdict", "note"]] = verdict, note
-
-    mark(z.abs() <= Z_LIMIT, "agrees")
-    mark(dominated, "unstable", "one replicate, or a few, dominate the Monte Carlo error")
-    mark(failing, "unstable", "over 1% of replicates failed")
-    for entry in known:
-        # No listed cause is a cause of failed fits.
-        missed = result["verdict"].isin(["unstable", "differs"]) & ~failing
-        missed &= entry.names(numbers)
-        excess = entry.excess(numbers)
-        # Bounds are on expected values. An unstable number's error is too loose to allow for.
-        near = ~dominated & (excess <= Z_LIMIT * numbers["se"])
-        mark(missed & near, "explained", f"{entry.id}, within Monte Carlo error of its bound")
-        mark(missed & (excess == 0), "explained", entry.id)
+    mark(dominated, "unstable", "One replicate, or a few, dominate the Monte Carlo error.")
+    mark(~agrees & (numbers["as_printed_z"].abs() <= Z_LIMIT), "explained", numbers["artefact"])
+    for exception in exceptions:
+        named = selected(numbers, exception["numbers"])
+        result.loc[named, "listed"] = exception["kind"]
+        if exception["kind"] == "open":
+            mark(named & ~agrees, "differs", exception["reason"])
+        else:
+            mark(named, "unstable", exception["reason"])
+    mark(often_failed(numbers), "unstable", "Over 1% of replicates failed.")
     mark(numbers["published"].isna(), "unpublished")
     mark(numbers["replications"].isna(), "not-run")
     return result
 
 
-def check_failures(numbers: pd.DataFrame) -> list[str]:
-    """Why the reproduction fails the check; empty if it passes."""
-    verdict = numbers["verdict"]
-    compared = verdict.isin(COMPARED).sum()
-    far_off = ((verdict == "differs") & (numbers["z"].abs() > 6)).sum()
-    unexplained = verdict.isin(["differs", "unstable"]).sum()
-    failures = []
-    if not compared:
-        failures.append("nothing was compared with print")
-    if far_off:
-        failures.append(f"{far_off} of the numbers that differ have |z| > 6")
-    if unexplained > max(5, 0.015 * compared):
-        failures.append(f"{unexplained} of {compared} numbers differ or are unstable, over 1.5%")
-    return failures
+def often_failed(numbers: pd.DataFrame) -> pd.Series:
+    failed = numbers["failed"].astype(float)
+    return failed > _MOST_FAILED * (failed + numbers["replications"].astype(float))
+
+
+def selected(numbers: pd.DataFrame, selector: Mapping[str, Sequence[Any]]) -> pd.Series:
+    """The rows that have, in every column of `selector`, one of its values."""
+    wanted = {key: [str(value) for value in values] for key, values in selector.items()}
+    return numbers.reindex(columns=list(wanted)).isin(wanted).all(axis=1)

@@ -1,6 +1,7 @@
 """Reading the pipeline's configuration as it was meant, and refusing what cannot be run."""
 
 import functools
+import logging
 import math
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ def checked_config(*layers: Config) -> Config:
     merged = load_yaml(CONFIG / "defaults.yaml")
     for layer in layers:
         merged = _merge(merged, layer)
-    return checked(merged, schema_at())
+    return checked(_without_retired_keys(merged), schema_at())
 
 
 def checked(value: Any, schema: Config, where: str = "") -> Any:
@@ -52,6 +53,18 @@ def load_scenarios(path: Path = CONFIG / "ppma-scenarios.yaml") -> Config:
 
 def load_truths(path: Path = CONFIG / "ppl-truths.yaml") -> Config:
     return checked(load_yaml(path), schema_at(file="truths"), path.name)
+
+
+def _without_retired_keys(config: Config) -> Config:
+    """Release 0.1.0 assumed a correlation for the growth hormone trial, and stored it."""
+    section = config["ppl"].get("growth_hormone") if isinstance(config["ppl"], dict) else None
+    for key in ("correlation", "other_correlations"):
+        if isinstance(section, dict) and key in section:
+            del section[key]
+            logging.getLogger(__name__).warning(
+                f"ppl.growth_hormone.{key} is ignored: the trial's real correlations are used."
+            )
+    return config
 
 
 def _merge(base: Any, layer: Any) -> Any:

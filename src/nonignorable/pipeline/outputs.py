@@ -1,6 +1,7 @@
 """Reading and writing the files that scripts pass on to one another."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -8,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nonignorable.atomic import atomic_path, write_text
-from nonignorable.comparison.compare import read_numbers
-from nonignorable.comparison.summary import Comparison
+from nonignorable.comparison.compare import Comparison, Notes, read_numbers
+from nonignorable.pipeline.config import load_yaml
 from nonignorable.studies.registry import STUDIES
 from nonignorable.typeset import Table, to_json, to_latex, to_markdown
 
@@ -42,3 +43,8 @@ def write_parquet(path: str, frames: Iterable[pd.DataFrame]) -> None:
 def read_comparisons(files: Any) -> list[Comparison]:
     """From a job's inputs, which are named after their studies."""
     return [Comparison(study, read_numbers(files[name], study)) for name, study in STUDIES.items()]
+
+
+def read_notes(exceptions: str | Path, choices: str | Path, errata: str | Path) -> Notes:
+    listed, chosen, corrected = (load_yaml(Path(file)) for file in (exceptions, choices, errata))
+    return Notes(listed, [*chosen, *corrected.values()])

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nonignorable.comparison.summary import Comparison
+from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT
 from nonignorable.plotting import label, style_of
 

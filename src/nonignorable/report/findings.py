@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from nonignorable.comparison.summary import Comparison
+from nonignorable.comparison.compare import Comparison
+from nonignorable.comparison.summary import independence
 from nonignorable.comparison.verdicts import COMPARED
 
 
@@ -17,7 +18,7 @@ def verdict_of(comparison: Comparison) -> str:
         f"{agreeing:,} of the {len(compared):,} numbers compared ({agreeing / len(compared):.1%}) "
         "agree with print within Monte Carlo error."
     )
-    return " ".join([opening, *study.findings(compared)])
+    return " ".join([opening, *study.findings(compared), independence(numbers)])
 
 
 def caveats(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from nonignorable.comparison.summary import Comparison
+from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.verdicts import COMPARED
 from nonignorable.typeset import lambda_text, number
 
@@ -64,7 +64,7 @@ def compared_tables(
             )
             for key, records in by_row.items()
         ]
-        gravity = [*COMPARED[::-1], "illustrative", "unpublished", "not-run"]
+        gravity = [*COMPARED[::-1], "not-judged", "unpublished", "not-run"]
         verdict = min(table["verdict"], key=gravity.index)
         measures = [study.headings[measure] for measure in table["measure"].unique()]
         title = titles.get(str(name), "")

@@ -11,8 +11,9 @@ import jinja2
 import pandas as pd
 import yaml
 
-from nonignorable.comparison.discrepancies import Discrepancy
-from nonignorable.comparison.summary import Comparison, check_sentence, counts_of
+from nonignorable.comparison.check import check_sentence
+from nonignorable.comparison.compare import Comparison
+from nonignorable.comparison.summary import counts_of
 from nonignorable.report.findings import caveats, verdict_of
 from nonignorable.report.numbers import MARKS, Record, compared_tables
 from nonignorable.report.provenance import provenance
@@ -38,7 +39,6 @@ class Contents(NamedTuple):
     #: Those that have no verdicts.
     other_tables: Sequence[Table]
     choices: Sequence[Mapping[str, str]]
-    discrepancies: Sequence[Discrepancy]
     #: By path.
     shards: Mapping[str, Header]
     settings_file: str
@@ -49,10 +49,10 @@ class Contents(NamedTuple):
 def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
     headings, decimals = wording["columns"], wording.get("decimals", 0)
     rows = [
-        [label, *(number(value, decimals) for value in values)]
-        for label, *values in evidence[list(headings)].astype(object).to_numpy()
+        [value if isinstance(value, str) else number(value, decimals) for value in values]
+        for values in evidence[list(headings)].astype(object).to_numpy()
     ]
-    table = Table(wording["caption"], list(headings.values()), rows, labels=1)
+    table = Table(wording["caption"], list(headings.values()), rows, wording.get("labels", 1))
     return Erratum(wording["title"], wording["text"], table)
 
 
@@ -75,8 +75,7 @@ def render(contents: Contents) -> str:
         }
         for comparison in comparisons
     ]
-    choices = [[row["study"], row["choice"], row["standing"]] for row in contents.choices]
-    notes = pd.concat(numbers["note"] for _, numbers in comparisons)
+    choices = [[row["study"].upper(), row["choice"], row["standing"]] for row in contents.choices]
     return environment.get_template("report.html").render(
         studies=studies,
         caveats=caveats(comparisons, contents.config, contents.defaults),
@@ -85,13 +84,8 @@ def render(contents: Contents) -> str:
         figures={name: base64.b64encode(png).decode() for name, png in contents.figures.items()},
         errata=contents.errata,
         audit=contents.audit,
-        discrepancies=[
-            (entry, notes.str.startswith(entry.id).sum(), (notes == entry.id).sum())
-            for entry in contents.discrepancies
-        ],
         other_tables=contents.other_tables,
         choices=Table("", ["Study", "Choice", "Standing"], choices, labels=3),
-        calibrated=sum(standing.startswith("Calibrated") for *_, standing in choices),
         provenance=provenance(list(contents.shards.values()), contents.config["seed"]),
         configuration=yaml.safe_dump(
             contents.config, sort_keys=False, default_flow_style=None, allow_unicode=True

@@ -8,8 +8,8 @@ import pandas as pd
 
 from nonignorable.arrays import Floats, Mask
 
-#: The columns of a measure, after its keys.
-VALUES = ["value", "mcse", "dominated", "used", "failed"]
+#: The columns of a measure, after its keys. `artefact` is empty but where print's is emulated.
+VALUES = ["value", "mcse", "dominated", "used", "failed", "artefact"]
 
 
 class Measure(NamedTuple):

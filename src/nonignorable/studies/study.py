@@ -22,6 +22,8 @@ class Study:
     paper_replications: int
     #: The settings that say how much a fit simulates.
     effort: Sequence[str]
+    #: The built-in methods or models.
+    methods: Sequence[str]
 
     #: Shards' rows, a frame for each shard, leaving out any row that an earlier one had.
     each_once: Callable[[Iterable[Shard]], Iterator[pd.DataFrame]]

@@ -21,7 +21,7 @@ from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
 from nonignorable.estimators.ppma.bootstrap import bootstrap_group, bootstrap_moments
 from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
-from nonignorable.estimators.ppma.spline import Chain, fit_spline, spline_mean
+from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_spline, spline_mean
 from nonignorable.streams import stream
 
 #: Below this φ, the hot deck's division by φ magnifies the gaps between donors.
@@ -71,7 +71,7 @@ class ProxyModel:
             raise InputError("The covariates are exactly uncorrelated with the outcome: no proxy.")
         self.slopes = _proxy_slopes(self.moments)
         self.proxy = self.moments.of_proxy(self.slopes)
-        self.knots = settings.knots or min(max(self.r // 20, 1), 20)
+        self.smoother = Smoother(settings.knots or min(max(self.r // 20, 1), 20))
         self.batches = -(-settings.resamples // _RESAMPLES_AT_ONCE)
 
     def ml(self, phi: float) -> Fitted:
@@ -127,7 +127,7 @@ class ProxyModel:
         seen, chain = slice(self.r), Chain(_BURN_IN, 10, 200)
         proxy = self.z[seen] @ self.slopes
         return spline_mean(
-            fit_spline(proxy, self.y[seen], self.knots, chain, self._stream("plot")), x
+            fit_spline(proxy, self.y[seen], self.smoother, chain, self._stream("plot")), x
         )
 
     def in_units(self, standardised: Floats) -> Floats:
@@ -165,7 +165,7 @@ class ProxyModel:
         imputed = np.empty((count, len(self.y) - self.r))
         for row, slopes in zip(imputed, self._draw_slopes(count, rng), strict=True):
             row[:] = impute_by_spline(
-                self.z @ slopes, self.y, (1 - phi, phi), self.knots, chain, rng
+                self.z @ slopes, self.y, (1 - phi, phi), self.smoother, chain, rng
             )
             if self.tick:
                 self.tick()

@@ -11,7 +11,11 @@ from nonignorable.estimators.dropout import patterns, regressions
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.estimators.dropout.regressions import Regression
-from nonignorable.estimators.dropout.shared_regression import draw_shared_regression
+from nonignorable.estimators.dropout.shared_regression import (
+    UNBOUNDED,
+    Bounds,
+    draw_shared_regression,
+)
 from nonignorable.estimators.dropout.single_regression import draw_regression
 from nonignorable.estimators.dropout.summaries import add_pattern_moments
 from nonignorable.estimators.jit import kernel
@@ -83,8 +87,12 @@ def fit_mixture(
     draws: int,
     rng: np.random.Generator,
     shared: Sharing = "nothing",
+    log_ratios: Sequence[Bounds] = (),
 ) -> Fit:
-    """`shared` says what the regressions of later visits have in common between arms."""
+    """`shared` says what the regressions of later visits have in common between arms.
+
+    `log_ratios` may confine, for each of those visits, the ratio of the arms' residual variances.
+    """
     standard = [priors.units.standardise(y) for y in arms]
     settings = (priors.coefficient_sd, priors.residual_sd, draws, rng)
     by_visit, sampled = [], []
@@ -93,7 +101,10 @@ def fit_mixture(
         if shared == "nothing" or len(arms) == 1:
             by_arm = [draw_regression(group, *settings) for group in groups]
         else:
-            by_arm, chains = draw_shared_regression(groups, shared == "coefficients", *settings)
+            bounds = log_ratios[visit - 1] if log_ratios else UNBOUNDED
+            by_arm, chains = draw_shared_regression(
+                groups, shared == "coefficients", *settings, bounds
+            )
             sampled += chains
         by_visit.append([regression.in_units(priors.units) for regression in by_arm])
 

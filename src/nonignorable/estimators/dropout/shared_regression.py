@@ -17,6 +17,8 @@ from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.single_regression import least_squares
 from nonignorable.estimators.group import Group
 
+Bounds = tuple[float, float]
+UNBOUNDED = (-np.inf, np.inf)
 _LEAST_ACCEPTANCE = 0.05
 
 
@@ -40,17 +42,21 @@ def draw_shared_regression(
     sd_prior: SdPrior,
     draws: int,
     rng: np.random.Generator,
+    log_ratio: Bounds = UNBOUNDED,
 ) -> tuple[list[Regression], list[Floats]]:
     """Each arm's regression, and the parameters, if any, that came from a Markov chain.
 
     Predictors are centred within arm, so a shared intercept equates the arms' mean outcomes.
+    `log_ratio` confines the log of the last arm's residual variance over the first's.
     """
     levels = 1 if share_intercept else len(groups)
     arms = _stack(groups, levels)
     direct = None
     if len(groups) == 2 and share_intercept and isinstance(sd_prior, UniformSd):
-        direct = _by_variance_ratio(arms, coefficient_sd, sd_prior, draws, rng)
-    coefficients, sds = direct or _by_metropolis(arms, coefficient_sd, sd_prior, draws, rng)
+        direct = _by_variance_ratio(arms, coefficient_sd, sd_prior, log_ratio, draws, rng)
+    coefficients, sds = direct or _by_metropolis(
+        arms, coefficient_sd, sd_prior, log_ratio, draws, rng
+    )
     regressions = [
         Regression.from_centred(coefficients[arm % levels], coefficients[levels:], sds[arm], group)
         for arm, group in enumerate(groups)
@@ -71,7 +77,12 @@ def _stack(groups: Sequence[Group], levels: int) -> _Arms:
 
 
 def _by_variance_ratio(
-    arms: _Arms, coefficient_sd: float, sd_prior: UniformSd, draws: int, rng: np.random.Generator
+    arms: _Arms,
+    coefficient_sd: float,
+    sd_prior: UniformSd,
+    bounds: Bounds,
+    draws: int,
+    rng: np.random.Generator,
 ) -> tuple[Floats, Floats] | None:
     """Draw directly under flat priors, and restore the real ones by rejection.
 
@@ -96,7 +107,9 @@ def _by_variance_ratio(
     accepted = np.empty((len(gap) + 2, 0))
     while accepted.shape[1] < draws:
         batch = draws + draws // 4
-        ratio = np.exp(draw_from_grid(log_density, -20, 20, batch, rng))
+        ratio = np.exp(
+            draw_from_grid(log_density, max(bounds[0], -20), min(bounds[1], 20), batch, rng)
+        )
         precision, rss = given(ratio)
         variance = rss / rng.chisquare(df, batch)
         noise = np.sqrt(variance / precision) * rng.standard_normal(precision.shape)
@@ -111,7 +124,12 @@ def _by_variance_ratio(
 
 
 def _by_metropolis(
-    arms: _Arms, coefficient_sd: float, sd_prior: SdPrior, draws: int, rng: np.random.Generator
+    arms: _Arms,
+    coefficient_sd: float,
+    sd_prior: SdPrior,
+    bounds: Bounds,
+    draws: int,
+    rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """Propose coefficients from a t at one of the modes, and SDs from their likelihood."""
 
@@ -134,6 +152,8 @@ def _by_metropolis(
     sds = np.sqrt(squares / rng.chisquare(arms.size[:, None], squares.shape))
     by_mode = np.log(shares)[:, None] + [mode.log_density(coefficients) for mode in modes]
     log_target = log_marginal(coefficients, squares) + sd_prior.log_density(np.log(sds)).sum(axis=0)
+    log_ratio = 2 * np.log(sds[-1] / sds[0])
+    log_target[(log_ratio < bounds[0]) | (log_ratio > bounds[1])] = -np.inf
     kept = run_chains(log_target - np.logaddexp.reduce(by_mode), rng)
     return coefficients[:, kept], sds[:, kept]
 

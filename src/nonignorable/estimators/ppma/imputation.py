@@ -6,7 +6,7 @@ import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.ppma.hot_deck import hot_deck
-from nonignorable.estimators.ppma.spline import Chain, draw_predictive, fit_spline
+from nonignorable.estimators.ppma.spline import Chain, Smoother, draw_predictive, fit_spline
 
 _DONORS_PER_NONRESPONDENT = 100
 
@@ -23,7 +23,7 @@ def impute_by_spline(
     x: Floats,
     y: Floats,
     weights: tuple[float, float],
-    knots: int,
+    smoother: Smoother,
     chain: Chain,
     rng: np.random.Generator,
 ) -> Floats:
@@ -35,9 +35,9 @@ def impute_by_spline(
     x_seen, y_seen, x_missing = x[~missing], y[~missing], x[missing]
     on_x, on_y = weights
     if on_y == 0:
-        return draw_predictive(fit_spline(x_seen, y_seen, knots, chain, rng), x_missing, rng)
+        return draw_predictive(fit_spline(x_seen, y_seen, smoother, chain, rng), x_missing, rng)
     y_star = on_x * x_seen + on_y * y_seen
-    spline = fit_spline(y_star, x_seen, knots, chain, rng)
+    spline = fit_spline(y_star, x_seen, smoother, chain, rng)
     line = _draw_lines(y_star, x_seen, _DONORS_PER_NONRESPONDENT, rng)
     return (hot_deck(x_missing, line, spline, rng) - on_x * x_missing) / on_y
 

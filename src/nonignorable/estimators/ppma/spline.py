@@ -8,8 +8,11 @@ from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.variates import chi_squares, exponentials, normals, state_from
 
-# Shape and scale of the inverse-gamma priors on both variances.
-_PRIOR = 1e-5
+
+class Smoother(NamedTuple):
+    knots: int
+    #: Shape and scale of the inverse-gamma priors on both variances.
+    prior: float = 1e-5
 
 
 class Chain(NamedTuple):
@@ -31,14 +34,14 @@ class SplineDraws(NamedTuple):
 
 
 def fit_spline(
-    u: Floats, v: Floats, knots: int, chain: Chain, rng: np.random.Generator
+    u: Floats, v: Floats, smoother: Smoother, chain: Chain, rng: np.random.Generator
 ) -> SplineDraws:
     """Draw from the posterior of the regression of `v` on `u`.
 
     The line is projected out and the knot columns are rotated to be orthogonal, once. The chain
     is the usual one, but an iteration costs O(knots) and does not touch the data.
     """
-    origin = float(u.min())
+    origin, (knots, prior) = float(u.min()), smoother
     spacing = (float(u.max()) - origin) / (knots + 1)
     positions = origin + spacing * np.arange(1, knots + 1)
     mean_u = u.sum() / len(u)
@@ -46,7 +49,7 @@ def fit_spline(
     eigenvalues, rotation = np.linalg.eigh(gram[:-1, :-1])
     cross = gram[-1, :-1] @ rotation
     rotated, line_noise, sd = _gibbs(
-        np.maximum(eigenvalues, 0), cross, gram[-1, -1], len(u), *chain, state_from(rng)
+        np.maximum(eigenvalues, 0), cross, gram[-1, -1], len(u), prior, *chain, state_from(rng)
     )
     bends = rotated @ rotation.T
     slope = on_u[-1] - bends @ on_u[:-1] + line_noise[1] / np.sqrt(ss_u)
@@ -109,6 +112,7 @@ def _gibbs(
     cross: Floats,
     line_rss: float,
     rows: int,
+    prior: float,
     burn_in: int,
     thin: int,
     kept: int,
@@ -117,8 +121,8 @@ def _gibbs(
     """Kept draws of the rotated knot coefficients, of the line's two errors, and of σ."""
     knots, iterations = len(eigenvalues), burn_in + thin * kept
     errors = normals(state, iterations * knots).reshape(iterations, knots)
-    tau_draws = chi_squares(state, knots + 2 * _PRIOR, iterations)
-    sigma_draws = chi_squares(state, rows + 2 * _PRIOR, iterations)
+    tau_draws = chi_squares(state, knots + 2 * prior, iterations)
+    sigma_draws = chi_squares(state, rows + 2 * prior, iterations)
     # Unless it is kept, the line matters only through the sum of its two squared errors.
     line_draws = exponentials(state, iterations)
     line_noise = normals(state, 2 * kept).reshape(2, kept)
@@ -137,8 +141,8 @@ def _gibbs(
                 coefficients[draw, k] = value
                 squares += value * value
                 rss += value * (eigenvalues[k] * value - 2 * cross[k])
-            sigma2 = (2 * _PRIOR + max(rss, 0.0)) / sigma_draws[i]
-            penalty = sigma2 * (tau_draws[i] / (2 * _PRIOR + squares))
+            sigma2 = (2 * prior + max(rss, 0.0)) / sigma_draws[i]
+            penalty = sigma2 * (tau_draws[i] / (2 * prior + squares))
         line_noise[0, draw] *= sigma
         line_noise[1, draw] *= sigma
         sd[draw] = np.sqrt(sigma2)

@@ -1,6 +1,8 @@
 """The grid of the DIC and loss study, and the tables that it fills."""
 
 import itertools
+from collections.abc import Mapping
+from typing import Any
 
 PAPER_REPLICATIONS = 200
 TRUTHS = ("SM0", "MM1", "MM2")
@@ -9,7 +11,6 @@ MODELS = ("SM0", "SM", "MM1", "MM2")
 PAPER_SETTINGS = list(itertools.product(TRUTHS, (50, 100, 2000)))
 TITLES = {
     "S.2": "Observed-data DIC in the growth hormone trial",
-    "S.2-correlations": "Table S.2 under each assumed correlation ρ between visits",
     "S.3": "Observed-data DIC, averaged over replications",
     "picks": "How often each criterion is smallest for the true model (%)",
 }
@@ -23,3 +24,11 @@ def loss_table(truth: str, n: int) -> str:
 
 def loss_title(truth: str, n: int) -> str:
     return f"Posterior predictive loss when {truth} is true and each arm has {n} subjects"
+
+
+def artefact_of(cell: Mapping[str, str], artefacts: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """The first of `artefacts` that has this cell."""
+    for artefact in artefacts:
+        if all(cell[key] in values for key, values in artefact["cells"].items()):
+            return {key: value for key, value in artefact.items() if key != "cells"}
+    return None

@@ -1,4 +1,4 @@
-"""The growth hormone example, on the real records or on a surrogate for them."""
+"""The growth hormone example, on the trial's records or on their moments."""
 
 from pathlib import Path
 from typing import Any
@@ -17,56 +17,58 @@ from nonignorable.studies.ppl.simulate import CRITERIA_SCHEMA, criteria
 
 ARMS = ("EG", "EP")
 MONTHS = (0, 6, 12)
-SCHEMA = {"replicate": int, "correlation": float, "model": str, **CRITERIA_SCHEMA}
+SCHEMA = {"replicate": int, "model": str, **CRITERIA_SCHEMA}
+#: The columns of the published records, and their codes for the two arms of the paper.
+_PUBLISHED_COLUMNS = {"trt[]": "arm", "y[1]": "month0", "y[2]": "month6", "y[3]": "month12"}
+_PUBLISHED_ARMS = {"1": "EG", "3": "EP"}
 
 
 def fit_example(data: Path, settings: dict[str, Any], seed: int, replicates: range) -> Columns:
     rows, priors = [], priors_of(settings["priors"])
     for replicate in replicates:
-        for correlation in settings["correlations"]:
-            arms = [y / 100 for y in records(data, correlation, seed, replicate)]
-            for model in ("SM", "MM1", "MM2"):
-                rng = stream(seed, "growth-hormone", correlation, replicate, model)
-                values = criteria(model, arms, priors, settings["draws"], rng)
-                rows.append((replicate, correlation, model, *values))
+        arms = [y / 100 for y in trial_arms(data, settings["records"], seed, replicate)]
+        for model in ("SM", "MM1", "MM2"):
+            rng = stream(seed, "growth-hormone", replicate, model)
+            values, _ = criteria(model, arms, priors, settings["draws"], rng)
+            rows.append((replicate, model, *values))
     return dict(zip(SCHEMA, zip(*rows, strict=True), strict=True))
 
 
-def records(data: Path, correlation: float | None, seed: int, replicate: int) -> list[Floats]:
-    """The two arms: the real ones or, given a correlation, a surrogate for Table S.1."""
-    if correlation is None:
+def trial_arms(data: Path, records: bool, seed: int, replicate: int) -> list[Floats]:
+    """The two arms, from a file of the records or of their moments.
+
+    From moments, they have exactly each pattern's count, means, SDs and correlations. These are the
+    mixtures' sufficient statistics, so only the selection model can tell them from the records.
+    """
+    if records:
         return _read_records(data)
-    return surrogate(data, correlation, stream(seed, "growth-hormone", replicate, "data"))
-
-
-def surrogate(table_s1: Path, correlation: float, rng: np.random.Generator) -> list[Floats]:
-    """Records with exactly the counts, means and SDs of each pattern in Table S.1."""
-    table = pd.read_csv(table_s1).query("pattern != 'all'")
+    rng = stream(seed, "growth-hormone", replicate, "data")
     return [
-        np.vstack([_pattern(rows, correlation, rng) for _, rows in arm.groupby("pattern")])
-        for _, arm in table.groupby("arm")
+        np.vstack([_pattern(rows, rng) for _, rows in arm.groupby("pattern")])
+        for _, arm in pd.read_csv(data).groupby("arm")
     ]
 
 
-def _pattern(rows: pd.DataFrame, correlation: float, rng: np.random.Generator) -> Floats:
-    count, seen = rows["n"].iloc[0], len(rows)
-    free = min(seen, count - 1)
-    noise = np.column_stack([np.ones(count), rng.standard_normal((count, free))])
-    scores = np.linalg.qr(noise).Q[:, 1:] * np.sqrt(count - 1)
-    # Two subjects leave no choice but a correlation of ±1.
-    mixing = (
-        np.linalg.cholesky(correlation + (1 - correlation) * np.eye(seen)).T
-        if free == seen
-        else np.ones((1, seen))
-    )
+def _pattern(moments: pd.DataFrame, rng: np.random.Generator) -> Floats:
+    count, seen = moments["n"].iloc[0], len(moments)
+    correlation = np.eye(seen)
+    correlation[:, :-1] += moments.filter(like="correlation").fillna(0).to_numpy()[:, : seen - 1]
+    variances, axes = np.linalg.eigh(correlation, UPLO="L")
+    # Two subjects span only one direction.
+    rank = min(seen, count - 1)
+    noise = np.column_stack([np.ones(count), rng.standard_normal((count, rank))])
+    scores = np.linalg.qr(noise).Q[:, 1:] * np.sqrt((count - 1) * variances[-rank:])
     y = np.full((count, len(MONTHS)), np.nan)
-    y[:, :seen] = rows["mean"].to_numpy() + scores @ mixing * rows["sd"].to_numpy()
+    y[:, :seen] = moments["mean"].to_numpy() + scores @ axes[:, -rank:].T * moments["sd"].to_numpy()
     return y
 
 
 def _read_records(path: Path) -> list[Floats]:
-    visits = [f"month{month}" for month in MONTHS]
-    trial = wide_trial(read_table(path, ["arm", *visits]), visits, arm="arm")
+    frame = read_table(path, [*_PUBLISHED_COLUMNS, *_PUBLISHED_COLUMNS.values()])
+    if set(_PUBLISHED_COLUMNS) <= set(frame):
+        frame = frame.rename(columns=_PUBLISHED_COLUMNS)
+        frame = frame.assign(arm=frame["arm"].map(_PUBLISHED_ARMS)).dropna(subset="arm")
+    trial = wide_trial(frame, [f"month{month}" for month in MONTHS], arm="arm")
     arms = dict(zip((name.upper() for name in trial.arm_names), trial.arms, strict=True))
     if set(arms) != set(ARMS):
         raise InputError(f"{path}: the arms must be EG and EP, not {', '.join(trial.arm_names)}.")

@@ -13,7 +13,6 @@ LOSS_HEADINGS = {"gof": "GOF", "complexity": "Complexity", "c_inf": "C_∞"}
 _P_D_NAMES = {"plug_in": "plug-in", "variance": "variance"}
 _LABELS = {
     "S.2": {"model": "Model"},
-    "S.2-correlations": {"summary": "ρ", "model": "Model"},
     "S.3": {"truth": "Truth", "n": "n", "model": "Model"},
 }
 Built = tuple[Table, pd.DataFrame]
@@ -28,12 +27,13 @@ def decimals_of(summary: str) -> int:
 
 
 def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
-    printed = measures["measure"].isin(DIC_HEADINGS | LOSS_HEADINGS)
-    measures = measures[printed & (measures["table"] != "S.2-correlations")]
+    measures = measures[measures["measure"].isin(DIC_HEADINGS | LOSS_HEADINGS)]
     return measures.assign(sd=measures["mcse"] * np.sqrt(measures["used"].astype(float)))
 
 
 def lay_out(table: TableTitle, measures: pd.DataFrame) -> Built:
+    """The tables show the right posterior, whatever is emulated beside it."""
+    measures = measures[measures["artefact"] == ""]
     if table.name == "picks":
         return _picks_table(table, measures)
     if table.name in _LABELS:
@@ -43,8 +43,8 @@ def lay_out(table: TableTitle, measures: pd.DataFrame) -> Built:
 
 def _dic_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     labels = row_labels(table.name)
-    values = widen(measures, list(labels), ["mcse"]).dropna(axis=1, how="all")
-    values = values.reindex(columns=list(dict.fromkeys([*values, *DIC_HEADINGS])))
+    values = widen(measures, list(labels), ["mcse"])
+    values = values.drop(columns=["least_ess_mcse", "greatest_r_hat_mcse"], errors="ignore")
     caption = f"Table {table.name}. {table.title}."
     if table.name == "S.3":
         values["p_d_definition"] = values["model"].map(PRINTED_P_D)

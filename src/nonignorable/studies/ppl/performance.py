@@ -23,8 +23,15 @@ Records = Iterator[tuple[Any, ...]]
 
 
 def measure(table: str, rows: pd.DataFrame) -> pd.DataFrame:
-    special = {"S.2": _example, "S.2-correlations": _correlations, "S.3": _dic, "picks": _picks}
-    records = [(table, *record) for record in special.get(table, _losses)(rows)]
+    special = {"S.2": _example, "S.3": _dic, "picks": _picks}
+    records = [(table, *record, "") for record in special.get(table, _losses)(rows)]
+    if table not in ("S.2", "picks"):
+        for artefact, cells in rows[rows["artefact"] != ""].groupby("artefact"):
+            emulated = cells.filter(like="as_printed_").rename(
+                columns=lambda name: name.removeprefix("as_printed_")
+            )
+            found = (_printed_dic if table == "S.3" else _losses)(cells.assign(**emulated))
+            records += [(table, *record, artefact) for record in found if not pd.isna(record[5])]
     return pd.DataFrame(records, columns=KEYS + VALUES)
 
 
@@ -43,9 +50,14 @@ def _dic_parts(fits: pd.DataFrame, definition: str) -> Records:
     return ((name, *_mean(fits, column)) for name, column in columns.items())
 
 
-def _dic(rows: pd.DataFrame) -> Records:
+def _printed_dic(rows: pd.DataFrame) -> Records:
     for cell, fits in _cells(rows):
         yield from ((*cell, "", *part) for part in _dic_parts(fits, PRINTED_P_D[cell[2]]))
+
+
+def _dic(rows: pd.DataFrame) -> Records:
+    yield from _printed_dic(rows)
+    for cell, fits in _cells(rows):
         yield from ((*cell, "", column, *_mean(fits, column)) for column in BOTH_DEFINITIONS)
         counts = _mean(fits, "ess")[-2:]
         yield *cell, "", "least_ess", *Measure(fits["ess"].min()), *counts
@@ -59,18 +71,11 @@ def _losses(rows: pd.DataFrame) -> Records:
                 yield *cell, summary, name, *_mean(fits, f"{part}_{summary.lower()}")
 
 
-def _example(rows: pd.DataFrame, summary: str = "") -> Records:
-    """At the first correlation, if there are several."""
-    _, rows = next(iter(rows.groupby("correlation", sort=False, dropna=False)))
+def _example(rows: pd.DataFrame) -> Records:
     for model, fits in rows.groupby("model", sort=False):
         for name, value, mcse, _, *counts in _dic_parts(fits, "plug_in"):
             # Among five fits, one usually supplies half the variance. That is no instability.
-            yield "growth-hormone", "", model, summary, name, value, mcse, False, *counts
-
-
-def _correlations(rows: pd.DataFrame) -> Records:
-    for correlation, fits in rows.groupby("correlation"):
-        yield from _example(fits, str(correlation))
+            yield "growth-hormone", "", model, "", name, value, mcse, False, *counts
 
 
 def _picks(rows: pd.DataFrame) -> Records:

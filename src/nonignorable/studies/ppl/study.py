@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.studies.ppl import layout, performance
-from nonignorable.studies.ppl.design import PAPER_REPLICATIONS
+from nonignorable.studies.ppl.design import MODELS, PAPER_REPLICATIONS
 from nonignorable.studies.study import Study
 
 
@@ -30,6 +30,7 @@ PPL = Study(
     title="Daniels, Chatterjee and Wang (DIC and loss)",
     paper_replications=PAPER_REPLICATIONS,
     effort=["draws"],
+    methods=MODELS,
     each_once=lambda shards: (shard.to_frame() for shard in shards),
     keys=performance.KEYS,
     cell=["truth", "n", "model"],

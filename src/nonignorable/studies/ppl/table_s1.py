@@ -1,4 +1,4 @@
-"""Table S.1: the growth hormone trial by arm, dropout pattern and month."""
+"""Table S.1: the growth hormone trial by arm, dropout pattern and month, beside print."""
 
 import numpy as np
 import pandas as pd
@@ -8,29 +8,37 @@ from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.studies.ppl.growth_hormone import ARMS, MONTHS
 from nonignorable.typeset import Table, number, without_repeats
 
+_KEYS = ["arm", "pattern", "month"]
 
-def describe(
-    arms: list[Floats], published: pd.DataFrame, source: str
-) -> tuple[Table, pd.DataFrame]:
-    printed = {
-        key: ", ".join(f"{mean} ({sd})" for mean, sd in zip(rows["mean"], rows["sd"], strict=True))
-        for key, rows in published.groupby(["arm", "pattern"])
-    }
-    values, rows = [], []
+
+def describe(arms: list[Floats], published: pd.DataFrame) -> tuple[Table, pd.DataFrame]:
+    records = []
     for arm, y in zip(ARMS, arms, strict=True):
         seen = visits_seen(y)
         groups = {str(pattern): y[seen == pattern] for pattern in np.unique(seen)} | {"all": y}
         for pattern, subjects in groups.items():
-            cells = []
             for month, column in pd.DataFrame(subjects, columns=MONTHS).items():
-                mean, sd = column.mean(), column.std()
-                cells.append(f"{number(mean)} ({number(sd)})" if column.count() else "")
                 if column.count():
-                    values.append((arm, pattern, len(subjects), month, mean, sd, source))
-            rows.append([arm, pattern, str(len(subjects)), *cells, printed.get((arm, pattern), "")])
-    caption = (
-        f"Table S.1. Quadriceps strength in the growth hormone trial: mean (SD). Data: {source}."
-    )
-    frame = pd.DataFrame(values, columns=["arm", "pattern", "n", "month", "mean", "sd", "data"])
-    header = ["Arm", "Visits seen", "n", *(f"Month {month}" for month in MONTHS), "Published"]
-    return Table(caption, header, without_repeats(rows, 1), labels=2), frame
+                    records.append(
+                        (arm, pattern, len(subjects), month, column.mean(), column.std())
+                    )
+    values = pd.DataFrame(records, columns=["arm", "pattern", "n", "month", "mean", "sd"])
+    values = values.merge(published, how="left", on=_KEYS, suffixes=("", "_published"))
+    for name in ("mean", "sd"):
+        values[f"{name}_difference"] = values[name] - values[f"{name}_published"]
+    rows = [
+        [
+            *(str(row[key]) for key in _KEYS),
+            *(number(row[key]) for key in ("n", "n_published")),
+            *(
+                number(row[name + side], decimals)
+                for name in ("mean", "sd")
+                for side, decimals in (("", 1), ("_published", 0), ("_difference", 1))
+            ),
+        ]
+        for row in values.to_dict("records")
+    ]
+    caption = "Table S.1. Quadriceps strength in the growth hormone trial, beside print."
+    header = ["Arm", "Visits seen", "Month", "n", "Print"]
+    header += ["Mean", "Print", "Diff.", "SD", "Print", "Diff."]
+    return Table(caption, header, without_repeats(rows, 2), labels=3), values

@@ -19,7 +19,7 @@ def librarys_methods(lam: str) -> Fitters:
 
 
 def _fit(data: Replicate, rng: np.random.Generator, method: str, lam: float) -> Estimate:
-    y, z, _ = data.sample
+    y, z = data.sample
     try:
         result = sensitivity_of_mean(
             outcome=y, covariates=z, lambdas=[lam], methods=[method], rng=rng

@@ -15,7 +15,7 @@ PAPER_REPLICATIONS = 1000
 
 @dataclass(frozen=True)
 class Effort:
-    """How much each method simulates."""
+    """How much each method simulates, and how smooth the spline is."""
 
     bootstrap_samples: int
     posterior_draws: int
@@ -23,6 +23,7 @@ class Effort:
     thin: int
     imputations: int
     knots: int
+    spline_prior: float
 
 
 @dataclass(frozen=True)

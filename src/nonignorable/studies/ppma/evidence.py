@@ -10,7 +10,7 @@ import pandas as pd
 
 from nonignorable.studies.ppma.design import PAPER_REPLICATIONS, Design
 from nonignorable.studies.ppma.layout import as_printed
-from nonignorable.studies.ppma.methods import complete_cases, ppma_ml
+from nonignorable.studies.ppma.methods import complete_cases, ppma_ml, s_ppma
 from nonignorable.studies.ppma.performance import measure
 from nonignorable.studies.ppma.scenarios import Entry, catalogue
 from nonignorable.studies.ppma.simulate import Fitters, built_in, draw_samples, fit_all
@@ -88,8 +88,23 @@ def bootstrap_slope(trials: Trials) -> pd.DataFrame:
     return pd.DataFrame(records, columns=["slope", "ciw", "mcse"])
 
 
+def spline_prior(trials: Trials) -> pd.DataFrame:
+    """S-PPMA's width at λ = ∞, in tables that played no part in choosing the prior or the knots."""
+    records = []
+    for name in ("1C", "4C", "5C"):
+        entry, widths = trials.entries()[name], []
+        for prior in (1e-5, 1e-4):
+            effort = entry.effort(_N, trials.options | {"knots": None, "spline_prior": prior})
+            fit = built_in(partial(s_ppma, lam=np.inf, effort=effort))
+            widths += list(trials.run(entry.design, {("S-PPMA", "inf"): fit}).loc["ciw"])
+        records.append((name, trials.printed(entry, "inf", "S-PPMA")["ciw"], *widths))
+    values = ["printed_prior", "printed_prior_mcse", "implied_prior", "implied_prior_mcse"]
+    return pd.DataFrame(records, columns=["design", "published", *values])
+
+
 EVIDENCE: dict[str, Callable[[Trials], pd.DataFrame]] = {
     "generators": generators,
     "complete-cases": complete_case_intervals,
     "bootstrap-slope": bootstrap_slope,
+    "spline-prior": spline_prior,
 }

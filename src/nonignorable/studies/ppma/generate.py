@@ -15,8 +15,6 @@ class Sample(NamedTuple):
     y: Floats
     #: The columns that the proxy is made from.
     z: Floats
-    #: The outcome is missing where this is positive.
-    latent: Floats
 
 
 def replicate_sample(design: Design, n: int, seed: int, replicate: int) -> Sample:
@@ -38,7 +36,7 @@ def generate(design: Design, n: int, rng: np.random.Generator) -> Sample:
         variables[name] = variables[name] + shift * missing
     terms = [design.proxy] if design.proxy else [t for t in design.outcome if t != "intercept"]
     z = np.column_stack([_evaluate(term, variables) for term in terms])
-    return Sample(np.where(missing, np.nan, variables["Y"]), z, latent)
+    return Sample(np.where(missing, np.nan, variables["Y"]), z)
 
 
 def _evaluate(term: str, variables: dict[str, Floats]) -> Floats:

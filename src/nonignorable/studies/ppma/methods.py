@@ -19,7 +19,8 @@ from nonignorable.estimators.ppma.bootstrap import bootstrap_moments
 from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean
 from nonignorable.estimators.ppma.ml import adjusted_mean, adjustment_slope
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
-from nonignorable.estimators.ppma.spline import Chain
+from nonignorable.estimators.ppma.selection import impute_by_selection
+from nonignorable.estimators.ppma.spline import Chain, Smoother
 from nonignorable.streams import stream
 from nonignorable.studies.ppma.design import Design, Effort
 from nonignorable.studies.ppma.generate import Sample
@@ -76,19 +77,27 @@ def complete_cases(data: Replicate) -> Estimate:
 
 
 def true_model(data: Replicate, rng: np.random.Generator, effort: Effort) -> Estimate:
-    """Proper imputations from the regression of Y on X, and on U where that matters."""
-    y, z, latent = data.sample
-    predictors = z if data.design.true_method == "X" else np.column_stack([z, latent])
-    predictors = np.column_stack([np.ones(len(y)), predictors])
+    """Imputation under the model that made the data."""
+    if data.design.true_method == "X":
+        imputed = _impute_by_regression(data, effort.imputations, rng)
+    else:
+        on_x = 1.0 if data.design.true_method == "X + Y" else 0.0
+        chain = Chain(burn_in=200, thin=4, kept=effort.imputations)
+        imputed = impute_by_selection(data.x, data.sample.y, on_x, chain, rng)
+    pooled = pool_mean(data.y_seen, imputed)
+    return data.interval(pooled.estimate, pooled.se)
+
+
+def _impute_by_regression(data: Replicate, count: int, rng: np.random.Generator) -> Floats:
+    y = data.sample.y
+    predictors = np.column_stack([np.ones(len(y)), data.x])
     seen, unseen = predictors[~np.isnan(y)], predictors[np.isnan(y)]
     covariance = np.linalg.inv(seen.T @ seen)
     fitted = covariance @ seen.T @ data.y_seen
     rss = np.sum((data.y_seen - seen @ fitted) ** 2)
-    sd = np.sqrt(rss / rng.chisquare(len(seen) - len(fitted), (effort.imputations, 1)))
+    sd = np.sqrt(rss / rng.chisquare(len(seen) - len(fitted), (count, 1)))
     errors = rng.standard_normal((len(sd), len(fitted))) @ np.linalg.cholesky(covariance).T
-    imputed = (fitted + sd * errors) @ unseen.T + sd * rng.standard_normal((len(sd), len(unseen)))
-    pooled = pool_mean(data.y_seen, imputed)
-    return data.interval(pooled.estimate, pooled.se)
+    return (fitted + sd * errors) @ unseen.T + sd * rng.standard_normal((len(sd), len(unseen)))
 
 
 def ppma_ml(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort) -> Estimate:
@@ -109,7 +118,8 @@ def ppma_bayes(data: Replicate, rng: np.random.Generator, lam: float, effort: Ef
 def s_ppma(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort) -> Estimate:
     weights = (0.0, 1.0) if math.isinf(lam) else (1.0, lam)
     chain = Chain(effort.burn_in, effort.thin, effort.imputations)
-    imputed = impute_by_spline(data.x, data.sample.y, weights, effort.knots, chain, rng)
+    smoother = Smoother(effort.knots, effort.spline_prior)
+    imputed = impute_by_spline(data.x, data.sample.y, weights, smoother, chain, rng)
     pooled = pool_mean(data.y_seen, imputed)
     return data.interval(pooled.estimate, pooled.se)
 

@@ -33,7 +33,7 @@ def measure(table: str, rows: pd.DataFrame) -> pd.DataFrame:
     for (*design, n, lam, method), fits in rows.groupby(KEYS[1:-1], sort=False, dropna=False):
         used = fits[fits["status"] == "ok"]
         cell = (table, *design, str(n), lambda_label(lam), method)
-        counts = (len(used), len(fits) - len(used))
+        counts = (len(used), len(fits) - len(used), "")
         records += [(*cell, name, *value, *counts) for name, value in measures_of(used).items()]
     return pd.DataFrame(records, columns=KEYS + VALUES)
 

@@ -47,7 +47,7 @@ class Entry(NamedTuple):
     def effort(self, n: int, options: Config) -> Effort:
         """`options` is the study's part of the configuration."""
         sizes, counts = zip(*sorted(self.knots_by_n.items()), strict=True)
-        chosen = options | {"knots": round(np.interp(n, sizes, counts))}
+        chosen = options | {"knots": options["knots"] or round(np.interp(n, sizes, counts))}
         return Effort(**{field.name: chosen[field.name] for field in fields(Effort)})
 
 

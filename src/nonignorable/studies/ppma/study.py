@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.studies.ppma import layout, performance
-from nonignorable.studies.ppma.design import PAPER_REPLICATIONS, Effort
+from nonignorable.studies.ppma.design import METHODS, PAPER_REPLICATIONS, Effort
 from nonignorable.studies.study import Study
 
 
@@ -30,7 +30,8 @@ PPMA = Study(
     name="ppma",
     title="Yang and Little (PPMA)",
     paper_replications=PAPER_REPLICATIONS,
-    effort=[field.name for field in fields(Effort) if field.name != "knots"],
+    effort=[field.name for field in fields(Effort)],
+    methods=METHODS,
     each_once=performance.each_once,
     keys=performance.KEYS,
     cell=performance.KEYS[1:-1],

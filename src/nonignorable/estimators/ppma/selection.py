@@ -1,0 +1,69 @@
+"""Multiple imputation under a probit selection model, by Gibbs sampling.
+
+Y given X is a normal regression, and Y is missing where a latent U ~ N(c0 + c1 w, 1) is positive.
+"""
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.ppma.spline import Chain
+from nonignorable.estimators.ppma.variates import chi_squares, normals, normals_above, state_from
+
+
+def impute_by_selection(
+    x: Floats, y: Floats, on_x: float, chain: Chain, rng: np.random.Generator
+) -> Floats:
+    """A row of values for the NaNs of `y` from each kept draw, where w = `on_x` X + Y."""
+    missing = np.isnan(y)
+    x_centre, y_centre = x[~missing].mean(), y[~missing].mean()
+    x, y = x - x_centre, y - y_centre
+    return y_centre + _gibbs(x[~missing], y[~missing], x[missing], on_x, chain, state_from(rng))
+
+
+@kernel
+def _gibbs(
+    x: Floats, y: Floats, x_missing: Floats, on_x: float, chain: Chain, state: Integers
+) -> Floats:
+    """`x` and `y` are the respondents', and have mean 0."""
+    r, m, iterations = len(x), len(x_missing), chain.burn_in + chain.thin * chain.kept
+    ss_x = (x * x).sum()
+    slope = (x * y).sum() / ss_x
+    residuals = y - slope * x
+    line_rss = (residuals * residuals).sum()
+    w = np.concatenate((on_x * x + y, (on_x + slope) * x_missing))
+    # U is negative for respondents, so its error is the negative of one that is bounded below.
+    sign = np.concatenate((-np.ones(r), np.ones(m)))
+    bounds, u, imputed = np.empty(r + m), np.empty(r + m), np.empty((chain.kept, m))
+    variances, errors = chi_squares(state, r - 3, iterations), normals(state, 5 * iterations)
+    c0 = c1 = 0.0
+    for iteration in range(iterations):
+        z = errors[5 * iteration :]
+        for i in range(r + m):
+            bounds[i] = -sign[i] * (c0 + c1 * w[i])
+        above = normals_above(state, bounds)
+        sum_w = ss_w = total = with_w = 0.0
+        for i in range(r + m):
+            u[i] = sign[i] * (above[i] - bounds[i])
+            sum_w, ss_w = sum_w + w[i], ss_w + w[i] * w[i]
+            total, with_w = total + u[i], with_w + u[i] * w[i]
+        mean_w = sum_w / (r + m)
+        ss_w -= sum_w * mean_w
+        c1 = (with_w - total * mean_w) / ss_w + z[0] / np.sqrt(ss_w)
+        c0 = total / (r + m) - c1 * mean_w + z[1] / np.sqrt(r + m)
+
+        total = ss_u = with_x = with_residuals = 0.0
+        for i in range(r):
+            total, ss_u = total + u[i], ss_u + u[i] * u[i]
+            with_x, with_residuals = with_x + u[i] * x[i], with_residuals + u[i] * residuals[i]
+        ss_u -= total**2 / r + with_x**2 / ss_x
+        sd = np.sqrt((line_rss - with_residuals**2 / ss_u) / variances[iteration])
+        by_u = with_residuals / ss_u + sd * z[2] / np.sqrt(ss_u)
+        by_x = slope - by_u * with_x / ss_x + sd * z[3] / np.sqrt(ss_x)
+        level = -by_u * total / r + sd * z[4] / np.sqrt(r)
+
+        row, noise = max((iteration - chain.burn_in) // chain.thin, 0), normals(state, m)
+        for j in range(m):
+            imputed[row, j] = level + by_x * x_missing[j] + by_u * u[r + j] + sd * noise[j]
+            w[r + j] = on_x * x_missing[j] + imputed[row, j]
+    return imputed

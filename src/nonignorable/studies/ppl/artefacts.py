@@ -1,0 +1,34 @@
+"""Two artefacts of the printed tables, emulated so that a miss can be shown to come from them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+from nonignorable.estimators.dropout.dic import Deviance
+from nonignorable.estimators.dropout.mixture import fit_mixture
+from nonignorable.estimators.dropout.posterior import Fit
+from nonignorable.estimators.dropout.priors import Priors
+
+#: By the arm that a regression follows: bounds on the log of arm 2's variance over arm 1's.
+_HELD = {1: (0.0, np.inf), 2: (-np.inf, 0.0)}
+
+
+def rounded(deviance: Deviance, digits: int) -> Deviance:
+    """Its draws as WinBUGS prints them, to a few significant digits."""
+    unit = 10.0 ** (np.floor(np.log10(np.abs(deviance.draws))) + 1 - digits)
+    return deviance._replace(draws=np.round(deviance.draws / unit) * unit)
+
+
+def fit_in_one_mode(
+    modes: list[dict[str, Any]],
+    arms: Sequence[Floats],
+    priors: Priors,
+    draws: int,
+    rng: np.random.Generator,
+) -> Fit:
+    """MM2 as a single-site Gibbs chain fits it, which never leaves the mode that it finds."""
+    mode = modes[rng.choice(len(modes), p=[mode["share"] for mode in modes])]
+    bounds = [_HELD[arm] for arm in mode["follows"]]
+    return fit_mixture(arms, priors, draws, rng, "coefficients", bounds)
