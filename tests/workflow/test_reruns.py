@@ -1,7 +1,9 @@
 """No result is stale, and none is lost."""
 
+import os
 import re
 import shutil
+import time
 
 import pandas as pd
 import pytest
@@ -33,7 +35,7 @@ def test_a_deleted_shard_is_rebuilt_alone_and_then_nothing_is_left_to_do(folder,
     (first, _), before = shard_files(folder), shard_times(folder)
     shard_files(folder)[first].unlink()
     assert "published numbers agree" in reproduce(folder, "ppma")
-    assert [name for name, time in shard_times(folder).items() if time != before[name]] == [first]
+    assert [name for name, at in shard_times(folder).items() if at != before[name]] == [first]
     assert_same_rows(folder, finished)
     assert "Nothing to be done" in reproduce(folder, "ppma")
 
@@ -102,6 +104,24 @@ def test_a_trial_run_keeps_the_long_one_and_leaves_nothing_that_contradicts_it(f
     assert sorted(path.name for path in results.glob("[ct]*/**/*.md")) == ["3b.md"]
 
 
+def test_results_follow_the_settings_back_and_forth_whatever_their_dates_or_origin(
+    folder, finished
+):
+    def seed_after(*arguments):
+        reproduce(folder, "results/tables/ppma/3a.csv", *arguments)
+        (seed,) = set(pd.read_csv(folder / "results/tables/ppma/3a.csv")["seed"])
+        return seed
+
+    for path in (folder / "results").rglob("*"):
+        os.utime(path, (time.time() + 3600,) * 2)
+    (folder / "results/stamps/run/.DS_Store").write_bytes(b"\xff\x00")
+    other = ("--config", "seed=1")
+    assert [seed_after(*other), seed_after(), seed_after(*other)] == [1, 2021, 1]
+    shutil.copytree(finished / "results", folder / "results", dirs_exist_ok=True)
+    assert seed_after(*other) == 1
+    assert "--touch cannot" in reproduce(folder, "ppma", "--touch", succeeds=False)
+
+
 def test_a_damaged_or_foreign_shard_stops_the_run_and_the_advice_mends_it(folder, finished):
     path = folder / SHARD
     whole = path.read_bytes()
@@ -124,7 +144,8 @@ def test_a_damaged_or_foreign_shard_stops_the_run_and_the_advice_mends_it(folder
 def test_format_1_results_and_settings_open_and_their_shards_are_kept(tmp_path):
     old = ROOT / "tests" / "data" / "format-1"
     folder = shutil.copytree(old, tmp_path / "run")
-    reproduce(folder, "ppma", "--configfile", "results/settings.yaml")
+    output = reproduce(folder, "ppma", "--configfile", "results/settings.yaml")
+    assert "ppl.growth_hormone.correlation is ignored" in output
     (kept,) = folder.glob("results/superseded/*")
     before, now = (
         load_replicates(old / "results", "ppma"),

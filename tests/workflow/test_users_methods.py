@@ -73,6 +73,8 @@ def test_more_replications_compute_only_the_new_ones_and_force_computes_all(tmp_
     extended = load_replicates(tmp_path / "results", "ppma")
     assert calls(7, "--force") == 7
     assert load_replicates(tmp_path / "results", "ppma").equals(extended)
+    (tmp_path / SHARD).unlink()
+    assert calls(7) == 7
 
 
 def test_rows_from_an_edit_during_the_run_never_carry_the_old_digest(tmp_path):

@@ -1,10 +1,13 @@
 # Helpers of the rules: for stamps, chunks, derived files, and the start and end of a run.
 
-RUN_STAMP = f"{RESULTS}/stamps/run/{digest_of(config, SCENARIOS, PPL_SCIENCE, ALL_SOURCES.digest)}"
-JUST_NOW = Path(".snakemake", "nonignorable", "just-now")
+RUN_STAMP = f"run/{digest_of(config, SCENARIOS, PPL_SCIENCE, ALL_SOURCES.digest)}"
+# Snakemake leaves a finished job's missing input alone, unless that has a changed input itself.
+# So this file is new in each run and is dated in the future, until a stamp's job has seen it.
+TRIGGER = Path(".snakemake", "nonignorable", "trigger")
 if workflow.is_main_process:
-    JUST_NOW.parent.mkdir(parents=True, exist_ok=True)
-    JUST_NOW.touch()
+    TRIGGER.parent.mkdir(parents=True, exist_ok=True)
+    TRIGGER.write_text(repr(STARTED))
+    os.utime(TRIGGER, (2**31 - 1,) * 2)
 os.environ.setdefault("NONIGNORABLE_FORCED", "no")
 
 
@@ -13,29 +16,45 @@ envvars:
 
 
 def on_disk(*parts):
-    """A path among the results, with any prefix that a module is given."""
+    """For params. Inputs and outputs use RESULTS, to which Snakemake adds a module's prefix."""
     return Path(rules.begin_run.output.settings).parent.joinpath(*parts)
 
 
-def reusable_rows(wildcards):
-    """Where a job may find rows that need no computing; nowhere, when anything is forced."""
+def is_forced(wildcards):
     # A cluster job is always started with --force, so the main process has to tell it.
     if workflow.is_main_process:
         asked = workflow.dag_settings
         forced = asked.forcetargets or asked.forceall or asked.forcerun
         os.environ["NONIGNORABLE_FORCED"] = "yes" if forced else "no"
-    return None if os.environ["NONIGNORABLE_FORCED"] == "yes" else on_disk("superseded")
+    return os.environ["NONIGNORABLE_FORCED"] == "yes"
 
 
-def newer_if_absent(stamp):
-    """Snakemake makes a finished job's missing input only when that has a newer input itself."""
-    return local(ancient(str(JUST_NOW))) if Path(stamp).exists() else local(str(JUST_NOW))
+@functools.cache
+def is_current(stamp):
+    """A second stamp beside it means that another run's results were copied over these."""
+    path = on_disk("stamps", stamp)
+    return list(path.parent.glob("[!.]*")) == [path]
+
+
+def trigger(stamp):
+    if workflow.touch and not is_current(stamp):
+        raise WorkflowError("--touch cannot make results of other settings or code current.")
+    return local(ancient(str(TRIGGER)) if is_current(stamp) else str(TRIGGER))
+
+
+def stamp_file(stamp):
+    path = f"{RESULTS}/stamps/{stamp}"
+    return ancient(path) if is_current(stamp) else path
+
+
+def run_stamp(wildcards):
+    return stamp_file(RUN_STAMP)
 
 
 def stamp_of(recipe_of):
     def stamp(wildcards):
         recipe = recipe_of(wildcards)
-        return ancient(f"{RESULTS}/stamps/{recipe.name}/{recipe.digest}")
+        return stamp_file(f"{recipe.name}/{recipe.digest}")
 
     return stamp
 

@@ -1,7 +1,7 @@
 rule gather:
     """All of a study's rows, each once."""
     input:
-        run=ancient(RUN_STAMP),
+        run=run_stamp,
         shards=lambda wildcards: SHARDS[wildcards.study],
     output:
         f"{RESULTS}/replicates/{{study}}.parquet",
@@ -17,7 +17,7 @@ rule gather:
 rule performance:
     """All of a study's measures, from those of its tables."""
     input:
-        run=ancient(RUN_STAMP),
+        run=run_stamp,
         measures=lambda wildcards: expand(
             f"{RESULTS}/performance/{wildcards.study}/{{table}}.csv",
             table=TABLES[wildcards.study],

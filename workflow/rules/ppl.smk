@@ -13,7 +13,8 @@ rule ppl_shard:
     params:
         recipe=ppl_recipe,
         sources=simulation_code("simulate_ppl.py"),
-        superseded=reusable_rows,
+        superseded=on_disk("superseded"),
+        forced=is_forced,
     script:
         "../scripts/simulate_ppl.py"
 
@@ -30,7 +31,8 @@ rule growth_hormone_shard:
     params:
         recipe=example_recipe,
         sources=simulation_code("fit_growth_hormone.py", EXAMPLE_DATA),
-        superseded=reusable_rows,
+        superseded=on_disk("superseded"),
+        forced=is_forced,
     script:
         "../scripts/fit_growth_hormone.py"
 
@@ -38,7 +40,7 @@ rule growth_hormone_shard:
 rule table_s1:
     """Describe the growth hormone trial."""
     input:
-        run=ancient(RUN_STAMP),
+        run=run_stamp,
         data=ancient(EXAMPLE_DATA),
         published=published("growth-hormone"),
     output:
@@ -55,7 +57,7 @@ rule table_s1:
 rule ppl_table:
     """Measure one table's cells, and lay it out as the supplement does."""
     input:
-        run=ancient(RUN_STAMP),
+        run=run_stamp,
         shards=ppl_table_shards,
     output:
         **table_formats("ppl", "{table}"),

@@ -13,7 +13,8 @@ rule ppma_shard:
     params:
         recipe=ppma_recipe,
         sources=simulation_code("simulate_ppma.py"),
-        superseded=reusable_rows,
+        superseded=on_disk("superseded"),
+        forced=is_forced,
     script:
         "../scripts/simulate_ppma.py"
 
@@ -33,7 +34,8 @@ rule method_shard:
     params:
         recipe=method_recipe,
         sources=method_code,
-        superseded=reusable_rows,
+        superseded=on_disk("superseded"),
+        forced=is_forced,
     script:
         "../scripts/simulate_method.py"
 
@@ -50,7 +52,7 @@ use rule method_shard as lambda_free_method_shard with:
 rule ppma_table:
     """Measure one table's cells, and lay it out as the supplement does."""
     input:
-        run=ancient(RUN_STAMP),
+        run=run_stamp,
         shards=lambda wildcards: ppma_shards([PPMA_TABLES[wildcards.table]]),
     output:
         **table_formats("ppma", "{table}"),
@@ -71,7 +73,7 @@ rule ppma_table:
 rule ppma_evidence:
     """Simulate the evidence for one of the errata in resources/errata.yaml."""
     input:
-        run=ancient(RUN_STAMP),
+        run=run_stamp,
         published=published("ppma"),
     output:
         f"{RESULTS}/errata/{{erratum}}.csv",
@@ -101,7 +103,8 @@ rule audit_shard:
     params:
         recipe=audit_recipe,
         sources=simulation_code("simulate_audit.py"),
-        superseded=reusable_rows,
+        superseded=on_disk("superseded"),
+        forced=is_forced,
     script:
         "../scripts/simulate_audit.py"
 
@@ -109,7 +112,7 @@ rule audit_shard:
 rule audit:
     """The coverage of the library's default methods. The default run leaves this out."""
     input:
-        run=ancient(RUN_STAMP),
+        run=run_stamp,
         shards=audit_shards(),
         published=published("ppma"),
     output:

@@ -2,17 +2,21 @@
 #
 # A stamp is a file whose name is a digest of all that some outputs depend on. It is an input of
 # those outputs' jobs, so when the digest changes, the stamp is missing and has to be made first.
-# Making it removes the outputs that belong to the old stamp. No time stamp and no record under
-# .snakemake/ is involved, so results can be moved or copied.
+# Making it removes the outputs that belong to the old stamp, so results can be moved or copied.
+#
+# Source files and data are in the digests, and are marked `ancient` so that their dates do not
+# matter. Three params serve every script's `job`, `make_shard` and `input_shards`: `sources`, which
+# must not be edited during the run; `superseded`, where rows may be reused; and `stamps`, against
+# which a shard is checked when it is read.
 
 
 rule begin_run:
     """One stamp for all that is derived from shards: a change to any setting, any code or any
     published number deletes the old tables, comparison and report."""
     input:
-        lambda wildcards: newer_if_absent(rules.begin_run.output.stamp),
+        lambda wildcards: trigger(RUN_STAMP),
     output:
-        stamp=RUN_STAMP,
+        stamp=f"{RESULTS}/stamps/{RUN_STAMP}",
         settings=update(f"{RESULTS}/settings.yaml"),
     log:
         f"{RESULTS}/logs/begin-run.log",
@@ -29,7 +33,7 @@ rule stamp:
     """One stamp for each shard, named after its recipe (recipes.smk): the seed, replications,
     settings and code behind its rows. The old shard is kept, and lends any rows that still hold."""
     input:
-        lambda wildcards: newer_if_absent(on_disk("stamps", wildcards.shard, wildcards.digest)),
+        lambda wildcards: trigger(f"{wildcards.shard}/{wildcards.digest}"),
     output:
         f"{RESULTS}/stamps/{{shard}}/{{digest}}",
     log:
@@ -46,6 +50,7 @@ rule stamp:
         ),
     shell:
         """
+        touch -t 200001010000 {input:q}
         rm -f {params.results:q}/stamps/{wildcards.shard:q}/*
         for old in shards/{wildcards.shard:q}.parquet chunks/{wildcards.shard:q}; do
             [ -e {params.results:q}/"$old" ] || continue

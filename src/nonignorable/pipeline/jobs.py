@@ -35,12 +35,16 @@ def job(snakemake: Any) -> Iterator[None]:
 
 def make_shard(snakemake: Any, simulate: Callable[[range], Columns], schema: Schema) -> None:
     """Write the job's shard. `simulate` is asked only for replicates that no file has yet."""
-    recipe, folder = snakemake.params.recipe, snakemake.params.superseded
-    superseded = []
-    if folder is not None:
-        name = glob.escape(recipe.name)
-        patterns = (f"*/shards/{name}.parquet", f"*/chunks/{name}/*.parquet")
-        superseded = [path for pattern in patterns for path in Path(folder).glob(pattern)]
+    recipe, superseded = snakemake.params.recipe, []
+    name = glob.escape(recipe.name)
+    for pattern in (f"*/shards/{name}.parquet", f"*/chunks/{name}/*.parquet"):
+        for path in Path(snakemake.params.superseded).glob(pattern):
+            # Rows that were forced out once must not come back.
+            barred = path.with_suffix(".not-reusable")
+            if snakemake.params.forced:
+                barred.touch()
+            if not barred.exists():
+                superseded.append(path)
     chunks = map(Path, snakemake.input.get("chunks", []))
     shard = assemble(recipe, simulate, schema, chunks, superseded)
     snakemake.params.sources.verify()

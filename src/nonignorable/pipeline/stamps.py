@@ -11,7 +11,7 @@ def replace_run_stamp(stamp: Path, results: Path, outputs: Iterable[str]) -> Non
 
     A stamp lists, relative to `results`, the files that its run can make. Nothing else is touched.
     """
-    others, outputs = list(stamp.parent.iterdir()), list(outputs)
+    others, outputs = list(stamp.parent.glob("[!.]*")), list(outputs)
     listed = [line for other in others for line in other.read_text("utf-8").splitlines()]
     for name in {*outputs, *listed}:
         if not Path(name).is_absolute() and ".." not in Path(name).parts:
