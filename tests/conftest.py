@@ -20,7 +20,7 @@ def rng():
 
 @pytest.fixture(scope="session")
 def real_data():
-    """The folder of four public data sets that cannot be shipped; see CONTRIBUTING.md."""
+    """The folder of public data sets that cannot be shipped; see CONTRIBUTING.md."""
     if "NONIGNORABLE_DATA" not in os.environ:
         pytest.skip("NONIGNORABLE_DATA is not set")
     return Path(os.environ["NONIGNORABLE_DATA"])

@@ -12,9 +12,11 @@ import yaml
 
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.config import checked_config, load_scenarios, load_truths
+from nonignorable.pipeline.outputs import read_notes
 from nonignorable.store.assemble import assemble
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl import simulate as ppl
+from nonignorable.studies.ppl.design import artefact_of
 from nonignorable.studies.ppl.generate import draw_trials
 from nonignorable.studies.ppl.models import priors_of
 from nonignorable.studies.ppma import simulate as ppma
@@ -25,7 +27,8 @@ EXAMPLES = ROOT / "examples"
 RESOURCES = ROOT / "workflow" / "resources"
 DEFAULTS = checked_config()
 DESIGNS = catalogue(load_scenarios(), {})
-TRUTHS, PRIORS = load_truths()["truths"], load_truths()["priors"]
+TRUTHS, PRIORS, ARTEFACTS = load_truths().values()
+NOTES = read_notes(*(RESOURCES / f"{name}.yaml" for name in ("exceptions", "choices", "errata")))
 SIMULATION_PRIORS = priors_of(PRIORS["simulation"])
 #: Two cells of the first study alone.
 TINY = {
@@ -72,7 +75,7 @@ def ppl_shard(truth, n, model, replicates, seed=2021, draws=1000):
 
     def simulate(wanted):
         trials = draw_trials(truth, TRUTHS[truth], n, seed, wanted)
-        return ppl.fit_all(trials, model, SIMULATION_PRIORS, draws)
+        return ppl.fit_all(trials, model, SIMULATION_PRIORS, draws, artefact_of(cell, ARTEFACTS))
 
     return assemble(recipe, simulate, ppl.SCHEMA)
 

@@ -21,7 +21,7 @@ from nonignorable.estimators.dropout.single_regression import draw_regression
 from nonignorable.estimators.dropout.summaries import SUMMARIES
 from nonignorable.estimators.group import Group
 from nonignorable.streams import stream
-from nonignorable.studies.ppl.evidence import round_to_four_digits
+from nonignorable.studies.ppl.artefacts import rounded
 from nonignorable.studies.ppl.generate import true_arm
 from nonignorable.studies.ppl.models import FITTERS
 from tests.reference import jags
@@ -186,6 +186,5 @@ def test_convergence_notices_a_chain_that_sits_apart(rng):
 def test_rounding_deviance_draws_adds_a_hundred_twenty_fourths_to_p_d(rng):
     arms = trial_arms("MM1", 2000)
     exact = deviance_of(FITTERS["MM1"](arms, SIMULATION_PRIORS, 200_000, rng), arms)
-    rounded = exact._replace(draws=round_to_four_digits(exact.draws))
     assert exact.p_d_variance == pytest.approx(30.2, abs=0.4)
-    assert rounded.p_d_variance - exact.p_d_variance == pytest.approx(100 / 24, abs=0.2)
+    assert rounded(exact, 4).p_d_variance - exact.p_d_variance == pytest.approx(100 / 24, abs=0.2)

@@ -4,7 +4,13 @@ from scipy import stats
 
 from nonignorable.estimators.ppma.hot_deck import hot_deck
 from nonignorable.estimators.ppma.imputation import pool_mean
-from nonignorable.estimators.ppma.spline import Chain, SplineDraws, fit_spline, spline_mean
+from nonignorable.estimators.ppma.spline import (
+    Chain,
+    Smoother,
+    SplineDraws,
+    fit_spline,
+    spline_mean,
+)
 from nonignorable.streams import stream
 from nonignorable.studies.ppma.simulate import draw_samples
 from tests.reference import plain_ppma
@@ -25,7 +31,7 @@ def paired_differences(design, n, replicates):
         missing = np.isnan(data.sample.y)
         y, x = data.y_seen, data.x[~missing]
         spline = fit_spline(
-            y, x, entry.effort(n, DEFAULTS["ppma"]).knots, Chain(1000, 10, 100), rng
+            y, x, Smoother(entry.effort(n, DEFAULTS["ppma"]).knots, 1e-4), Chain(1000, 10, 100), rng
         )
         variance = plain_ppma.line_rss(y, x) / rng.chisquare(len(y) - 2, 100)
         line = tuple(plain_ppma.draw_lines(y, x, variance, rng))

@@ -11,7 +11,8 @@ from nonignorable.estimators.ppma.bootstrap import bootstrap_moments
 from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean
 from nonignorable.estimators.ppma.ml import ml_mean, ml_variance
 from nonignorable.estimators.ppma.moments import SampleMoments
-from nonignorable.estimators.ppma.spline import Chain, fit_spline, spline_mean
+from nonignorable.estimators.ppma.selection import impute_by_selection
+from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_spline, spline_mean
 from tests.reference import plain_ppma
 
 LAMBDAS = [0, 1, np.inf]
@@ -82,13 +83,24 @@ def test_normal_imputations_recover_the_unseen_outcomes_distribution(phi, rng):
     assert np.cov(imputed[0], x[missing]) == pytest.approx(np.cov(y[missing], x[missing]), abs=0.03)
 
 
-@pytest.mark.parametrize("knots", [1, 6])
-def test_gibbs_sampler_matches_the_plain_one(knots, rng):
+@pytest.mark.parametrize("on_x", [0.0, 1.0])
+def test_the_selection_models_sampler_matches_the_plain_one(on_x, rng):
+    x = rng.gamma(1, 4, 60)
+    y = rng.normal(10 + x)
+    y[rng.normal(0.2 * (y - 14)) > 0] = np.nan
+    ours = impute_by_selection(x, y, on_x, Chain(200, 20, 5000), rng)
+    plain = plain_ppma.selection_imputations(x, y, on_x, 600, rng, thin=20)
+    for statistic in (np.mean, np.std):
+        assert stats.ks_2samp(statistic(ours, axis=1), statistic(plain, axis=1)).pvalue > 0.001
+
+
+@pytest.mark.parametrize(("knots", "prior"), [(1, 1e-5), (6, 1e-4), (6, 2.0)])
+def test_gibbs_sampler_matches_the_plain_one(knots, prior, rng):
     u = rng.gamma(2, size=60)
     v = 3 * np.sin(u) + rng.normal(0, 0.7, 60)
     points = np.array([-1, u.mean(), u.max(), u.max() + 2])
-    ours = fit_spline(u, v, knots, Chain(500, 20, 20_000), rng)
-    positions, betas, sds = plain_ppma.gibbs(u, v, knots, rng, iterations=30_000, thin=10)
+    ours = fit_spline(u, v, Smoother(knots, prior), Chain(500, 20, 20_000), rng)
+    positions, betas, sds = plain_ppma.gibbs(u, v, knots, rng, iterations=30_000, prior=prior)
     plain = np.column_stack([betas @ plain_ppma.basis(points, positions).T, sds])
     for left, right in zip(
         np.column_stack([spline_mean(ours, points), ours.sd]).T, plain.T, strict=True
@@ -101,7 +113,7 @@ def test_whole_spline_method_matches_the_plain_one(lam, rng):
     x, y = sample(rng, 80, spread=1.3)
     weights, chain = (0, 1) if np.isinf(lam) else (1, lam), Chain(1000, 10, 100)
     ours = [
-        pool_mean(y[~np.isnan(y)], impute_by_spline(x, y, weights, 2, chain, rng))
+        pool_mean(y[~np.isnan(y)], impute_by_spline(x, y, weights, Smoother(2, 1e-4), chain, rng))
         for _ in range(400)
     ]
     plain = [plain_ppma.s_ppma(x, y, lam, 2, rng) for _ in range(40)]

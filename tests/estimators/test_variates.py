@@ -29,3 +29,10 @@ def test_chi_squares(df, rng):
 def test_exponentials(rng):
     values = variates.exponentials(variates.state_from(rng), 400_000)
     assert stats.kstest(values, stats.expon.cdf).pvalue > 0.001
+
+
+def test_truncated_normals(rng):
+    bounds = [-3, -0.2, 0, 0.9, 1, 7]
+    values = variates.normals_above(variates.state_from(rng), np.tile(bounds, 100_000))
+    for bound, column in zip(bounds, values.reshape(-1, len(bounds)).T, strict=True):
+        assert stats.kstest(column, stats.truncnorm(bound, np.inf).cdf).pvalue > 0.001

@@ -1,13 +1,14 @@
 """The supplement's algorithms in plain, vectorised NumPy, with no shortcut and no shared code."""
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 
 def basis(u, knots):
     return np.column_stack([np.ones(len(u)), u, np.maximum(u[:, None] - knots, 0)])
 
 
-def gibbs(u, v, knot_count, rng, iterations=2000, burn_in=1000, thin=10):
+def gibbs(u, v, knot_count, rng, iterations=2000, burn_in=1000, thin=10, prior=1e-4):
     """The knots, and the kept draws of the coefficients and of σ."""
     knots = u.min() + np.arange(1, knot_count + 1) * np.ptp(u) / (knot_count + 1)
     c = basis(u, knots)
@@ -20,12 +21,35 @@ def gibbs(u, v, knot_count, rng, iterations=2000, burn_in=1000, thin=10):
         noise = np.linalg.cholesky(sigma2 * covariance) @ rng.standard_normal(len(cross))
         beta = covariance @ cross + noise
         residuals = v - c @ beta
-        tau2 = (1e-5 + beta[2:] @ beta[2:] / 2) / rng.standard_gamma(1e-5 + knot_count / 2)
-        sigma2 = (1e-5 + residuals @ residuals / 2) / rng.standard_gamma(1e-5 + len(v) / 2)
+        tau2 = (prior + beta[2:] @ beta[2:] / 2) / rng.standard_gamma(prior + knot_count / 2)
+        sigma2 = (prior + residuals @ residuals / 2) / rng.standard_gamma(prior + len(v) / 2)
         if iteration > burn_in and iteration % thin == 0:
             coefficients.append(beta)
             sds.append(np.sqrt(sigma2))
     return knots, np.array(coefficients), np.array(sds)
+
+
+def selection_imputations(x, y, on_x, kept, rng, burn_in=200, thin=4):
+    missing, y, c, imputations = np.isnan(y), y.copy(), np.zeros(2), []
+    y[missing] = np.polyval(np.polyfit(x[~missing], y[~missing], 1), x[missing])
+
+    def coefficients(design, response, variance):
+        inverse = np.linalg.inv(design.T @ design)
+        return rng.multivariate_normal(inverse @ design.T @ response, variance * inverse)
+
+    for iteration in range(1, burn_in + thin * kept + 1):
+        design = np.column_stack([np.ones(len(x)), on_x * x + y])
+        below, share = ndtr(-design @ c), rng.random(len(x))
+        u = design @ c + ndtri(np.where(missing, below + share * (1 - below), share * below))
+        c = coefficients(design, u, 1)
+        design = np.column_stack([np.ones(len(x)), x, u])
+        rss = np.linalg.lstsq(design[~missing], y[~missing])[1][0]
+        variance = rss / rng.chisquare((~missing).sum() - 3)
+        fitted = design[missing] @ coefficients(design[~missing], y[~missing], variance)
+        y[missing] = rng.normal(fitted, np.sqrt(variance))
+        if iteration > burn_in and iteration % thin == 0:
+            imputations.append(y[missing])
+    return np.array(imputations)
 
 
 def draw_lines(u, v, residual_variance, rng):

@@ -6,31 +6,43 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from nonignorable.comparison.compare import compare
-from nonignorable.comparison.discrepancies import Discrepancy
-from nonignorable.comparison.verdicts import check_failures
-from nonignorable.pipeline.config import load_scenarios, load_yaml
+from nonignorable.comparison.check import check_failures, check_sentence, mean_square_z
+from nonignorable.comparison.compare import Comparison, compare
+from nonignorable.comparison.verdicts import selected
+from nonignorable.pipeline.config import load_scenarios
 from nonignorable.studies.measures import mean_of, root_mean_square
 from nonignorable.studies.ppl.study import PPL
-from nonignorable.studies.ppma import performance
+from nonignorable.studies.ppma import methods, performance
 from nonignorable.studies.ppma.scenarios import catalogue
 from nonignorable.studies.ppma.study import PPMA
-from nonignorable.studies.registry import STUDIES
-from tests.support import RESOURCES, measures_of, ppma_shard, published
-
-KNOWN = [Discrepancy(**entry) for entry in load_yaml(RESOURCES / "discrepancies.yaml")]
+from tests.support import DESIGNS, NOTES, measures_of, ppma_shard, published
 
 
-def judged(key, reproduced, mcse=1.0, dominated=False, replications=1000, failed=0, sd=None):
+def judged(key, reproduced, mcse=1.0, dominated=False, emulated=None, **changes):
     """The comparison's row for one made-up number, in printed units."""
     study, parts = PPL if key.startswith("S.") else PPMA, key.split(",")
     row = dict(zip(study.keys, parts, strict=True))
-    row |= {"value": reproduced, "mcse": mcse, "dominated": dominated, "sd": sd, "seed": 0}
-    frame = pd.DataFrame([row | {"used": replications, "failed": failed}])
-    numbers = compare(
-        replace(study, as_printed=lambda given: given), frame, published(study), KNOWN
-    )
+    row |= {"value": reproduced, "mcse": mcse, "dominated": False, "used": 1000, "failed": 0}
+    row |= {"sd": 1.1, "seed": 0, "artefact": ""}
+    rows = [row | {"dominated": dominated} | changes]
+    if emulated:
+        rows.append(row | {"artefact": "The cause."} | emulated)
+    study = replace(study, as_printed=lambda given: given)
+    numbers = compare(study, pd.DataFrame(rows), published(study), NOTES)
     return numbers.set_index(study.keys).loc[tuple(parts)]
+
+
+def compare_cells(cells, entries=DESIGNS, replications=60, **options):
+    """Each cell is a design, n and λ."""
+    measures = pd.concat(
+        measures_of(
+            PPMA,
+            design.lower(),
+            [ppma_shard(entries[design], n, lam, range(replications), **options)],
+        )
+        for design, n, lam in cells
+    )
+    return Comparison(PPMA, compare(PPMA, measures, published(PPMA), NOTES))
 
 
 def test_measures_and_their_errors_match_normal_theory(rng):
@@ -51,7 +63,7 @@ def test_measures_and_their_errors_match_normal_theory(rng):
 
 
 def test_z_counts_both_errors_and_the_rounding():
-    assert judged("1a,1,A,100,,CC,bias", -240, 4, replications=250)["z"] == pytest.approx(
+    assert judged("1a,1,A,100,,CC,bias", -240, 4, used=250)["z"] == pytest.approx(
         10 / math.sqrt(20 + 1 / 12)
     )
     pooled = 0.995
@@ -65,30 +77,27 @@ def test_z_counts_both_errors_and_the_rounding():
     )
 
 
+P_D, OPEN = "S.3,MM2,2000,MM1,,p_d", "S.3,MM1,50,MM2,,p_d"
+
+
 @pytest.mark.parametrize(
     ("key", "values", "verdict"),
     [
         ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 603}, "agrees"),
-        ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 700}, "explained"),
-        ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 725}, "differs"),
-        ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 560}, "differs"),
-        ("3a,3,A,400,0,S-PPMA,ciw", {"reproduced": 620}, "differs"),
-        (
-            "3a,3,A,400,1,S-PPMA,ciw",
-            {"reproduced": 900, "mcse": 300, "dominated": True},
-            "unstable",
-        ),
-        (
-            "3a,3,A,400,1,S-PPMA,ciw",
-            {"reproduced": 599, "replications": 980, "failed": 20},
-            "unstable",
-        ),
-        ("6a,6,A,400,1,S-PPMA,noncoverage", {"reproduced": 190}, "explained"),
-        ("6a,6,A,400,1,S-PPMA,noncoverage", {"reproduced": 90}, "differs"),
+        ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 604}, "differs"),
+        ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 599, "dominated": True}, "unstable"),
+        ("3a,3,A,400,1,S-PPMA,ciw", {"reproduced": 599, "used": 980, "failed": 20}, "unstable"),
         ("3a,3,A,250,1,S-PPMA,ciw", {"reproduced": 599}, "unpublished"),
-        ("S.3,MM2,2000,MM1,,p_d", {"reproduced": 30.1, "mcse": 0.08, "sd": 1.1}, "explained"),
-        ("S.3,MM2,2000,MM1,,p_d", {"reproduced": 32.0, "mcse": 0.08, "sd": 1.1}, "differs"),
-        ("S.2,growth-hormone,,SM,,dic", {"reproduced": 29.1, "sd": 1}, "illustrative"),
+        ("1a,1,A,100,inf,PPMA-ML,ciw", {"reproduced": 1e12}, "unstable"),
+        ("1a,1,A,100,inf,PPMA-ML,ciw", {"reproduced": 3e4, "mcse": 1e4}, "unstable"),
+        (P_D, {"reproduced": 30.1, "mcse": 0.08}, "differs"),
+        (P_D, {"reproduced": 30.1, "mcse": 0.08, "emulated": {"value": 34.3}}, "explained"),
+        (P_D, {"reproduced": 30.1, "mcse": 0.08, "emulated": {"value": 33.0}}, "differs"),
+        (P_D, {"reproduced": 34.3, "mcse": 0.08, "emulated": {"value": 34.3}}, "agrees"),
+        (P_D, {"reproduced": 9, "emulated": {"value": 34.3, "dominated": True}}, "differs"),
+        (P_D, {"reproduced": 9, "failed": 20, "emulated": {"value": 34.3}}, "unstable"),
+        (OPEN, {"reproduced": 30, "emulated": {"value": 35.5}}, "differs"),
+        ("S.2,growth-hormone,,SM,,dic", {"reproduced": 99.1}, "not-judged"),
     ],
 )
 def test_verdicts(key, values, verdict):
@@ -104,39 +113,84 @@ def test_a_few_exploded_replicates_are_not_agreement(explosions, rng):
     assert {rmse["verdict"], bias["verdict"]} == {"unstable"}
 
 
+def made_up(counts, z=4, listed="", study=PPMA):
+    numbers = pd.DataFrame({"verdict": np.repeat(list(counts), list(counts.values()))})
+    numbers["z"] = np.where(numbers["verdict"] == "agrees", 0, z)
+    numbers[study.cell[-1]] = study.methods[0]
+    return Comparison(study, numbers.assign(listed=listed, failed=0, replications=1000))
+
+
 @pytest.mark.parametrize(
-    ("counts", "z", "fails"),
+    ("comparisons", "passes"),
     [
-        ({"not-run": 50}, 0, True),
-        ({"agrees": 20, "differs": 5}, 4, False),
-        ({"agrees": 20, "differs": 3, "unstable": 3}, 4, True),
-        ({"agrees": 985, "differs": 15}, 4, False),
-        ({"agrees": 984, "differs": 16, "not-run": 500}, 4, True),
-        ({"agrees": 999, "differs": 1}, -6.1, True),
-        ({"agrees": 10, "explained": 90}, 30, False),
+        ([made_up({"not-run": 50}), made_up({"not-judged": 9}, study=PPL)], False),
+        ([made_up({"not-run": 50}), made_up({"agrees": 9}, study=PPL)], True),
+        ([made_up({"agrees": 20, "differs": 10})], True),
+        ([made_up({"agrees": 20, "differs": 6, "unstable": 5})], False),
+        ([made_up({"agrees": 985, "differs": 15})], True),
+        ([made_up({"agrees": 984, "differs": 16, "not-run": 500})], False),
+        ([made_up({"agrees": 2104}), made_up({"agrees": 394, "differs": 11}, study=PPL)], False),
+        ([made_up({"agrees": 999, "differs": 1}, z=-6.1)], False),
+        ([made_up({"agrees": 999, "unstable": 1}, z=6.1)], False),
+        ([made_up({"unstable": 11}, z=30, listed="heavy-tailed")], True),
+        ([made_up({"agrees": 10, "explained": 90}, z=30)], True),
     ],
 )
-def test_the_check_rule(counts, z, fails):
-    numbers = pd.DataFrame({"verdict": np.repeat(list(counts), list(counts.values())), "z": z})
-    assert bool(check_failures(numbers)) == fails
+def test_the_check_rule(comparisons, passes):
+    assert check_sentence(comparisons)[0] == passes
 
 
-@pytest.mark.parametrize("entry", KNOWN, ids=lambda entry: entry.id)
-def test_a_discrepancy_names_some_numbers_and_never_a_whole_method(entry):
-    printed = published(study := STUDIES[entry.study])
-    assert 0 < entry.names(printed).groupby(printed[study.cell[-1]]).mean().max() < 0.35
+def test_the_mean_of_z_squared_takes_an_explained_numbers_emulation():
+    numbers = made_up({"agrees": 2, "explained": 1, "differs": 1, "unstable": 1}).numbers
+    numbers = numbers.assign(as_printed_z=2.0, listed=["", "", "", "", "heavy-tailed"])
+    assert mean_square_z(numbers) == (0 + 0 + 4 + 16) / 4
+
+
+def test_eleven_numbers_are_excepted_and_every_calibration_names_some():
+    printed = pd.concat([published(PPMA), published(PPL)]).assign(verdict="explained")
+    assert [selected(printed, entry["numbers"]).sum() for entry in NOTES.exceptions] == [6, 4, 1]
+    for choice in NOTES.choices:
+        if choice.get("standing", "").startswith("Calibrated") or "calibrated_on" in choice:
+            assert selected(printed, choice["calibrated_on"]).any(), choice
 
 
 @pytest.mark.parametrize("printed", [False, True])
 def test_the_printed_generators_are_flagged_and_the_calibrated_ones_are_not(printed):
     flagged = ["2a", "2b", "2c", "4e", "6b", "6c"]
-    entries = catalogue(load_scenarios(), {}, printed)
-    measures = pd.concat(
-        measures_of(PPMA, table, [ppma_shard(entries[table.upper()], 400, "0", range(60))])
-        for table in [*flagged, "3a"]
-    )
-    numbers = compare(PPMA, measures, published(PPMA), KNOWN)
-    far_off = numbers.query("verdict == 'differs' and abs(z) > 6")
+    cells = [(table.upper(), 400, "0") for table in [*flagged, "3b"]]
+    comparison = compare_cells(cells, catalogue(load_scenarios(), {}, printed))
+    far_off = comparison.numbers.query("verdict == 'differs' and abs(z) > 6")
     assert sorted(set(far_off["table"])) == (flagged if printed else [])
-    assert bool(check_failures(numbers)) == printed
-    assert len(numbers) == 2104
+    assert bool(check_failures(comparison)) == printed
+    assert len(comparison.numbers) == 2104
+    assert set(comparison.numbers.query("method == 'CC' and calibrated")["table"]) == set(flagged)
+
+
+CELLS = [(design, 400, "1") for design in ("2C", "4C", "6C")]
+
+
+def test_the_check_passes_on_the_papers_knots_and_fails_on_others():
+    assert check_failures(compare_cells(CELLS, replications=400)) == []
+    assert check_failures(compare_cells(CELLS, replications=400, options={"knots": 10}))
+
+
+def test_the_check_fails_when_a_method_always_fails(monkeypatch):
+    monkeypatch.setitem(
+        methods.LAMBDA_METHODS, "S-PPMA", lambda data, *_, **__: data.interval(0, np.nan)
+    )
+    failures = check_failures(compare_cells([("3A", 100, "1")], replications=20))
+    assert failures == ["over 1% of a cell's fits of S-PPMA failed"]
+
+
+def test_the_check_fails_on_a_bug_that_only_adds_noise(monkeypatch):
+    def noisy(data, rng, **options):
+        estimate, se, *_ = methods.ppma_ml(data, rng, **options)
+        return data.interval(estimate + se * rng.normal(), se)
+
+    monkeypatch.setitem(methods.LAMBDA_METHODS, "PPMA-ML", noisy)
+    comparison = compare_cells([("3A", 100, "0")], replications=1000)
+    assert check_failures(comparison)
+    assert set(comparison.numbers.query("verdict == 'differs'")["measure"]) == {
+        "rmse",
+        "noncoverage",
+    }

@@ -72,7 +72,9 @@ def test_bad_scenarios_are_refused_by_name(change, message):
 
 def test_knots_are_interpolated_and_stay_within_the_papers():
     knots = [DESIGNS["3A"].effort(n, DEFAULTS["ppma"]).knots for n in (50, 100, 250, 400, 5000)]
-    assert knots == [2, 2, 6, 10, 10]
+    assert knots == [2, 2, 4, 5, 5]
+    assert DESIGNS["2B"].effort(400, DEFAULTS["ppma"]).knots == 2
+    assert DESIGNS["2B"].effort(400, DEFAULTS["ppma"] | {"knots": 7}).knots == 7
 
 
 def test_shards_depend_on_their_estimators_and_on_no_formatting():

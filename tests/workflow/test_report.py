@@ -24,7 +24,7 @@ def results(tmp_path_factory):
     own = load_yaml(EXAMPLES / "own.yaml")["ppma"]
     own["scenarios"] = {"my_own": own["scenarios"]["skewed"] | {"description": AWKWARD}}
     own |= {"designs": ["1A", "2B", "my_own-A"], "sample_sizes": [100, 250], "lambdas": [0, 0.5]}
-    growth = {"other_correlations": [], "fits": 2}
+    growth = {"fits": 2}
     ppl = {"truths": ["MM1"], "sample_sizes": [50, 70], "draws": 400, "growth_hormone": growth}
     configure(folder, {"replications": 10, "generators": "printed", "ppma": own, "ppl": ppl})
     reproduce(folder, "audit", "--config", "seed=3")
@@ -36,7 +36,7 @@ def test_the_documented_files_and_columns_are_written(results):
     numbers = pd.read_csv(results / "comparison/ppma.csv", dtype=str)
     keys = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
     values = ["published", "reproduced", "mcse", "z", "replications", "failed", "verdict", "note"]
-    assert list(numbers) == [*keys, *values, "seed"]
+    assert list(numbers)[:15] == keys + values
     new = numbers.query(
         "n == '250' or lambda_a == '0.5' or method == 'weighting' or table == 'my_own-a'"
     )

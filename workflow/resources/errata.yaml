@@ -44,17 +44,21 @@ spline-prior:
   title: S-PPMA's widths imply priors of 10⁻⁴, where 10⁻⁵ is printed
   text: >-
     The supplement gives both of the spline's variances the prior InvGamma(ε, ε) with ε = 10⁻⁵. The
-    tables fit ε = 10⁻⁴, which is what “10e-5” means in a program.
+    tables fit ε = 10⁻⁴, which is what “10e-5” means in a program. No one table shows it, but the
+    printed prior gives too narrow an interval in most. The settings ppma.spline_prior and ppma.knots
+    try others.
   calibrated_on: {table: [1a, 3e, 4a, 4b, 5a, 5b, 6a, 6d], method: [S-PPMA]}
   caption: >-
-    S-PPMA's width × 1000 at n = 400 and λ = ∞ with 5 knots, in tables that played no part in
-    choosing the prior or the knots.
+    S-PPMA's width × 1000 at n = 400 and λ = 0, where the hot deck plays no part, in the 15 tables
+    that were not used to choose the prior or the knots.
+  decimals: 1
   columns:
     design: Design
     published: Published
     printed_prior: ε = 10⁻⁵
+    printed_prior_z: z
     implied_prior: ε = 10⁻⁴
-    implied_prior_mcse: MCSE
+    implied_prior_z: z
 
 rounded-deviances:
   study: ppl

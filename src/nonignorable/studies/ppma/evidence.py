@@ -14,8 +14,11 @@ from nonignorable.studies.ppma.methods import complete_cases, ppma_ml, s_ppma
 from nonignorable.studies.ppma.performance import measure
 from nonignorable.studies.ppma.scenarios import Entry, catalogue
 from nonignorable.studies.ppma.simulate import Fitters, built_in, draw_samples, fit_all
+from nonignorable.studies.ppma.study import standard_error
 
 _N = 400
+#: By scenario, the mechanisms whose tables played no part in choosing the prior or the knots.
+_NOT_USED_TO_CHOOSE = {"1": "BC", "3": "ABCD", "4": "CDE", "5": "CDE", "6": "BCE"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Trials:
     seed: int
     replications: int
     published: pd.DataFrame
+
+    @property
+    def replicates(self) -> range:
+        return range(min(self.replications, PAPER_REPLICATIONS))
 
     def entries(self, printed: bool = False) -> dict[str, Entry]:
         return catalogue(self.scenarios, {}, printed)
@@ -43,8 +50,7 @@ class Trials:
 
     def run(self, design: Design, fitters: Fitters) -> pd.DataFrame:
         """One method's value and Monte Carlo error, by measure and in printed units."""
-        replicates = range(min(self.replications, PAPER_REPLICATIONS))
-        rows = pd.DataFrame(fit_all(draw_samples(design, _N, self.seed, replicates), fitters))
+        rows = pd.DataFrame(fit_all(draw_samples(design, _N, self.seed, self.replicates), fitters))
         rows = rows.assign(scenario="", mechanism="", n=_N, lambda_a=np.nan)
         return as_printed(measure("", rows)).set_index("measure")[["value", "mcse"]]
 
@@ -89,16 +95,20 @@ def bootstrap_slope(trials: Trials) -> pd.DataFrame:
 
 
 def spline_prior(trials: Trials) -> pd.DataFrame:
-    """S-PPMA's width at λ = ∞, in tables that played no part in choosing the prior or the knots."""
+    """S-PPMA's width at λ = 0, where the hot deck plays no part."""
     records = []
-    for name in ("1C", "4C", "5C"):
-        entry, widths = trials.entries()[name], []
+    for name in (s + mechanism for s, some in _NOT_USED_TO_CHOOSE.items() for mechanism in some):
+        entry = trials.entries()[name]
+        record = [name, published := trials.printed(entry, "0", "S-PPMA")["ciw"]]
         for prior in (1e-5, 1e-4):
             effort = entry.effort(_N, trials.options | {"knots": None, "spline_prior": prior})
-            fit = built_in(partial(s_ppma, lam=np.inf, effort=effort))
-            widths += list(trials.run(entry.design, {("S-PPMA", "inf"): fit}).loc["ciw"])
-        records.append((name, trials.printed(entry, "inf", "S-PPMA")["ciw"], *widths))
-    values = ["printed_prior", "printed_prior_mcse", "implied_prior", "implied_prior_mcse"]
+            fit = built_in(partial(s_ppma, lam=0.0, effort=effort))
+            width, mcse = trials.run(entry.design, {("S-PPMA", "0"): fit}).loc["ciw"]
+            run = {"published": published, "reproduced": width, "mcse": mcse, "measure": "ciw"}
+            se = standard_error(pd.DataFrame([run]).assign(replications=len(trials.replicates)))
+            record += [width, (width - published) / se.item()]
+        records.append(record)
+    values = ["printed_prior", "printed_prior_z", "implied_prior", "implied_prior_z"]
     return pd.DataFrame(records, columns=["design", "published", *values])
 
 
