@@ -4,6 +4,9 @@ import numpy as np
 
 from tests.analysis.test_dropout import covers_the_effect
 from tests.estimators.test_hot_deck import paired_differences
+from tests.reference.trials import CORRELATIONS
+
+MAR_MODELS = ("selection-mar", "mixture", "mixture-shared")
 
 
 def hot_deck_error():
@@ -15,7 +18,11 @@ def hot_deck_error():
 
 
 def dropout_coverage():
-    """coverage of the true model's 95% interval for the effect, over 500 trials of 100 per arm"""
-    for model in ("selection-mar", "mixture", "mixture-shared", "selection-mnar"):
-        share = np.mean([covers_the_effect(model, replicate) for replicate in range(500)])
-        yield f"{model}: {share:.1%} ± {np.sqrt(share * (1 - share) / 500):.1%}"
+    """coverage of the 95% interval for the adjusted effect, at 15, 25 and 50 per arm"""
+    cases = [(model, 1000, {"correlation": name}) for model in MAR_MODELS for name in CORRELATIONS]
+    for model, trials, truth in [*cases, ("selection-mnar", 300, {"on_unseen": 0.7})]:
+        shares = [
+            np.mean([covers_the_effect(model, n, k, **truth) for k in range(trials)])
+            for n in (15, 25, 50)
+        ]
+        yield f"{model}, {truth}, {trials} trials: " + ", ".join(f"{share:.1%}" for share in shares)

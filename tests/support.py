@@ -7,6 +7,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -36,6 +37,14 @@ TINY = {
     "ppma": {"designs": ["3A"], "sample_sizes": [100], "lambdas": [0, 1]},
     "ppl": {"truths": []},
 }
+
+
+#: Over this many, `assert_nominal` passes a coverage of 95% and fails one of 88%, 98 times in 100.
+REPLICATES = 400
+
+
+def assert_nominal(coverage):
+    assert np.all((np.asarray(coverage) >= 0.915) & (np.asarray(coverage) <= 0.985)), coverage
 
 
 def published(study):

@@ -8,14 +8,16 @@ if TYPE_CHECKING:
     from nonignorable.analysis.dropout.result import DropoutResult
     from nonignorable.analysis.mean.api import sensitivity_of_mean
     from nonignorable.analysis.mean.result import MeanResult
-    from nonignorable.errors import InputError
-    from nonignorable.files.tables import read_table
+    from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
+    from nonignorable.files.formats import read_table
     from nonignorable.studies.replicates import load_replicates
 
 __all__ = [
+    "ConvergenceWarning",
     "DropoutResult",
     "InputError",
     "MeanResult",
+    "UnstableResultWarning",
     "compare_dropout_models",
     "load_replicates",
     "read_table",
@@ -25,11 +27,11 @@ __all__ = [
 # Imported on first use, so that the pipeline's many jobs do not each load pandas and formulaic.
 _MODULES = {
     "DropoutResult": "analysis.dropout.result",
-    "InputError": "errors",
+    **dict.fromkeys(["ConvergenceWarning", "InputError", "UnstableResultWarning"], "errors"),
     "MeanResult": "analysis.mean.result",
     "compare_dropout_models": "analysis.dropout.api",
     "load_replicates": "studies.replicates",
-    "read_table": "files.tables",
+    "read_table": "files.formats",
     "sensitivity_of_mean": "analysis.mean.api",
 }
 

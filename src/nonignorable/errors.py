@@ -1,4 +1,4 @@
-"""The errors that users are meant to read."""
+"""The errors and warnings that users are meant to read."""
 
 
 class InputError(ValueError):
@@ -7,3 +7,11 @@ class InputError(ValueError):
 
 class DegenerateDataError(ValueError):
     """A simulated data set to which a method cannot be fitted."""
+
+
+class UnstableResultWarning(UserWarning):
+    """A result that the data cannot support under its assumption, or whose model does not fit."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A Markov chain that did not converge within its cap on draws."""

@@ -2,10 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from nonignorable.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: In a formula, this stands for all other columns.
 OTHER_COLUMNS = re.compile(r"(?<![\w.`])\.(?![\w.`])")
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 
 def fold(name: object) -> str:
@@ -19,6 +26,28 @@ def is_mentioned(name: str, texts: Iterable[str]) -> bool:
     if not any(character.isalpha() for character in name):
         return any(name == fold(text) or f"`{name}`" in text for text in texts)
     return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", fold(text)) for text in texts)
+
+
+def mentioned_columns(frame: "pd.DataFrame", texts: Sequence[str]) -> list["pd.Series"]:
+    """Those that names or formulas use; all, if they use none."""
+    columns = [column for _, column in frame.items()]
+    if any(OTHER_COLUMNS.search(text) for text in texts):
+        return columns
+    return [column for column in columns if is_mentioned(str(column.name), texts)] or columns
+
+
+def find_column(frame: "pd.DataFrame", name: Hashable) -> "pd.Series":
+    """The column with this name or, failing that, with this name in another letter case."""
+    found = [k for k, label in enumerate(frame.columns) if label == name] or [
+        k for k, label in enumerate(frame.columns) if fold(label) == fold(name)
+    ]
+    if not found:
+        raise InputError(
+            f"There is no column {name!r}. The columns are {listed(frame.columns, 30)}."
+        )
+    if len(found) > 1:
+        raise InputError(f"{len(found)} columns are named {name!r}. Rename all but one.")
+    return frame.iloc[:, found[0]]
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:

@@ -1,14 +1,18 @@
+import re
+
 import arviz_stats.base
 import numpy as np
 import pandas as pd
 import pytest
 
-from nonignorable import InputError, compare_dropout_models
+from nonignorable import ConvergenceWarning, InputError, compare_dropout_models
 from nonignorable.analysis.dropout import fitting
-from nonignorable.analysis.dropout.visit_order import times_of
+from nonignorable.analysis.dropout.effects import Estimand, arm_means, contrasts
+from nonignorable.analysis.trial.visit_order import times_of
+from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.streams import stream
-from tests.reference.trials import VISITS, normal_ml, simulate_trial
-from tests.support import EXAMPLES
+from tests.reference.trials import VISITS, normal_ml, normal_trial, simulate_trial
+from tests.support import EXAMPLES, REPLICATES, assert_nominal
 
 WIDE = pd.read_csv(EXAMPLES / "trial.csv")
 LONG = WIDE.melt(["patient", "arm"], var_name="visit", value_name="pain").dropna()
@@ -20,12 +24,13 @@ def compare(data=WIDE, **options):
     return compare_dropout_models(data, **layout | {"arm": "arm", "models": ["mixture"]} | options)
 
 
-def covers_the_effect(model, replicate):
-    rng = stream(replicate, model)
-    frame, (placebo, drug) = simulate_trial(model, 100, rng)
-    result = compare_dropout_models(frame, visits=VISITS, arm="arm", models=[model], rng=rng)
-    effect = result.effects.iloc[0]
-    return effect["effect_lower"] <= drug - placebo <= effect["effect_upper"]
+def covers_the_effect(model, n, replicate, **truth):
+    """The command's adjusted interval, without the criteria that take most of its time."""
+    arms = normal_trial(n, rng := stream(replicate, n, "coverage"), **truth)
+    estimand = Estimand(0, np.concatenate(arms)[:, 0].mean(), 0, 0, [], 0.95)
+    fit = fitting.MODELS[model](arms, Priors(Units.of(arms)), 2000, rng)
+    effect = contrasts(arm_means(fit, estimand), estimand)[1].interval(0, 0.95)
+    return effect.lower <= -0.5 <= effect.upper
 
 
 def ml_effect(wide, visits, arms, adjusted):
@@ -43,8 +48,8 @@ def full():
 
 
 @pytest.mark.parametrize("model", ["selection-mar", "mixture", "mixture-shared"])
-def test_the_true_models_interval_covers_the_effect(model):
-    assert sum(covers_the_effect(model, replicate) for replicate in range(40)) >= 34
+def test_the_interval_covers_the_effect_in_a_small_trial(model):
+    assert_nominal(np.mean([covers_the_effect(model, 15, k) for k in range(REPLICATES)]))
 
 
 @pytest.mark.parametrize("baseline", [None, "week0"])
@@ -131,25 +136,50 @@ def test_rescaling_moves_only_the_deviances_constant(full):
     assert (after["effect"] / 1000).tolist() == pytest.approx(before["effect"].tolist(), abs=0.15)
 
 
-def test_the_ranking_says_what_cannot_be_told_apart(full):
+def test_the_ranking_says_what_cannot_be_told_apart_and_leaves_mnar_out(full):
     ranking = full.ranking.set_index("model")
-    assert ranking["dic"].is_monotonic_increasing
-    assert full.best == ranking.index[0]
-    assert full.best.startswith("selection")
-    assert "cannot be told apart" in full.notes[0]
+    assert ranking["ranked"].tolist() == [True, True, True, False]
+    assert ranking["dic"][:3].is_monotonic_increasing
+    assert (full.best, ranking["best"].any()) == (None, False)
+    assert "cannot be told apart from selection-mar" in full.notes[0]
     assert ranking.loc["selection-mnar", "ess"] >= 400
+
+
+def test_skewed_errors_do_not_make_mnar_the_best(rng):
+    y = rng.gamma(1, size=(400, 3)).cumsum(axis=1)
+    y[:, 1:][np.cumprod(rng.random((400, 2)) > 0.2, axis=1) == 0] = np.nan
+    result = compare_dropout_models(pd.DataFrame(y), visits=[0, 1, 2], draws=1000, max_draws=1000)
+    assert result.ranking.set_index("model")["dic"].idxmin() == "selection-mnar"
+    assert result.best != "selection-mnar"
+
+
+def test_a_clearly_better_model_is_the_best(rng):
+    frame, _ = simulate_trial("mixture", 1500, rng)
+    frame.loc[frame["week4"].isna(), "week0"] -= 10
+    assert compare(frame, subject=None, models=["selection-mar", "mixture"]).best == "mixture"
+
+
+def test_the_tipping_point_is_stable_and_only_its_stable_digits_are_printed():
+    results = [compare(baseline="week0", rng=seed) for seed in range(8)]
+    tipping = pd.concat(result.effects for result in results)
+    assert tipping["tipping_delta"].std() < 0.025 * tipping["tipping_delta"].mean()
+    assert tipping["tipping_delta"].std() < 2 * tipping["tipping_delta_mcse"].mean()
+    for result in results:
+        shown = re.search(r"drug - placebo .* (\S+)\n", str(result))[1]
+        assert 10.0 ** -len(shown.partition(".")[2]) >= 2 * result.effects["tipping_delta_mcse"][0]
 
 
 def test_a_model_that_has_not_converged_is_shown_but_is_not_the_best(monkeypatch):
     monkeypatch.setattr(fitting, "MOST_R_HAT", 1.0)
-    result = compare(models=["selection-mar", "mixture"], draws=400, max_draws=1600)
+    with pytest.warns(ConvergenceWarning, match="selection-mar"):
+        result = compare(models=["selection-mar", "mixture"], draws=400, max_draws=1600)
     first = result.ranking.iloc[0]
     assert (first["model"], first["flag"], first["draws"]) == (
         "selection-mar",
         "not converged",
         1600,
     )
-    assert result.best == "mixture"
+    assert result.best is None
 
 
 def test_a_negative_p_d_is_flagged(monkeypatch):
@@ -214,7 +244,7 @@ def test_draws_are_laid_out_for_arviz(full):
         (["week10", "Week 2", "week_4"], [10, 2, 4]),
         (["week-10", "week-2"], [10, 2]),
         (["day-7", "day0"], [-7, 0]),
-        (["day 3", "day -1", "Baseline"], [3, -1, -np.inf]),
+        (["day 3", "day -1", "Baseline"], [3, -1, -1e-9]),
         (["1 month", "6 months"], [1, 6]),
         (["day 7", "week 2"], None),
         (["early", "late"], None),
@@ -261,4 +291,4 @@ def test_cutting_at_a_gap_equals_deleting_what_follows_it():
     gap = compare(LONG.query("patient != @COMPLETER or visit != 'week4'"), cut_at_gap=True)
     deleted = compare(LONG.query("patient != @COMPLETER or visit == 'week0'"))
     pd.testing.assert_frame_equal(gap.to_frame(), deleted.to_frame())
-    assert f"2 later values: {COMPLETER}" in gap.notes[0]
+    assert f"2 later values: {COMPLETER}" in gap.notes[1]

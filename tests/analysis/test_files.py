@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nonignorable import InputError, read_table
-from nonignorable.analysis.columns import as_labels, as_numbers, find_column
+from nonignorable.analysis.columns import Columns, as_numbers
+from nonignorable.names import find_column
 
 FRAME = pd.DataFrame(
     {"y": [1.5, np.nan, -2034.25], "âge": [30, 41, 52], "town": ["Zürich", "a, b", "Besançon"]}
@@ -19,7 +20,7 @@ def assert_reads_as_frame(path, **options):
     table = read_table(path, ["y ~ âge + town"], **options)
     np.testing.assert_array_equal(as_numbers(find_column(table, "y")), FRAME["y"])
     np.testing.assert_array_equal(as_numbers(find_column(table, "âge")), FRAME["âge"])
-    assert as_labels(find_column(table, "town")).tolist() == FRAME["town"].tolist()
+    assert Columns(table).labels("town").tolist() == FRAME["town"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,7 @@ def test_a_labelled_stata_code_is_not_taken_for_a_value(tmp_path):
     path = tmp_path / "data.dta"
     labels = {"y": {-9: "refused", -8: "refused"}}
     pd.DataFrame({"y": [3, -9, 5]}).to_stata(path, value_labels=labels)
-    with pytest.raises(InputError, match="'refused'"):
+    with pytest.raises(InputError, match="--missing -9"):
         as_numbers(read_table(path)["y"])
     np.testing.assert_array_equal(as_numbers(read_table(path)["y"], "refused"), [3, np.nan, 5])
     assert read_table(path, value_labels=False)["y"].tolist() == [3, -9, 5]

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from nonignorable import InputError, sensitivity_of_mean
+from nonignorable import InputError, UnstableResultWarning, sensitivity_of_mean
 from nonignorable.streams import stream
 from nonignorable.studies.ppma.generate import replicate_sample
 from tests.reference import plain_ppma
-from tests.support import DESIGNS, EXAMPLES
+from tests.support import DESIGNS, EXAMPLES, REPLICATES, assert_nominal
 
 FORMULA = "income ~ age + schooling + region"
 QUICK = {"resamples": 100, "draws": 500, "imputations": 10}
@@ -59,14 +59,60 @@ def test_ml_smub_and_complete_cases_match_their_formulas():
     assert (cc.lower, cc.upper) == pytest.approx(stats.ttest_1samp(seen, 0).confidence_interval())
 
 
-def test_intervals_carry_the_proxys_uncertainty_where_the_published_ones_do_not():
-    design, covered = DESIGNS["5D"].design, []
-    for replicate in range(250):
-        y, z, _ = replicate_sample(design, 400, 0, replicate)
-        options = QUICK | {"imputations": 20, "lambdas": [0], "rng": stream(replicate)}
-        rows = sensitivity_of_mean(outcome=y, covariates=z, **options).rows[1:]
+@pytest.mark.parametrize(
+    ("name", "lam", "methods"), [("5D", 0, ["ml", "bayes", "spline"]), ("1C", np.inf, ["spline"])]
+)
+def test_intervals_cover_where_the_published_ones_do_not(name, lam, methods):
+    design, covered = DESIGNS[name].design, []
+    for replicate in range(REPLICATES):
+        y, z = replicate_sample(design, 400, 0, replicate)
+        options = QUICK | {"methods": methods, "lambdas": [lam], "rng": stream(replicate)}
+        rows = sensitivity_of_mean(outcome=y, covariates=z, **options).rows
         covered.append([row.lower <= design.true_mean <= row.upper for row in rows])
-    assert np.abs(np.mean(covered, axis=0) - 0.95).max() < 3 * math.sqrt(0.95 * 0.05 / 250)
+    assert_nominal(np.mean(covered, axis=0))
+
+
+@pytest.mark.parametrize("correlation", [0.5, 0.8])
+def test_the_splines_imputations_have_the_spread_of_the_truth(correlation, rng):
+    missing = rng.random(10_000) < 0.4
+    y = rng.normal(0.5 * missing)
+    x = rng.normal(correlation * y, math.sqrt(1 - correlation**2))
+    result = sensitivity_of_mean(outcome=np.where(missing, np.nan, y), proxy=x, methods=["cc"])
+    spreads = [
+        copy["outcome"][missing].std() for copy in result.completed("spline", phi=1, count=5)
+    ]
+    assert np.mean(spreads) == pytest.approx(y[missing].std(), rel=0.15)
+
+
+def test_missing_information_is_steady_when_little_is_missing(rng):
+    x = rng.normal(size=2000)
+    y = np.where(np.arange(2000) < 160, np.nan, rng.normal(x))
+    found = [
+        [row.fmi for row in sensitivity_of_mean(outcome=y, proxy=x, phis=[0], rng=seed).rows[1:3]]
+        for seed in range(6)
+    ]
+    # Half the variance is unexplained, and 8% of that half is unseen.
+    extra = 0.5 * 0.08 / 0.92
+    assert np.ravel(found) == pytest.approx(extra / (1 + extra), rel=0.2)
+
+
+@pytest.mark.parametrize(("name", "low", "high"), [("2C", 0.9, 1), ("4C", 0.6, 1), ("3C", 0, 0.1)])
+def test_the_normal_models_rows_are_marked_where_it_does_not_fit(name, low, high):
+    options = QUICK | {"imputations": 2, "phis": [1]}
+    samples = (replicate_sample(DESIGNS[name].design, 400, 0, k) for k in range(40))
+    results = [sensitivity_of_mean(outcome=y, covariates=z, **options) for y, z in samples]
+    marks = np.array([[row.misfit for row in result.rows] for result in results])
+    assert not marks[:, [0, 3]].any()
+    assert low <= marks[:, 1:3].mean() <= high
+    for result, marked in zip(results, marks[:, 1], strict=True):
+        assert ("Prefer the spline's rows" in " ".join(result.notes)) == marked
+
+
+def test_a_doubtful_result_is_also_a_warning():
+    y, z = replicate_sample(DESIGNS["2C"].design, 400, 0, 0)
+    with pytest.warns(UnstableResultWarning, match="skewed.*--method spline") as caught:
+        sensitivity_of_mean(outcome=y, covariates=z, methods=["ml"])
+    assert caught[0].filename == __file__
 
 
 def test_missing_information_with_a_useless_proxy_is_the_share_missing(rng):
@@ -156,11 +202,6 @@ def with_cell(column, row, value):
         (SURVEY.assign(income=np.nan), FORMULA, "no respondent"),
         (SURVEY.head(12), "income ~ age", "at least 11 respondents"),
         (
-            with_cell("income", 7, None).loc[[7, *SURVEY.dropna().index.drop(7, errors="ignore")]],
-            FORMULA,
-            "at least 3 nonrespondents",
-        ),
-        (
             SURVEY.assign(income=SURVEY["income"] * 0 + SURVEY["age"] % 2),
             FORMULA,
             "only two values",
@@ -177,7 +218,6 @@ def with_cell(column, row, value):
         (SURVEY, "income ~ np.log(age - 20)", "not finite in rows"),
         (SURVEY, "np.log(income - 40) ~ age", "not finite in rows"),
         (SURVEY, "income ~ C(age):C(schooling)", "past the limits"),
-        (pd.DataFrame({"y": np.zeros(200_001)}), "y ~ x", "spline is limited to 200,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -194,7 +234,7 @@ def test_unusable_data_are_refused_with_the_cause(data, formula, message):
         {"lambdas": [math.nan]},
         {"lambdas": [1], "phis": [1]},
         {"methods": ["ols"]},
-        {"phis": [1e-4]},
+        {"phis": [1e-4], "methods": ["spline"]},
     ],
 )
 def test_unusable_options_are_refused(options):

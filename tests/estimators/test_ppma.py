@@ -8,8 +8,8 @@ from nonignorable.estimators.interval import posterior_interval
 from nonignorable.estimators.ppma.assumption import phi_of
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.bootstrap import bootstrap_moments
-from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean
-from nonignorable.estimators.ppma.ml import ml_mean, ml_variance
+from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, posterior_lines
+from nonignorable.estimators.ppma.ml import ml_mean, unexplained_variance
 from nonignorable.estimators.ppma.moments import SampleMoments
 from nonignorable.estimators.ppma.selection import impute_by_selection
 from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_spline, spline_mean
@@ -35,7 +35,7 @@ def test_ml_equals_the_closed_form_on_data_with_exact_moments(lam, slope, rng):
     x, y = (scores @ np.linalg.cholesky([[1, 0.5], [0.5, 1]]).T).T
     moments = moments_of(np.append(x, x + 1), np.append(y, np.full(50, np.nan)))
     assert ml_mean(moments, phi_of(lam)) == pytest.approx(slope / 2)
-    assert ml_variance(moments, phi_of(lam)) == pytest.approx(1 / 50 + slope**2 / 4)
+    assert unexplained_variance(moments, phi_of(lam)) == pytest.approx(np.var(y - slope * x))
 
 
 @given(st.integers(0, 10**6), st.floats(0, 50), st.floats(-1e3, 1e3))
@@ -113,7 +113,10 @@ def test_whole_spline_method_matches_the_plain_one(lam, rng):
     x, y = sample(rng, 80, spread=1.3)
     weights, chain = (0, 1) if np.isinf(lam) else (1, lam), Chain(1000, 10, 100)
     ours = [
-        pool_mean(y[~np.isnan(y)], impute_by_spline(x, y, weights, Smoother(2, 1e-4), chain, rng))
+        pool_mean(
+            y[~np.isnan(y)],
+            impute_by_spline(x, y, weights, Smoother(2, 1e-4), chain, posterior_lines, rng),
+        )
         for _ in range(400)
     ]
     plain = [plain_ppma.s_ppma(x, y, lam, 2, rng) for _ in range(40)]

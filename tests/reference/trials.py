@@ -31,6 +31,32 @@ def simulate_trial(model, n, rng, effects=(0.0, -1.0)):
     return pd.concat(frames, ignore_index=True), truths
 
 
+#: By the lag between two visits.
+CORRELATIONS = {
+    "decaying": lambda lag: 0.3 + 0.7 * 0.7**lag,
+    "equal": lambda lag: np.where(lag, 0.4, 1),
+}
+
+
+def normal_trial(n, rng, correlation="decaying", on_unseen=0.0, visits=4):
+    """Two arms with a baseline, an effect of −0.5 SD at the end, and about 30% dropout.
+
+    A trial with too few completers for the models is drawn again.
+    """
+    lags = np.abs(np.subtract.outer(range(visits), range(visits)))
+    while True:
+        arms = []
+        for effect in (0, -0.5):
+            y = rng.multivariate_normal(
+                np.linspace(0, effect, visits), CORRELATIONS[correlation](lags), n
+            )
+            odds = -2.2 + (0.7 - on_unseen) * y[:, :-1] + on_unseen * y[:, 1:]
+            y[:, 1:][np.cumprod(rng.random(odds.shape) > expit(odds), axis=1) == 0] = np.nan
+            arms.append(y)
+        if min(np.isfinite(y[:, -1]).sum() for y in arms) >= visits + 3:
+            return arms
+
+
 def normal_ml(y, iterations=500):
     """The mean and covariance of incomplete multivariate normal data, by EM."""
     mean, covariance = np.nanmean(y, axis=0), np.diag(np.nanvar(y, axis=0))

@@ -45,7 +45,7 @@ def test_the_documented_files_and_columns_are_written(results):
     assert numbers["published"].count() == 2104
     audit = pd.read_csv(results / "audit/coverage.csv")
     assert list(audit)[:8] == [*keys[1:-1], "coverage", "mcse", "width"]
-    assert len(audit) == 15
+    assert len(audit) == 30
     for name in [
         "tables/ppl/S.7.tex",
         "tables/ppl/MM1-n70.md",

@@ -14,7 +14,8 @@ WITH_LAMBDA = [name for name, own in PPMA["methods"].items() if own.get("uses_la
 WITHOUT_LAMBDA = [name for name in PPMA["methods"] if name not in WITH_LAMBDA]
 PPMA_TABLES = {entry.table: entry for entry in CATALOGUE.values()}
 # The designs, each with its right λ, on which the library's defaults are audited.
-AUDITED = {"3A": "0", "5D": "0", "6D": "0", "3C": "inf", "6C": "inf"}
+AUDITED = {"3A": "0", "5D": "0", "6D": "0", "1B": "1"}
+AUDITED |= dict.fromkeys(["1C", "2C", "3C", "4C", "5C", "6C"], "inf")
 
 TRUTHS = [truth for truth in ppl_design.TRUTHS if truth in PPL["truths"]]
 MODELS = [model for model in ppl_design.MODELS if model in PPL["models"]]

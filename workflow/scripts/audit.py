@@ -9,8 +9,11 @@ from nonignorable.studies.ppma.study import PPMA
 from nonignorable.typeset import to_json
 
 with job(snakemake):
-    frames = PPMA.each_once(input_shards(snakemake))
-    coverage = audit_coverage(pd.concat(PPMA.measure("", rows) for rows in frames))
+    frames = list(PPMA.each_once(input_shards(snakemake)))
+    marked = [
+        share for rows in frames for share in rows.groupby("method", sort=False)["marked"].mean()
+    ]
+    coverage = audit_coverage(pd.concat(PPMA.measure("", rows) for rows in frames), marked)
     write_csv(snakemake.output.csv, coverage)
     table = audit_table(coverage, read_numbers(snakemake.input.published, PPMA))
     write_text(snakemake.output.json, to_json(table))

@@ -19,10 +19,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="the visits in order, if their names do not show it",
     )
     layout("--arm", metavar="COLUMN")
-    layout(
-        "--reference", metavar="ARM", help="default: one named like a control, or the first by name"
-    )
+    layout("--reference", metavar="ARM", help="default: the one named like a control")
     layout("--baseline", metavar="COLUMN", help="a measurement before treatment, to adjust for")
+    layout(
+        "--change",
+        action=argparse.BooleanOptionalAction,
+        help="whether the outcome is a change from the baseline; by default its name and values "
+        "tell",
+    )
     layout("--cut-at-gap", action="store_true", help="cut a subject who misses a visit and returns")
     model = parser.add_argument_group("models").add_argument
     model(
@@ -64,7 +68,7 @@ def run(options: argparse.Namespace) -> None:
     columns = ("subject", "time", "outcome", "arm", "baseline")
     settings = shared.given(
         options,
-        *(*columns, "visits", "visit_order", "reference", "cut_at_gap"),
+        *(*columns, "visits", "visit_order", "reference", "change", "cut_at_gap"),
         *("models", "delta", "delta_arms", "unseen_prior", "k", "draws", "max_draws"),
     )
     names = [*settings.get("visits", []), *(settings[key] for key in columns if key in settings)]

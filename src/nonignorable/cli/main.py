@@ -4,12 +4,13 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
 from nonignorable.cli import dropout, mean, pipeline
-from nonignorable.errors import InputError
+from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
 
 
 class Parser(argparse.ArgumentParser):
@@ -41,7 +42,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if words and words[0] in pipeline.COMMANDS:
             return pipeline.COMMANDS[words[0]](words[1:])
         options = build_parser().parse_args(words)
-        options.run(options)
+        with warnings.catch_warnings():
+            # The results' notes say the same.
+            warnings.simplefilter("ignore", UnstableResultWarning)
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            options.run(options)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

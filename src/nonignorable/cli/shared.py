@@ -21,7 +21,10 @@ _PLOT_ENDINGS = (".png", ".pdf", ".svg")
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", type=Path, metavar="FILE", help="CSV, TSV, Excel, Parquet, Stata or SAS"
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="CSV, TSV, Excel, Parquet, Stata, SPSS or SAS; - for standard input",
     )
     reading = parser.add_argument_group("reading the file").add_argument
     reading(
@@ -32,6 +35,34 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         metavar="CODE",
         help="further codes for a missing outcome",
     )
+    reading(
+        "--keep",
+        nargs="+",
+        action="extend",
+        dest="keep_values",
+        metavar="VALUE",
+        help="values that are real, though they look like such codes",
+    )
+    reading(
+        "--where",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="keep these rows; or COLUMN!=VALUE. Values for one column are alternatives",
+    )
+    reading(
+        "--exact-labels",
+        action="store_true",
+        help="keep apart labels that differ in letter case or spaces",
+    )
+    reading(
+        "--skip-rows",
+        type=int,
+        default=0,
+        metavar="N",
+        help="rows of labels or units under the header",
+    )
     reading("--sheet", help="the Excel sheet, if several could be meant")
     reading(
         "--decimal",
@@ -41,7 +72,9 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     )
     reading("--encoding", help="of a text file that is not UTF-8, UTF-16 or Windows-1252")
     reading(
-        "--no-value-labels", action="store_true", help="read a Stata file's numbers, not labels"
+        "--no-value-labels",
+        action="store_true",
+        help="read a Stata or SPSS file's numbers, not labels",
     )
     output = parser.add_argument_group("output").add_argument
     output("--format", type=str.lower, choices=["table", "csv", "json"], default="table")
@@ -58,7 +91,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     """The options that were set, so that the library's defaults stand for the rest."""
-    names += ("missing_codes", "confidence_level", "rng")
+    names += ("missing_codes", "keep_values", "exact_labels", "confidence_level", "rng")
     return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
 
 
@@ -75,17 +108,21 @@ def check_output(path: Path | None, endings: Sequence[str], source: Path) -> Non
 
 
 def read_data(options: argparse.Namespace, columns: Sequence[str]) -> "pd.DataFrame":
-    from nonignorable.files.tables import read_table
+    from nonignorable.files.formats import read_table
+    from nonignorable.files.where import Condition, rows_where
 
+    conditions = [Condition.of(text) for text in options.where]
     check_output(options.plot, _PLOT_ENDINGS, options.file)
-    return read_table(
+    frame = read_table(
         options.file,
-        columns,
+        [*columns, *(condition.column for condition in conditions)],
         sheet=options.sheet,
         decimal=options.decimal,
         encoding=options.encoding,
         value_labels=not options.no_value_labels,
+        skip_rows=options.skip_rows,
     )
+    return rows_where(frame, conditions) if conditions else frame
 
 
 def report(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.names import OTHER_COLUMNS, is_mentioned
+from nonignorable.names import mentioned_columns
 
 _OTHER = {".": ",", ",": "."}
 _SPACES = " \u00a0\u202f'’"
@@ -25,13 +25,17 @@ def with_decimal_points(
     if decimal not in (None, *_OTHER):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     columns = [column for _, column in frame.items()]
-    everything = any(OTHER_COLUMNS.search(text) for text in wanted)
-    used = [c for c in columns if everything or is_mentioned(c.name, wanted)] or columns
-    # An unused column is no evidence: its "1,3" may be a list.
+    used = mentioned_columns(frame, wanted)
     mark = decimal or _evident_mark(used)
+    if mark is None and (doubtful := _first_ambiguous(used, separator)):
+        # Beside commas, an unused column's "1,3" may be a list.
+        mark = _evident_mark(columns)
+        if mark is None or mark == separator:
+            raise InputError(
+                f"{doubtful} could have a decimal mark or a thousands separator. Say which the "
+                "decimal mark is: --decimal . or --decimal ,"
+            )
     if mark is None:
-        # Files with semicolons come from places where 1.234 is often a whole number.
-        _refuse_ambiguous(used, ".," if separator == ";" else ",")
         return frame
     return pd.concat([_rewrite(column, mark) for column in columns], axis=1)
 
@@ -55,14 +59,14 @@ def _evident_mark(columns: list[pd.Series]) -> str | None:
     return next(iter(examples), None)
 
 
-def _refuse_ambiguous(columns: list[pd.Series], marks: str) -> None:
+def _first_ambiguous(columns: list[pd.Series], separator: str) -> str:
     for column in columns:
-        ambiguous = column[column.str.fullmatch(rf"[-+−]?[1-9]\d{{0,2}}[{marks}]\d{{3}}")]
-        if len(ambiguous):
-            raise InputError(
-                f"{_locate(ambiguous)} could have a decimal mark or a thousands separator. "
-                "Say which the decimal mark is: --decimal . or --decimal ,"
-            )
+        # Beside commas or spaces a point is a decimal point, unless it looks like 942 and 1.026.
+        points = separator not in ", " or column.str.fullmatch(r"[1-9]\d\d").any()
+        ambiguous = column.str.fullmatch(rf"[-+−]?[1-9]\d{{0,2}}[{'.,' if points else ','}]\d{{3}}")
+        if ambiguous.any():
+            return _locate(column[ambiguous])
+    return ""
 
 
 def _rewrite(column: pd.Series, mark: str) -> pd.Series:

@@ -4,28 +4,34 @@ import contextlib
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from nonignorable.errors import InputError
 from nonignorable.files.decimals import with_decimal_points
-from nonignorable.files.grid import HEADER_ROWS, Header, Row, likeliest_header, table_below
+from nonignorable.files.header import HEADER_ROWS, Header, Row, likeliest_header, table_below
+from nonignorable.files.summary_rows import refuse_summary_rows
 
 _SEPARATORS = ",;\t| "
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
 def read_delimited(
-    file: Path, wanted: Sequence[str], decimal: str | None, encoding: str | None
+    stored: bytes, wanted: Sequence[str], decimal: str | None, encoding: str | None, skip: int
 ) -> pd.DataFrame:
-    encodings = [encoding] if encoding else _ENCODINGS
-    decoded = charset_normalizer.from_bytes(file.read_bytes(), cp_isolation=encodings, threshold=99)
-    if (text := decoded.best()) is None:
-        raise InputError(f"{file} is not text in {' or '.join(encodings)}. Name its --encoding.")
-    content = text.output()
+    if encoding:
+        text = stored.decode(encoding)
+    else:
+        text = UnicodeDammit(stored, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if len(_CONTROL.findall(text, 0, 2000)) > 0.01 * min(len(text), 2000) + 2:
+        raise InputError(
+            "This is a binary file, such as R's .rds, and not text. Save it as CSV, or give it the "
+            "ending of its format. If it is text after all, name its --encoding."
+        )
+    content = text.encode()
 
     def header_with(separator: str) -> Header:
         rows: list[Row] = []
@@ -36,8 +42,12 @@ def read_delimited(
         return header._replace(width=min(header.width, 1)) if separator == " " else header
 
     separator = max(_SEPARATORS, key=lambda candidate: header_with(candidate)[:2])
-    frame = table_below(_rows(content, separator), header_with(separator), "line")
-    return with_decimal_points(frame, wanted, decimal, separator)
+    # With commas, one field too many is more often a decimal comma than a row's name.
+    rows, header = _rows(content, separator), header_with(separator)
+    frame = table_below(rows, header, "line", skip, row_names=separator != ",")
+    frame = with_decimal_points(frame, wanted, decimal, separator)
+    refuse_summary_rows(frame, wanted)
+    return frame
 
 
 def _rows(content: bytes, separator: str) -> Iterator[Row]:

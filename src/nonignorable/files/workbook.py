@@ -1,20 +1,25 @@
 """Excel workbooks."""
 
+import io
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.files.grid import Row, likeliest_header, table_below
+from nonignorable.files.header import Row, likeliest_header, table_below
+from nonignorable.files.summary_rows import refuse_summary_rows
 from nonignorable.names import fold, listed
 
 
-def read_workbook(file: Path, wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:
-    sheets = pd.read_excel(file, sheet_name=None, header=None, dtype=object, na_filter=False)
+def read_workbook(
+    content: bytes, wanted: Sequence[str], sheet: str | None, skip: int
+) -> pd.DataFrame:
+    sheets = pd.read_excel(
+        io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False
+    )
     names = [name for name in sheets if sheet is None or fold(name) == fold(sheet)]
     if not names:
-        raise InputError(f"{file} has no sheet {sheet!r}. Its sheets are {listed(sheets)}.")
+        raise InputError(f"There is no sheet {sheet!r}. Its sheets are {listed(sheets)}.")
     headers = {name: likeliest_header(_rows(sheets[name]), wanted) for name in names}
     best = max(names, key=lambda name: headers[name])
     rivals = [
@@ -24,7 +29,9 @@ def read_workbook(file: Path, wanted: Sequence[str], sheet: str | None) -> pd.Da
     ]
     if len(rivals) > 1:
         raise InputError(f"The data could be on sheets {listed(rivals)}. Choose one with --sheet.")
-    return table_below(_rows(sheets[best]), headers[best], "row")
+    frame = table_below(_rows(sheets[best]), headers[best], "row", skip)
+    refuse_summary_rows(frame, wanted)
+    return frame
 
 
 def _rows(cells: pd.DataFrame) -> Iterator[Row]:

@@ -1,21 +1,32 @@
 """The public function of the model comparison for a trial with dropout."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns import MissingCodes
+from nonignorable.analysis.columns import Columns, MissingCodes
 from nonignorable.analysis.dropout import checks
 from nonignorable.analysis.dropout.effects import Estimand
-from nonignorable.analysis.dropout.fitting import LEAST_ESS, MODELS, Sampling, fit_model
+from nonignorable.analysis.dropout.fitting import (
+    LEAST_ESS,
+    MIXTURES,
+    MODELS,
+    Sampling,
+    fit_model,
+    has_converged,
+)
 from nonignorable.analysis.dropout.result import DropoutResult
-from nonignorable.analysis.dropout.trial import long_trial, wide_trial
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
-from nonignorable.errors import InputError
+from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
+from nonignorable.analysis.trial.reading import Layout, Trial, read_trial
+from nonignorable.errors import ConvergenceWarning, InputError
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
+from nonignorable.names import listed
 from nonignorable.progress import with_progress
 
 
@@ -30,6 +41,7 @@ def compare_dropout_models(
     arm: str | None = None,
     reference: object = None,
     baseline: str | None = None,
+    change: bool | None = None,
     models: Sequence[str] | None = None,
     delta: float = 0.0,
     delta_arms: Sequence[object] | None = None,
@@ -38,6 +50,8 @@ def compare_dropout_models(
     k: float = math.inf,
     cut_at_gap: bool = False,
     missing_codes: MissingCodes = (),
+    keep_values: MissingCodes = (),
+    exact_labels: bool = False,
     confidence_level: float = 0.95,
     draws: int = 4000,
     max_draws: int = 32_000,
@@ -54,10 +68,12 @@ def compare_dropout_models(
         The visits in order, where their names do not show it.
     arm, reference
         The column of arms, and the arm that the others are compared with. The default reference
-        is an arm named like a control, and otherwise the first by name.
+        is an arm named like a control. Without one, δ and its tipping point need it named.
     baseline
         A measurement from before treatment. It becomes the first visit, and every arm's mean is
         taken at its mean over all arms.
+    change
+        Whether the outcome is a change from `baseline`; by default, its name and values tell.
     models
         Any of "selection-mar", "selection-mnar", "mixture" and "mixture-shared"; by default all.
     delta, delta_arms
@@ -75,6 +91,8 @@ def compare_dropout_models(
         Cut a subject who misses a visit and returns at that visit, and do not refuse the data.
     missing_codes
         Further values of the outcome that mean missing.
+    keep_values, exact_labels
+        As for `sensitivity_of_mean`.
     confidence_level
         Of every interval.
     draws, max_draws
@@ -87,6 +105,11 @@ def compare_dropout_models(
     ------
     InputError
         If the data or the options cannot be used. The message names the cause.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If a model's chains did not converge within `max_draws`.
     """
     check_range("The confidence level", confidence_level, 0.5, 0.9999)
     check_range("k", k, 0, math.inf)
@@ -99,48 +122,63 @@ def compare_dropout_models(
     if {name.upper() for name in summaries or {}} & set(SUMMARIES):
         raise InputError("The names T1 to T4 are taken. Give your own summaries other names.")
 
-    data = pd.DataFrame(data)
-    common: dict = {
-        "arm": arm,
-        "baseline": baseline,
-        "visit_order": visit_order,
-        "missing_codes": missing_codes,
-        "cut_at_gap": cut_at_gap,
-    }
-    if visits is not None and time is None and outcome is None:
-        trial = wide_trial(data, visits, subject=subject, **common)
-    elif visits is None and subject is not None and time is not None and outcome is not None:
-        trial = long_trial(data, subject, time, outcome, **common)
-    else:
-        raise InputError(
-            "Name the columns of wide data with --visits, or those of long data with --id, --time "
-            "and --outcome (in Python: visits, or subject, time and outcome)."
-        )
+    data = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+    layout = Layout(visits, subject, time, outcome, visit_order, arm, baseline, change)
+    trial = read_trial(Columns(data, missing_codes, keep_values, exact_labels), layout, cut_at_gap)
     checks.check_trial(trial)
-
-    base = (
-        checks.default_reference(trial) if reference is None else checks.arm_index(trial, reference)
-    )
-    shifted = [index for index in range(len(trial.arms)) if index != base] or [base]
-    if delta_arms is not None:
-        names = [delta_arms] if isinstance(delta_arms, str) else delta_arms
-        shifted = [checks.arm_index(trial, name) for name in names]
-    baseline_mean = None if baseline is None else float(np.concatenate(trial.arms)[:, 0].mean())
-    estimand = Estimand(base, baseline_mean, delta, shifted, confidence_level)
     priors = Priors(Units.of(trial.arms), unseen_mean=unseen_prior[0], unseen_sd=unseen_prior[1])
 
     # With one arm there is nothing to share, and the two mixtures are the same.
     applicable = [name for name in MODELS if name != "mixture-shared" or len(trial.arms) > 1]
     models = chosen("models", applicable if models is None else models, list(MODELS))
-    if delta and not any(model.startswith("mixture") for model in models):
+    if delta and not set(models) & set(MIXTURES):
         raise InputError("δ applies only to the mixture models, and none was chosen.")
     if tuple(unseen_prior) != (0, 1) and "selection-mnar" not in models:
         raise InputError(
             "The unseen outcome's prior applies only to selection-mnar, which was not chosen."
         )
+    shifts = _Shifts(delta, delta_arms, any(model in MIXTURES for model in models))
+    estimand = _estimand(trial, reference, baseline is not None, shifts, confidence_level)
     sampling = Sampling(draws, max_draws, seed_of(rng))
     fitted = {
-        model: fit_model(model, trial.arms, priors, sampling, summaries or {})
+        model: fit_model(model, trial.arms, priors, sampling, estimand, summaries or {})
         for model in with_progress(models, "models")
     }
+    if slow := [name for name, model in fitted.items() if not has_converged(model.convergence)]:
+        warnings.warn(f"{' and '.join(slow)} did not converge.", ConvergenceWarning, stacklevel=2)
     return DropoutResult(trial, fitted, estimand, priors, k)
+
+
+class _Shifts(NamedTuple):
+    delta: float
+    arms: Sequence[object] | None
+    #: Whether any model takes them.
+    used: bool
+
+
+def _estimand(
+    trial: Trial, reference: object, adjusted: bool, shifts: _Shifts, level: float
+) -> Estimand:
+    """Without a reference, contrasts are with the first arm, and no arm is shifted by default."""
+    base = reference_arm(trial, reference)
+    if shifts.arms is not None:
+        names = [shifts.arms] if isinstance(shifts.arms, str) else shifts.arms
+        shifted = [arm_index(trial, name) for name in names]
+    elif base is not None:
+        shifted = [index for index in range(len(trial.arms)) if index != base] or [base]
+    elif shifts.delta:
+        raise InputError(unknown_reference(trial, "Where δ goes depends on"))
+    else:
+        shifted = []
+        if shifts.used:
+            trial.notes.append(unknown_reference(trial, "There is no tipping_delta: it depends on"))
+    complete = [arm for arm in shifted if not np.isnan(trial.arms[arm]).any()]
+    if complete and shifts.used:
+        trial.notes.append(
+            f"Nobody is unseen in {listed(trial.arm_names[arm] for arm in complete)}, so δ moves "
+            "nothing there. If values were carried forward or imputed, empty them."
+        )
+    shifted = [arm for arm in shifted if arm not in complete]
+    mean = float(np.concatenate(trial.arms)[:, 0].mean())
+    offset = mean if trial.is_change else 0.0
+    return Estimand(base or 0, mean if adjusted else None, offset, shifts.delta, shifted, level)

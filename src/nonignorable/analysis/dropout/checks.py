@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from nonignorable.analysis.dropout.trial import Trial
-from nonignorable.analysis.options import first_dependent, refuse_binary
+from nonignorable.analysis.degeneracy import first_dependent, refuse_binary
+from nonignorable.analysis.trial.reading import Trial
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import pattern_counts, seen_at
-from nonignorable.names import fold, listed
 
-_CONTROLS = ("placebo", "control", "tau", "usual care", "pbo", "sham")
 _SMALL_PATTERN = 3
 
 
@@ -40,19 +38,8 @@ def small_pattern_notes(trial: Trial) -> list[str]:
         for visit, count in zip(trial.visit_names, pattern_counts(y), strict=True)
         if count <= _SMALL_PATTERN
     ]
-    note = (
+    if not small:
+        return []
+    return [
         f"In these empty or tiny dropout patterns, the priors steady the fit: {'; '.join(small)}."
-    )
-    return [note] * bool(small)
-
-
-def arm_index(trial: Trial, name: object) -> int:
-    names = [fold(arm) for arm in trial.arm_names]
-    if fold(name) not in names:
-        raise InputError(f"There is no arm {name!r}. The arms are {listed(trial.arm_names)}.")
-    return names.index(fold(name))
-
-
-def default_reference(trial: Trial) -> int:
-    """An arm with the name of a control, and otherwise the first by name."""
-    return next((k for k, arm in enumerate(trial.arm_names) if fold(arm) in _CONTROLS), 0)
+    ]

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from nonignorable.analysis.tipping import first_inclusion
 from nonignorable.arrays import Floats
@@ -11,11 +12,16 @@ from nonignorable.estimators.dropout.mixture import MixtureArm
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.interval import Estimate, posterior_interval
 
+#: The Monte Carlo error that a tipping point should have, as a share of itself.
+_TIPPING_PRECISION = 0.015
+
 
 class Estimand(NamedTuple):
     reference: int
     #: The baseline at which every arm's mean is taken; None for no adjustment.
     baseline_mean: float | None
+    #: Taken from every mean, so that an outcome given as a change is reported as one.
+    offset: float
     #: In the mixtures, the unseen outcomes of the arms in `shifted` are moved by `delta`.
     delta: float
     shifted: list[int]
@@ -41,19 +47,28 @@ class Shifted(NamedTuple):
         """The δ nearest 0 whose interval includes zero; NaN if none within 100 × `scale` does."""
         if not self.per_delta.any():
             return math.nan
-        distances = scale * np.append(0, np.geomspace(0.01, 100, 41))
-        found = [
-            first_inclusion(lambda d: self.interval(d, level)[2:], 0, grid.tolist(), 1e-4 * scale)
-            for grid in (distances, -distances)
-        ]
-        return min((delta for delta in found if not math.isnan(delta)), key=abs, default=math.nan)
+        # Only one direction moves the interval towards zero.
+        direction = -np.sign(np.median(self.at_zero) * self.per_delta.mean()) or 1
+        grid = direction * scale * np.append(0, np.geomspace(0.1, 100, 13))
+        return first_inclusion(
+            lambda d: self.interval(d, level)[2:], 0, grid.tolist(), 1e-4 * scale
+        )
+
+    def tipping_error(self, delta: float, level: float, efficiency: float) -> float:
+        """The Monte Carlo error of a tipping point at `delta`: that of a normal quantile."""
+        if not abs(delta) > 0:
+            return delta
+        tail = (1 - level) / 2
+        density = math.exp(-(ndtri(tail) ** 2) / 2) / math.sqrt(2 * math.pi)
+        of_quantile = math.sqrt(tail * (1 - tail) / (efficiency * len(self.at_zero))) / density
+        return of_quantile * self.draws(delta).std() / abs(self.per_delta.mean())
 
 
 def arm_means(fit: Fit, estimand: Estimand) -> list[Shifted]:
     """δ does not carry forward, so it moves the mean by δ × the share unseen at the last visit."""
     means = []
     for index, arm in enumerate(fit.arms):
-        mean = arm.final_mean(estimand.baseline_mean)
+        mean = arm.final_mean(estimand.baseline_mean) - estimand.offset
         unseen = np.zeros_like(mean)
         if isinstance(arm, MixtureArm) and index in estimand.shifted:
             unseen = 1 - arm.shares[-1]
@@ -61,8 +76,20 @@ def arm_means(fit: Fit, estimand: Estimand) -> list[Shifted]:
     return means
 
 
-def effects(fit: Fit, estimand: Estimand) -> dict[int, Shifted]:
+def contrasts(means: list[Shifted], estimand: Estimand) -> dict[int, Shifted]:
     """Each other arm's mean minus the reference arm's."""
-    means = arm_means(fit, estimand)
     reference = means[estimand.reference]
     return {arm: m.minus(reference) for arm, m in enumerate(means) if arm != estimand.reference}
+
+
+def draws_for_tipping(
+    means: list[Shifted], estimand: Estimand, scale: float, efficiency: float
+) -> float:
+    """How many draws would make every tipping point stable."""
+    factors = [1.0]
+    for effect in contrasts(means, estimand).values():
+        delta = effect.tipping_delta(estimand.level, scale)
+        if abs(delta) > 0:
+            error = effect.tipping_error(delta, estimand.level, efficiency)
+            factors.append((error / (_TIPPING_PRECISION * delta)) ** 2)
+    return len(means[0].at_zero) * max(factors)

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nonignorable.analysis.dropout.effects import Estimand, Shifted, arm_means, draws_for_tipping
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.convergence import Convergence, convergence_of
 from nonignorable.estimators.dropout.dic import Deviance, deviance_of, dic_by_subject
 from nonignorable.estimators.dropout.loss import Loss, predictive_loss
 from nonignorable.estimators.dropout.metropolis import CHAINS
-from nonignorable.estimators.dropout.mixture import fit_mixture
+from nonignorable.estimators.dropout.mixture import MixtureArm, fit_mixture
 from nonignorable.estimators.dropout.mnar import fit_selection_mnar
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
@@ -28,6 +29,11 @@ MODELS: dict[str, Callable[[Sequence[Floats], Priors, int, np.random.Generator],
 }
 LEAST_ESS = 400
 MOST_R_HAT = 1.01
+MIXTURES = ("mixture", "mixture-shared")
+#: Its DIC reads any skewness as selection, so it is shown apart from the ranking.
+UNRANKED = "selection-mnar"
+#: Caps on the further draws that steady a tipping point: in all, and times the parameters.
+_MOST_TIPPING_DRAWS, _MOST_TIPPING_WORK = 500_000, 10**8
 
 
 class Sampling(NamedTuple):
@@ -42,6 +48,17 @@ class FittedModel(NamedTuple):
     deviance: Deviance
     dic_by_subject: Floats
     losses: dict[str, Loss]
+    #: By arm, at the last visit. A mixture may have more draws here than in `fit`.
+    means: list[Shifted]
+
+    @property
+    def is_mixture(self) -> bool:
+        return isinstance(self.fit.arms[0], MixtureArm)
+
+    @property
+    def efficiency(self) -> float:
+        """Effective draws per draw."""
+        return min(self.convergence.ess / len(self.deviance.draws), 1)
 
     @property
     def dic(self) -> float:
@@ -66,6 +83,7 @@ def fit_model(
     arms: Sequence[Floats],
     priors: Priors,
     sampling: Sampling,
+    estimand: Estimand,
     own_summaries: Mapping[str, Summary],
 ) -> FittedModel:
     """Chains that do not suffice are run again at twice the length, up to the cap."""
@@ -82,7 +100,17 @@ def fit_model(
             name: partial(_checked, name, summary) for name, summary in own_summaries.items()
         }
         losses |= predictive_loss(fit, arms, rng, checked)
-    return FittedModel(fit, convergence, deviance_of(fit, arms), dic_by_subject(fit, arms), losses)
+    criteria = deviance_of(fit, arms), dic_by_subject(fit, arms), losses
+    fitted = FittedModel(fit, convergence, *criteria, arm_means(fit, estimand))
+    scale, size = priors.units.common_scale, len(fitted.deviance.draws)
+    wanted = draws_for_tipping(fitted.means, estimand, scale, fitted.efficiency)
+    most = min(
+        _MOST_TIPPING_DRAWS, _MOST_TIPPING_WORK / (len(arms) * len(fit.arms[0].parameters()))
+    )
+    batches = [fitted.means]
+    while len(batches) * size < min(wanted, most):
+        batches.append(arm_means(MODELS[model](arms, priors, size, rng), estimand))
+    return fitted._replace(means=[Shifted(*arm) for arm in np.concatenate(batches, axis=2)])
 
 
 def _checked(name: str, summary: Summary, y: Floats) -> Floats:

@@ -5,9 +5,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from nonignorable.analysis.dropout.effects import Estimand, arm_means, effects
+from nonignorable.analysis.dropout.effects import Estimand, contrasts
 from nonignorable.analysis.dropout.fitting import FittedModel
-from nonignorable.analysis.dropout.trial import Trial
+from nonignorable.analysis.trial.reading import Trial
 from nonignorable.estimators.dropout.loss import simulate_subjects
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.estimators.dropout.priors import Units
@@ -20,7 +20,9 @@ def plot_dropout(
     trial: Trial, fitted: dict[str, FittedModel], estimand: Estimand, summary: str
 ) -> Figure:
     """A column for each arm, and a row for each kind of plot."""
-    mixtures = {name: model for name, model in fitted.items() if name.startswith("mixture")}
+    mixtures = {
+        name: model for name, model in fitted.items() if model.is_mixture and estimand.shifted
+    }
     arms, kinds = len(trial.arms), 3 if mixtures else 2
     figure = Figure(figsize=(max(4.8 * arms, 6.5), 3.5 * kinds), layout="constrained")
     rows = figure.subfigures(kinds, squeeze=False)[:, 0]
@@ -47,7 +49,9 @@ def _pattern_means(axes: Axes, trial: Trial, arm: int) -> None:
         colour = colormaps["viridis"](0.85 * (visits - count) / (visits - 1))
         name = f"to {trial.visit_names[count - 1]} (n = {np.sum(seen == count)})"
         axes.plot(means, marker="o", markersize=4, color=colour, label=literal(name))
-    axes.set_xticks(range(visits), map(literal, trial.visit_names), rotation=45 * (visits > 5))
+    axes.set_xticks(
+        range(visits), map(literal, trial.visit_names), rotation=45 if visits > 5 else 0
+    )
     label(axes, f"{trial.arm_names[arm]}: observed means by pattern", "Visit", "Mean outcome")
     axes.legend(frameon=False, fontsize=8)
 
@@ -80,7 +84,7 @@ def _against_delta(
 ) -> None:
     scale, single = Units.of(trial.arms).common_scale, len(trial.arms) == 1
     curves = {
-        name: (arm_means if single else effects)(model.fit, estimand)[arm]
+        name: model.means[arm] if single else contrasts(model.means, estimand)[arm]
         for name, model in mixtures.items()
     }
     tipping = (

@@ -7,7 +7,8 @@ import pandas as pd
 
 from nonignorable.analysis import text
 from nonignorable.analysis.dropout.effects import Estimand
-from nonignorable.analysis.dropout.trial import Trial
+from nonignorable.analysis.dropout.fitting import MIXTURES
+from nonignorable.analysis.trial.reading import Trial
 from nonignorable.estimators.dropout.patterns import pattern_counts
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.names import listed
@@ -52,7 +53,7 @@ def _ranking(ranking: pd.DataFrame, k: float) -> str:
             *(rounded[loss](row[loss]) for loss in losses),
             text.fixed(row["ess"], 0),
             text.fixed(row["r_hat"], 3),
-            row["flag"] or "best" * row["best"],
+            "best" if row["best"] else row["flag"],
         ]
         for row in ranking.to_dict("records")
     ]
@@ -60,7 +61,10 @@ def _ranking(ranking: pd.DataFrame, k: float) -> str:
     title = (
         f"Models by DIC, with plug-in pD. The losses (k = {k:g}) are a diagnostic, not a ranking"
     )
-    return f"{title}\n{text.aligned(header, rows)}"
+    lines = text.aligned(header, rows).split("\n")
+    if not ranking["ranked"].all():
+        lines.insert(-1, "Not ranked, since its DIC takes any skewness for dropout not at random:")
+    return "\n".join([title, *lines])
 
 
 def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: pd.DataFrame) -> str:
@@ -68,11 +72,14 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
     rows = []
     for model, arms in means.groupby("model", sort=False):
         block = [[arm, *map(rounded, values), ""] for _, arm, *values in arms.to_numpy()]
-        for _, contrast, *values, tipping in effects[effects["model"] == model].to_numpy():
-            none = math.isnan(tipping) and str(model).startswith("mixture")
-            block.append([contrast, *map(rounded, values), "none" if none else rounded(tipping)])
+        for _, contrast, *values, tipping, error in effects[effects["model"] == model].to_numpy():
+            shown = _stable_digits(tipping, error) if model in MIXTURES and estimand.shifted else ""
+            block.append([contrast, *map(rounded, values), shown])
         rows += [["" if k else str(model), *row] for k, row in enumerate(block)]
-    title = f"Mean at {trial.visit_names[-1]}, {100 * estimand.level:g}% intervals"
+    title = (
+        f"Mean {'change ' if trial.is_change else ''}at {trial.visit_names[-1]}, "
+        f"{100 * estimand.level:g}% intervals"
+    )
     if estimand.baseline_mean is not None:
         title += (
             f", at the overall mean of {trial.visit_names[0]} ({rounded(estimand.baseline_mean)})"
@@ -81,9 +88,21 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
     return f"{title}\n{text.aligned(header, rows, labels=2)}"
 
 
+def _stable_digits(value: float, error: float) -> str:
+    """Its last digit is worth at least twice its Monte Carlo error."""
+    if math.isnan(value):
+        return "none"
+    if value == 0:
+        return "0"
+    decimals = -math.ceil(math.log10(2 * error))
+    return (
+        text.fixed(round(value, decimals), max(decimals, 0)) if abs(value) > 4 * error else "near 0"
+    )
+
+
 def _assumptions(trial: Trial, estimand: Estimand, priors: Priors, models: list[str]) -> str:
-    mixtures = [model for model in models if model.startswith("mixture")]
-    shifted = listed(trial.arm_names[arm] for arm in estimand.shifted)
+    mixtures = [model for model in models if model in MIXTURES]
+    shifted = listed(trial.arm_names[arm] for arm in estimand.shifted) or "no arm"
     lines = []
     if "selection-mar" in models:
         lines.append("selection-mar: leaving depends on the last outcome seen, not on later ones.")

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis.dropout.checks import small_pattern_notes
-from nonignorable.analysis.dropout.effects import Estimand, arm_means, effects
-from nonignorable.analysis.dropout.fitting import FittedModel
+from nonignorable.analysis.dropout.effects import Estimand, arm_means, contrasts
+from nonignorable.analysis.dropout.fitting import MIXTURES, UNRANKED, FittedModel
 from nonignorable.analysis.dropout.printing import describe
-from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.analysis.options import chosen
+from nonignorable.analysis.trial.reading import Trial
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.priors import Priors
@@ -21,7 +21,14 @@ from nonignorable.names import listed
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_EFFECT = ["effect", "effect_se", "effect_lower", "effect_upper", "tipping_delta"]
+_EFFECT = [
+    "effect",
+    "effect_se",
+    "effect_lower",
+    "effect_upper",
+    "tipping_delta",
+    "tipping_delta_mcse",
+]
 
 
 class DropoutResult:
@@ -36,7 +43,10 @@ class DropoutResult:
         k: float,
     ) -> None:
         self._trial, self._estimand, self._priors, self._k = trial, estimand, priors, k
-        self._fitted = dict(sorted(fitted.items(), key=lambda item: item[1].dic))
+        ranked = sorted(set(fitted) - {UNRANKED}, key=lambda name: fitted[name].dic)
+        self._fitted = {name: fitted[name] for name in ranked} | fitted
+        self._contenders = [name for name in ranked if not fitted[name].flag]
+        self._rivals = [name for name in self._contenders[1:] if self._is_close(name)]
 
     @property
     def visits(self) -> list[str]:
@@ -45,30 +55,38 @@ class DropoutResult:
 
     @property
     def best(self) -> str | None:
-        """The model with the least DIC among those that are not flagged."""
-        return next((name for name, model in self._fitted.items() if not model.flag), None)
+        """The unflagged model with the least DIC, if it can be told from the others."""
+        return self._contenders[0] if len(self._contenders) > 1 and not self._rivals else None
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """A row for each model: DIC, its difference from the best, the losses and diagnostics."""
-        best = self._fitted[self.best or next(iter(self._fitted))]
+        """A row for each model: DIC, its difference from the least, the losses and diagnostics.
+
+        "selection-mnar" comes last, and is not `ranked`.
+        """
         rows = []
         for name, model in self._fitted.items():
-            differences = model.dic_by_subject - best.dic_by_subject
+            difference, se = (math.nan, math.nan) if name == UNRANKED else self._behind_first(name)
             row = {
                 "model": name,
                 "deviance": model.deviance.mean,
                 "p_d": model.deviance.p_d_plug_in,
                 "dic": model.dic,
-                "dic_difference": model.dic - best.dic,
-                "dic_difference_se": differences.std(ddof=1) * math.sqrt(len(differences)),
+                "dic_difference": difference,
+                "dic_difference_se": se,
             }
             for summary, loss in model.losses.items():
                 parts = {**loss._asdict(), "loss": loss.criterion(self._k)}
                 row |= {f"{part}_{summary.lower()}": value for part, value in parts.items()}
             row |= {**model.convergence._asdict(), "draws": len(model.deviance.draws)}
             rows.append(
-                row | {"p_d_definition": "plug-in", "best": name == self.best, "flag": model.flag}
+                row
+                | {
+                    "p_d_definition": "plug-in",
+                    "best": name == self.best,
+                    "flag": model.flag,
+                    "ranked": name != UNRANKED,
+                }
             )
         return pd.DataFrame(rows)
 
@@ -79,7 +97,7 @@ class DropoutResult:
         rows = [
             (name, arm, *mean.interval(estimand.delta, estimand.level))
             for name, model in self._fitted.items()
-            for arm, mean in zip(self._trial.arm_names, arm_means(model.fit, estimand), strict=True)
+            for arm, mean in zip(self._trial.arm_names, model.means, strict=True)
         ]
         return pd.DataFrame(
             rows, columns=["model", "arm", "mean", "mean_se", "mean_lower", "mean_upper"]
@@ -88,17 +106,13 @@ class DropoutResult:
     @cached_property
     def effects(self) -> pd.DataFrame:
         """A row for each model and contrast, with the δ at which the interval first includes 0."""
-        estimand, scale = self._estimand, self._priors.units.common_scale
-        rows = [
-            (
-                name,
-                self._contrast(arm),
-                *effect.interval(estimand.delta, estimand.level),
-                effect.tipping_delta(estimand.level, scale),
-            )
-            for name, model in self._fitted.items()
-            for arm, effect in effects(model.fit, estimand).items()
-        ]
+        estimand, rows = self._estimand, []
+        for name, model in self._fitted.items():
+            for arm, effect in contrasts(model.means, estimand).items():
+                tipping = effect.tipping_delta(estimand.level, self._priors.units.common_scale)
+                error = effect.tipping_error(tipping, estimand.level, model.efficiency)
+                interval = effect.interval(estimand.delta, estimand.level)
+                rows.append((name, self._contrast(arm), *interval, tipping, error))
         return pd.DataFrame(rows, columns=["model", "contrast", *_EFFECT])
 
     @property
@@ -110,13 +124,10 @@ class DropoutResult:
             for name, model in self._fitted.items()
             if model.flag
         ]
-        rivals = self.ranking.query(
-            "not best and flag == '' and dic_difference < 2 * dic_difference_se"
-        )
-        if len(rivals):
+        if self._rivals:
             notes.append(
-                f"{listed(rivals['model'])} cannot be told apart from {self.best}: the difference "
-                "in DIC is under two standard errors."
+                f"No model is best: {listed(self._rivals)} cannot be told apart from "
+                f"{self._contenders[0]}, since the difference in DIC is under two standard errors."
             )
         return (*notes, *self._trial.notes, *small_pattern_notes(self._trial))
 
@@ -131,9 +142,7 @@ class DropoutResult:
             references = self.means[of_reference].set_index("model").drop(columns="arm")
             outcomes = self.effects.join(arms).join(references.add_prefix("reference_"), on="model")
         frame = self.ranking.merge(outcomes, on="model")
-        frame["delta"] = np.where(
-            frame["model"].str.startswith("mixture"), self._estimand.delta, np.nan
-        )
+        frame["delta"] = np.where(frame["model"].isin(MIXTURES), self._estimand.delta, np.nan)
         losses = [c for c in frame if c.startswith(("gof_", "complexity_", "loss_"))]
         first = [
             "model",
@@ -157,8 +166,11 @@ class DropoutResult:
         fit, delta = self._fitted[model].fit, self._estimand.delta
         by_arm = [arm.parameters() for arm in fit.arms]
         draws = {name: [parameters[name] for parameters in by_arm] for name in by_arm[0]}
-        draws["final_mean"] = [mean.draws(delta) for mean in arm_means(fit, self._estimand)]
-        draws["effect"] = [effect.draws(delta) for effect in effects(fit, self._estimand).values()]
+        means = arm_means(fit, self._estimand)
+        draws["final_mean"] = [mean.draws(delta) for mean in means]
+        draws["effect"] = [
+            effect.draws(delta) for effect in contrasts(means, self._estimand).values()
+        ]
         return {k: np.transpose(v).reshape(CHAINS, -1, len(v)) for k, v in draws.items() if v}
 
     def plot(self, summary: str = "T3") -> "Figure":
@@ -167,6 +179,19 @@ class DropoutResult:
 
         (summary,) = chosen("summary", summary, ("t1", "t2", "t3", "t4"))
         return plot_dropout(self._trial, self._fitted, self._estimand, summary.upper())
+
+    def _behind_first(self, name: str) -> tuple[float, float]:
+        """The difference in DIC from the first model, and its standard error over subjects."""
+        model, first = (
+            self._fitted[name],
+            self._fitted[next(iter(self._contenders or self._fitted))],
+        )
+        differences = model.dic_by_subject - first.dic_by_subject
+        return model.dic - first.dic, differences.std(ddof=1) * math.sqrt(len(differences))
+
+    def _is_close(self, name: str) -> bool:
+        difference, se = self._behind_first(name)
+        return difference < 2 * se
 
     def _contrast(self, arm: int) -> str:
         return f"{self._trial.arm_names[arm]} - {self._trial.arm_names[self._estimand.reference]}"

@@ -1,23 +1,23 @@
 """The public function of the sensitivity analysis of a mean."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns import MissingCodes
+from nonignorable.analysis.columns import Columns, MissingCodes
 from nonignorable.analysis.mean import sample as checks
+from nonignorable.analysis.mean.assess import Request, analyse, plain_rows
 from nonignorable.analysis.mean.formula import sample_from_formula
 from nonignorable.analysis.mean.model import ProxyModel, Settings
+from nonignorable.analysis.mean.population import population_of
 from nonignorable.analysis.mean.result import MeanResult
-from nonignorable.analysis.mean.rows import Request, analyse, plain_rows
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
-from nonignorable.arrays import Floats
-from nonignorable.errors import InputError
+from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
-from nonignorable.names import fold, listed
 
 METHODS = ("cc", "ml", "bayes", "spline")
 
@@ -36,6 +36,8 @@ def sensitivity_of_mean(
     threshold: float | None = None,
     population_means: Mapping[str, float] | None = None,
     missing_codes: MissingCodes = (),
+    keep_values: MissingCodes = (),
+    exact_labels: bool = False,
     confidence_level: float = 0.95,
     resamples: int = 1000,
     draws: int = 10_000,
@@ -68,6 +70,10 @@ def sensitivity_of_mean(
         covariate column. Only "cc" and "ml" apply.
     missing_codes
         Further values of the outcome that mean missing, such as -99 or "refused".
+    keep_values
+        Values that are real, though they look like such codes: a true 999, or a region "NA".
+    exact_labels
+        Keep apart labels that differ only in letter case or spaces.
     confidence_level
         Of every interval.
     resamples, draws, imputations
@@ -81,6 +87,11 @@ def sensitivity_of_mean(
     ------
     InputError
         If the data or the options cannot be used. The message names the cause.
+
+    Warns
+    -----
+    UnstableResultWarning
+        If a row is marked ``unstable`` or ``misfit``.
 
     Examples
     --------
@@ -100,16 +111,17 @@ def sensitivity_of_mean(
     settings = Settings(confidence_level, resamples, draws, imputations, knots, seed_of(rng))
     _check_options(request, settings)
 
+    notes: list[str] = []
+
+    def columns_of(frame: pd.DataFrame) -> Columns:
+        return Columns(frame, missing_codes, keep_values, exact_labels, notes)
+
     given = [values for values in (proxy, covariates) if values is not None]
     if data is not None and formula is not None and outcome is None and not given:
-        data = pd.DataFrame(data)
-        if "spline" in request.methods:
-            checks.check_spline_size(len(data))
-        sample, notes = sample_from_formula(data, formula, missing_codes)
+        data = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+        sample = sample_from_formula(columns_of(data), formula)
     elif data is None and formula is None and outcome is not None and len(given) == 1:
-        sample, notes = checks.sample_from_arrays(outcome, given[0], missing_codes), []
-        if "spline" in request.methods:
-            checks.check_spline_size(len(sample.outcome))
+        sample = checks.sample_from_arrays(outcome, given[0], columns_of)
     else:
         raise InputError("Give data and a formula, or an outcome and either a proxy or covariates.")
 
@@ -119,14 +131,31 @@ def sensitivity_of_mean(
         rows = plain_rows(sample, request, confidence_level)
         return MeanResult(rows, tuple(notes), {}, threshold, confidence_level, sample, None, data)
     checks.check_model(sample)
-    population = None if population_means is None else _population(sample, population_means)
-    if phi_prior is not None or {"bayes", "spline"} & set(request.methods):
-        checks.check_nonrespondents(sample)
+    population = None if population_means is None else population_of(sample, population_means)
+    request = _applicable(request, sample, notes, asked_for=methods is not None)
     model = ProxyModel(sample, settings, population)
-    rows, warnings, tipping = analyse(model, sample, request)
+    rows, doubts, tipping = analyse(model, sample, request)
+    if any(row.unstable or row.misfit for row in rows):
+        warnings.warn(" ".join(doubts), UnstableResultWarning, stacklevel=2)
     return MeanResult(
-        rows, (*notes, *warnings), tipping, threshold, confidence_level, sample, model, data
+        rows, (*notes, *doubts), tipping, threshold, confidence_level, sample, model, data
     )
+
+
+def _applicable(
+    request: Request, sample: checks.Sample, notes: list[str], asked_for: bool
+) -> Request:
+    """A default method that does not apply is left out. One that was asked for is refused."""
+    phis = [phi for _, phi in request.assumptions]
+    if request.phi_prior and (fault := checks.obstacle("bayes", sample, phis)):
+        raise InputError(f"A prior on φ needs the Bayesian method, but {fault}")
+    faults = {method: checks.obstacle(method, sample, phis) for method in request.methods}
+    usable = [method for method, fault in faults.items() if not fault]
+    if reasons := " ".join(filter(None, faults.values())):
+        if asked_for:
+            raise InputError(f"The method {reasons} Without --method, those that apply are run.")
+        notes.append(f"Some methods were left out: {reasons}")
+    return request._replace(methods=usable)
 
 
 def _assumptions(
@@ -155,24 +184,3 @@ def _check_options(request: Request, settings: Settings) -> None:
         check_range("Each parameter of φ's beta prior", shape, 0.01, 1000)
     if request.threshold is not None and not math.isfinite(request.threshold):
         raise InputError("The threshold must be a finite number.")
-
-
-def _population(sample: checks.Sample, means: Mapping[str, float]) -> Floats:
-    if sample.missing.any():
-        raise InputError(
-            f"With population means the data must hold respondents only, but {sample.outcome_name} "
-            f"is missing in {sample.missing.sum():,} rows."
-        )
-    given = {fold(name): float(value) for name, value in means.items()}
-    if set(given) != {fold(name) for name in sample.covariate_names}:
-        raise InputError(
-            f"Population means are needed for exactly {listed(sample.covariate_names, 200)}; "
-            f"got {listed(means, 200)}."
-        )
-    for name, column in zip(sample.covariate_names, sample.covariates.T, strict=True):
-        if not column.min() <= given[fold(name)] <= column.max():
-            raise InputError(
-                f"The population mean of {name}, {given[fold(name)]:g}, is outside the sample's "
-                f"range of {column.min():g} to {column.max():g}. Give shares as fractions."
-            )
-    return np.array([given[fold(name)] for name in sample.covariate_names])

@@ -10,7 +10,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from nonignorable.analysis.mean import normality
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
@@ -19,13 +21,11 @@ from nonignorable.estimators.interval import Estimate, posterior_interval, t_int
 from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
 from nonignorable.estimators.ppma.bootstrap import bootstrap_group, bootstrap_moments
-from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean
+from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, shrunken_line
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
 from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_spline, spline_mean
 from nonignorable.streams import stream
 
-#: Below this φ, the hot deck's division by φ magnifies the gaps between donors.
-LEAST_SPLINE_PHI = 0.01
 _BURN_IN = 500
 _RESAMPLES_AT_ONCE = 100
 
@@ -75,25 +75,31 @@ class ProxyModel:
         self.batches = -(-settings.resamples // _RESAMPLES_AT_ONCE)
 
     def ml(self, phi: float) -> Fitted:
-        estimator = ml.ml_population_mean if self.in_population else ml.ml_mean
+        estimator = ml.ml_second_mean if self.in_population else ml.ml_mean
         with np.errstate(all="ignore"):
-            resampled = estimator(self._resampled, phi)
+            resampled = estimator(self._resampled[0], phi)
         # A resample in which the proxy happens not to vary has no estimate.
         se = resampled[np.isfinite(resampled)].std(ddof=1)
         interval = t_interval(
             float(estimator(self.proxy, phi)), se, self.r - 1, self.settings.level
         )
-        return self._fitted(interval, self._missing_information(phi, se))
+        with np.errstate(all="ignore"):
+            predicted = ml.ml_second_mean(self._resampled[1], phi)
+        unexplained = ml.unexplained_variance(self.proxy, phi)
+        return self._fitted(interval, self._missing_information(predicted, unexplained, se))
 
-    def bayes(self, phi: float) -> Fitted:
-        interval = posterior_interval(self._posterior(phi).mean, self.settings.level)
-        return self._fitted(interval, self._missing_information(phi, interval.se))
+    def bayes(self, phi: float | Floats) -> Fitted:
+        posterior = self._posterior(phi)
+        interval = posterior_interval(posterior.mean, self.settings.level)
+        predicted = posterior.intercept + posterior.slope * self._drawn_proxies.mean_x_missing
+        unexplained = np.median(posterior.residual_sd**2)
+        return self._fitted(
+            interval, self._missing_information(predicted, unexplained, interval.se)
+        )
 
     def bayes_over_prior(self, a: float, b: float) -> Fitted:
         """The data say nothing of φ, so its posterior is its Beta(a, b) prior."""
-        phis = np.maximum(self._stream("phi").beta(a, b, self.settings.draws), 1e-8)
-        interval = posterior_interval(self._posterior(phis).mean, self.settings.level)
-        return self._fitted(interval, self._missing_information(a / (a + b), interval.se))
+        return self.bayes(np.maximum(self._stream("phi").beta(a, b, self.settings.draws), 1e-8))
 
     def spline(self, phi: float) -> Fitted:
         count, n = self.settings.imputations, len(self.y)
@@ -108,6 +114,9 @@ class ProxyModel:
         if self.in_population or len(self.y) - self.r < 2:
             return np.nan
         return float(self._posterior(phi).inadmissible.mean())
+
+    def misfit(self, phi: float) -> str:
+        return normality.misfit(self.z[: self.r] @ self.slopes, self.y[: self.r], phi)
 
     def completed_outcomes(self, method: str, phi: float, count: int) -> Floats:
         """A row for each imputation, in the data's own order and units."""
@@ -134,7 +143,8 @@ class ProxyModel:
         return self.centre + self.scale * standardised
 
     @cached_property
-    def _resampled(self) -> ProxyMoments:
+    def _resampled(self) -> tuple[ProxyMoments, ProxyMoments]:
+        """Bootstrap samples; and the same with the nonrespondents as they really are."""
         rng, parts = self._stream("ml"), []
         for done in range(0, self.settings.resamples, _RESAMPLES_AT_ONCE):
             count = min(_RESAMPLES_AT_ONCE, self.settings.resamples - done)
@@ -146,10 +156,13 @@ class ProxyModel:
             else:
                 moments = bootstrap_moments(self.z, self.y, count, rng)
             with np.errstate(all="ignore"):
-                parts.append(np.broadcast_arrays(*moments.of_proxy(_proxy_slopes(moments))))
+                slopes = _proxy_slopes(moments)
+            fixed = moments._replace(nonrespondents=self.moments.nonrespondents)
+            parts.append([np.broadcast_arrays(*both.of_proxy(slopes)) for both in (moments, fixed)])
             if self.tick:
                 self.tick()
-        return ProxyMoments(*np.concatenate(parts, axis=1))
+        resampled, with_fixed = np.concatenate(parts, axis=2)
+        return ProxyMoments(*resampled), ProxyMoments(*with_fixed)
 
     @cached_property
     def _drawn_proxies(self) -> ProxyMoments:
@@ -159,13 +172,11 @@ class ProxyModel:
         return draw_posterior(self._drawn_proxies, phi, self.settings.draws, self._stream("bayes"))
 
     def _impute_by_spline(self, phi: float, count: int) -> Floats:
-        if 0 < phi < LEAST_SPLINE_PHI:
-            raise InputError(f"The spline needs φ = 0 or φ ≥ {LEAST_SPLINE_PHI}; got {phi:.3g}.")
         rng, chain = self._stream("spline"), Chain(_BURN_IN, 1, 1)
         imputed = np.empty((count, len(self.y) - self.r))
         for row, slopes in zip(imputed, self._draw_slopes(count, rng), strict=True):
             row[:] = impute_by_spline(
-                self.z @ slopes, self.y, (1 - phi, phi), self.smoother, chain, rng
+                self.z @ slopes, self.y, (1 - phi, phi), self.smoother, chain, shrunken_line, rng
             )
             if self.tick:
                 self.tick()
@@ -174,10 +185,16 @@ class ProxyModel:
     def _draw_slopes(self, count: int, rng: np.random.Generator) -> Floats:
         return self.moments.scale_to_outcome(self.moments.draw_slopes(count, rng))
 
-    def _missing_information(self, phi: float, se: float) -> float:
+    def _missing_information(self, predicted: Floats, unexplained: ArrayLike, se: float) -> float:
+        """From replicates of the nonrespondents' expected mean, and the variance about it.
+
+        As a difference of two variances, it would be all noise when little is missing.
+        """
         if self.in_population:
             return np.nan
-        return float(np.clip(1 - ml.ml_variance(self.proxy, phi) / len(self.y) / se**2, 0, 1))
+        m, n = len(self.y) - self.r, len(self.y)
+        between = predicted[np.isfinite(predicted)].var(ddof=1) + np.divide(unexplained, m)
+        return min(float((m / n) ** 2 * between / se**2), 1.0)
 
     def _fitted(self, interval: Estimate, fmi: float) -> Fitted:
         estimate, _, lower, upper = self.in_units(np.array(interval)).tolist()

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nonignorable.analysis.mean.assess import MeanRow
 from nonignorable.analysis.mean.model import ProxyModel
-from nonignorable.analysis.mean.rows import MeanRow
 from nonignorable.plotting import GREY, RED, label, style_of
 
 _MOST_POINTS = 3000

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis import text
+from nonignorable.analysis.mean.assess import MeanRow
 from nonignorable.analysis.mean.model import ProxyModel
-from nonignorable.analysis.mean.rows import MeanRow
-from nonignorable.analysis.mean.sample import Sample, check_nonrespondents, check_spline_size
+from nonignorable.analysis.mean.sample import Sample, obstacle
 from nonignorable.analysis.options import check_range, chosen
 from nonignorable.errors import InputError
 
@@ -46,7 +46,7 @@ class MeanResult:
         return math.nan if self._model is None else float(self._model.proxy.correlation)
 
     def to_frame(self) -> pd.DataFrame:
-        """The rows, each with the counts and the proxy's correlation."""
+        """The rows, each with the counts, the proxy's correlation, and what was analysed."""
         frame = pd.DataFrame(self.rows).rename(columns={"lam": "lambda"})
         if self.threshold is not None:
             frame["tipping_phi"] = frame["method"].map(self.tipping_phi)
@@ -54,6 +54,8 @@ class MeanResult:
             respondents=self.respondents,
             nonrespondents=self.nonrespondents,
             proxy_correlation=self.proxy_correlation,
+            outcome=self._sample.outcome_name,
+            covariates=" + ".join(self._sample.terms),
         )
 
     def completed(
@@ -68,10 +70,9 @@ class MeanResult:
         check_range("The number of imputations", count, 1, 1000)
         if self._model is None or self._model.in_population:
             raise InputError("No outcome is missing, so there is nothing to impute.")
-        check_nonrespondents(self._sample)
         sample = self._sample
-        if method == "spline":
-            check_spline_size(len(sample.outcome))
+        if fault := obstacle(method, sample, [phi]):
+            raise InputError(f"The method {fault}")
         data = self._data
         if data is None:
             data = pd.DataFrame(sample.covariates, columns=sample.covariate_names)
@@ -95,7 +96,8 @@ class MeanResult:
         if self._model is not None:
             counts += f"; proxy correlation {self.proxy_correlation:.3f}"
         title = f"Mean of {self._sample.outcome_name}, {100 * self.confidence_level:g}% intervals"
-        parts = [f"{title}: {counts}", self._table(), self._tipping_points()]
+        covariates = text.wrapped(", ".join(self._sample.terms), "Covariates: ")
+        parts = [f"{title}: {counts}\n{covariates}", self._table(), self._tipping_points()]
         parts.append("\n".join(text.wrapped(note, "Note: ") for note in self.notes))
         return "\n\n".join(part for part in parts if part)
 
@@ -108,7 +110,7 @@ class MeanResult:
                 *map(text.general, (row.lam, row.phi)),
                 *map(rounded, (row.estimate, row.se, row.lower, row.upper)),
                 *(text.fixed(value, 2) for value in (row.smub, row.fmi, row.inadmissible)),
-                "unstable" * row.unstable,
+                ", ".join(mark for mark in ("unstable", "misfit") if getattr(row, mark)),
             ]
             for row in self.rows
         ]

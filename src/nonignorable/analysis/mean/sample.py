@@ -1,13 +1,14 @@
 """The data of a sensitivity analysis, and whether the model can be fitted to them."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns import MissingCodes, as_numbers
-from nonignorable.analysis.options import first_dependent, refuse_binary
+from nonignorable.analysis.columns import Columns
+from nonignorable.analysis.degeneracy import first_dependent, refuse_binary
 from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
@@ -16,6 +17,8 @@ MOST_ROWS = 5_000_000
 MOST_COLUMNS = 200
 MOST_CELLS = 100_000_000
 MOST_SPLINE_ROWS = 200_000
+#: Below this φ, the hot deck's division by φ magnifies the gaps between donors.
+LEAST_SPLINE_PHI = 0.01
 _SPARE_RESPONDENTS = 10
 _LEAST_NONRESPONDENTS = 3
 
@@ -26,6 +29,8 @@ class Sample(NamedTuple):
     covariates: Floats
     outcome_name: str
     covariate_names: list[str]
+    #: The covariates as the user named them; a term may have many columns.
+    terms: list[str]
 
     @property
     def missing(self) -> Mask:
@@ -33,7 +38,7 @@ class Sample(NamedTuple):
 
 
 def sample_from_arrays(
-    outcome: ArrayLike, covariates: ArrayLike, missing_codes: MissingCodes
+    outcome: ArrayLike, covariates: ArrayLike, columns_of: Callable[[pd.DataFrame], Columns]
 ) -> Sample:
     labelled = [
         values for values in (outcome, covariates) if isinstance(values, pd.Series | pd.DataFrame)
@@ -42,20 +47,23 @@ def sample_from_arrays(
         raise InputError("The outcome and the covariates have different indexes. Align them first.")
     if np.ndim(outcome) != 1 or np.ndim(covariates) not in (1, 2):
         raise InputError("The outcome must have one dimension, and the covariates one or two.")
-    y = as_numbers(pd.Series(outcome, name="outcome"), missing_codes)
+    y = columns_of(pd.Series(outcome, name="outcome").to_frame()).outcomes("outcome")[:, 0]
     table = pd.DataFrame(covariates)
     check_size(*table.shape)
     if len(table) != len(y) or table.shape[1] == 0:
         raise InputError(
             f"There are {len(y)} outcomes, but the covariates have shape {table.shape}."
         )
-    z = np.column_stack([as_numbers(column) for _, column in table.items()])
+    z = np.column_stack(
+        [columns_of(column.to_frame()).numbers(name) for name, column in table.items()]
+    )
     for name, absent in zip(table.columns, np.isnan(z).sum(axis=0), strict=True):
         if absent:
             raise InputError(
                 f"Covariate {name} is missing in {absent:,} rows; it must be complete."
             )
-    return Sample(y, z, "outcome", [str(name) for name in table.columns])
+    names = [str(name) for name in table.columns]
+    return Sample(y, z, "outcome", names, names)
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -66,12 +74,31 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
-def check_spline_size(rows: int) -> None:
-    if rows > MOST_SPLINE_ROWS:
-        raise InputError(
-            f"The spline is limited to {MOST_SPLINE_ROWS:,} rows, and there are {rows:,}. "
-            "Choose the other methods: --method cc ml bayes."
+def bayes_obstacle(nonrespondents: int) -> str:
+    """Why the Bayesian method does not apply; empty if it does."""
+    if nonrespondents < _LEAST_NONRESPONDENTS:
+        return (
+            f"needs at least {_LEAST_NONRESPONDENTS} nonrespondents, and there are {nonrespondents}"
         )
+    return ""
+
+
+def spline_obstacle(rows: int, nonrespondents: int, phis: Iterable[float] = ()) -> str:
+    if rows > MOST_SPLINE_ROWS:
+        return f"is limited to {MOST_SPLINE_ROWS:,} rows, and there are {rows:,}"
+    if any(0 < phi < LEAST_SPLINE_PHI for phi in phis):
+        return f"needs φ = 0 or φ ≥ {LEAST_SPLINE_PHI}"
+    return bayes_obstacle(nonrespondents)
+
+
+def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
+    """A sentence on why `method` does not apply; empty if it does."""
+    rows, nonrespondents = len(sample.outcome), int(sample.missing.sum())
+    found = {
+        "bayes": bayes_obstacle(nonrespondents),
+        "spline": spline_obstacle(rows, nonrespondents, phis),
+    }
+    return f"{method} {found[method]}." if found.get(method) else ""
 
 
 def check_outcome(sample: Sample) -> None:
@@ -81,14 +108,6 @@ def check_outcome(sample: Sample) -> None:
     if len(seen) < 3:
         check_model(sample)
     refuse_binary(seen, sample.outcome_name)
-
-
-def check_nonrespondents(sample: Sample) -> None:
-    if (m := sample.missing.sum()) < _LEAST_NONRESPONDENTS:
-        raise InputError(
-            f"The Bayesian and spline methods need at least {_LEAST_NONRESPONDENTS} "
-            f"nonrespondents, and there are {m}. Choose the other methods: --method cc ml."
-        )
 
 
 def check_model(sample: Sample) -> None:

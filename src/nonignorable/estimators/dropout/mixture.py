@@ -94,7 +94,7 @@ def fit_mixture(
     `log_ratios` may confine, for each of those visits, the ratio of the arms' residual variances.
     """
     standard = [priors.units.standardise(y) for y in arms]
-    settings = (priors.coefficient_sd, priors.residual_sd, draws, rng)
+    settings = (priors.coefficient_sd, priors.residual_sd, draws, rng, priors.scale_free_slopes)
     by_visit, sampled = [], []
     for visit in range(1, arms[0].shape[1]):
         groups = [patterns.seen_at(y, visit) for y in standard]

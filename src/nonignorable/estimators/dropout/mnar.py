@@ -16,6 +16,7 @@ from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.selection import (
     SelectionArm,
     draw_standardised_mar,
+    residual_df,
     scatter_with_prior,
 )
 
@@ -31,9 +32,11 @@ def build_target(y: Floats, priors: Priors) -> Target:
     units, visits = priors.units, y.shape[1]
     standard = np.ascontiguousarray(units.standardise(y))
     sizes, means, scatters = np.zeros(visits), np.zeros((visits,) * 2), np.zeros((visits,) * 3)
+    powers = np.zeros(visits)
     for j in range(visits):
         group = seen_at(standard, j)
         sizes[j], means[j, : j + 1] = group.size, group.mean
+        powers[j] = residual_df(group, priors) + j + 1
         scatters[j, : j + 1, : j + 1] = scatter_with_prior(group, priors.wishart_scale)
     return Target(
         standard,
@@ -42,6 +45,7 @@ def build_target(y: Floats, priors: Priors) -> Target:
         sizes,
         means,
         scatters,
+        powers,
         prior_mean=np.append(np.zeros(visits), priors.unseen_mean),
         prior_sd=np.append(np.full(visits, priors.hazard_sd), priors.unseen_sd),
     )

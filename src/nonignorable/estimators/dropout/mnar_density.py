@@ -23,6 +23,8 @@ class Target(NamedTuple):
     sizes: Floats
     means: Floats
     scatters: Floats
+    #: The power of 1/SD in each visit's density: its degrees of freedom, and one per coefficient.
+    powers: Floats
     #: Of the hazard's parameters.
     prior_mean: Floats
     prior_sd: Floats
@@ -63,8 +65,7 @@ def _outcomes(point: Floats, target: Target, visit: int, gradient: Floats) -> fl
             pull -= scatters[visit, k, other] * point[slopes + other]
         rss -= point[slopes + k] * (scatters[visit, k, visit] + pull)
         gradient[slopes + k] += precision * pull
-    # The Wishart prior adds one power of the SD per slope, and one per visit so far.
-    power = size + 2 * visit + 1
+    power = target.powers[visit]
     gradient[level] -= precision * size * offset
     gradient[log_sd] += precision * rss - power
     return -power * point[log_sd] - precision * rss / 2

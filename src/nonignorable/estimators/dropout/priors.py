@@ -79,6 +79,9 @@ class Priors:
     #: Selection models: the precision is Wishart(visits, inverse of this times the identity).
     #: It must be far below every visit's variance given the earlier ones, which can be tiny.
     wishart_scale: float = 1e-6
+    #: Whether each visit's slopes are flat in units of its residual SD. Its variance then has one
+    #: degree of freedom less than the subjects seen, which keeps small trials' intervals honest.
+    scale_free_slopes: bool = True
     #: Selection models: the log odds of leaving, and their slope on the last outcome seen.
     hazard_sd: float = 2.5
     #: The MNAR selection model: the slope on the first outcome not seen.

@@ -106,8 +106,7 @@ def draw_standardised_mar(
     units = priors.units
     standard = units.standardise(y)
     visits = [
-        _draw_visit(seen_at(standard, visit), priors.wishart_scale, draws, rng)
-        for visit in range(y.shape[1])
+        _draw_visit(seen_at(standard, visit), priors, draws, rng) for visit in range(y.shape[1])
     ]
     hazard = draw_hazard((y - units.centre) / units.common_scale, priors.hazard_sd, draws, rng)
     return SelectionArm(visits, hazard)
@@ -117,13 +116,16 @@ def scatter_with_prior(data: Group, wishart_scale: float) -> Floats:
     return data.size * data.covariance + wishart_scale * np.eye(len(data.mean))
 
 
-def _draw_visit(
-    data: Group, wishart_scale: float, draws: int, rng: np.random.Generator
-) -> Regression:
+def residual_df(data: Group, priors: Priors) -> float:
+    """Of the variance of the last column given the others."""
+    return float(data.size - 1 if priors.scale_free_slopes else data.size + len(data.mean) - 1)
+
+
+def _draw_visit(data: Group, priors: Priors, draws: int, rng: np.random.Generator) -> Regression:
     """With monotone dropout and a Wishart prior, each visit's regression is conjugate."""
     earlier = len(data.mean) - 1
-    root = np.linalg.cholesky(scatter_with_prior(data, wishart_scale))
-    sd = root[-1, -1] / np.sqrt(rng.chisquare(data.size + earlier, draws))
+    root = np.linalg.cholesky(scatter_with_prior(data, priors.wishart_scale))
+    sd = root[-1, -1] / np.sqrt(rng.chisquare(residual_df(data, priors), draws))
     noise = sd * rng.standard_normal((earlier + 1, draws))
     slopes = np.linalg.inv(root[:-1, :-1].T) @ (root[-1, :-1, None] + noise[1:])
     return Regression.from_centred(data.mean[-1] + noise[0] / np.sqrt(data.size), slopes, sd, data)

@@ -42,15 +42,19 @@ def draw_shared_regression(
     sd_prior: SdPrior,
     draws: int,
     rng: np.random.Generator,
+    scale_free: bool = False,
     log_ratio: Bounds = UNBOUNDED,
 ) -> tuple[list[Regression], list[Floats]]:
     """Each arm's regression, and the parameters, if any, that came from a Markov chain.
 
     Predictors are centred within arm, so a shared intercept equates the arms' mean outcomes.
+    With `scale_free`, the arms' priors share a further power of 1/SD for each slope.
     `log_ratio` confines the log of the last arm's residual variance over the first's.
     """
     levels = 1 if share_intercept else len(groups)
     arms = _stack(groups, levels)
+    if scale_free:
+        arms = arms._replace(size=arms.size + (len(groups[0].mean) - 1) / len(groups))
     direct = None
     if len(groups) == 2 and share_intercept and isinstance(sd_prior, UniformSd):
         direct = _by_variance_ratio(arms, coefficient_sd, sd_prior, log_ratio, draws, rng)

@@ -17,11 +17,17 @@ def least_squares(data: Group) -> tuple[Floats, float]:
 
 
 def draw_regression(
-    data: Group, coefficient_sd: float, sd_prior: SdPrior, draws: int, rng: np.random.Generator
+    data: Group,
+    coefficient_sd: float,
+    sd_prior: SdPrior,
+    draws: int,
+    rng: np.random.Generator,
+    scale_free: bool = False,
 ) -> Regression:
     """Regress the last column on the others, centred. Any number of rows will do, even none.
 
     The SD is drawn with the coefficients integrated out, and then the coefficients given it.
+    With `scale_free`, the prior has a further power of 1/SD for each slope.
     """
     slopes, rss = least_squares(data)
     eigenvalues, rotation = np.linalg.eigh(data.covariance[:-1, :-1])
@@ -29,12 +35,14 @@ def draw_regression(
     fitted = np.append(data.mean[-1], slopes @ rotation)[:, None]
     information = data.size * np.append(1.0, np.maximum(eigenvalues, 0))[:, None]
 
+    power = data.size + len(slopes) if scale_free else data.size
+
     def log_density(log_sd: Floats) -> Floats:
         variance = np.exp(2 * log_sd)
         total = variance + coefficient_sd**2 * information
         coefficients = np.log(total / variance) + information * fitted**2 / total
         misfit = rss / variance + coefficients.sum(axis=0)
-        return sd_prior.log_density(log_sd) - data.size * log_sd - misfit / 2
+        return sd_prior.log_density(log_sd) - power * log_sd - misfit / 2
 
     sd = np.exp(draw_from_grid(log_density, *sd_prior.log_range, draws, rng))
     from_data = information / sd**2

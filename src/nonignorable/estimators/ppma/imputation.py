@@ -1,14 +1,28 @@
 """Multiple imputation by the spline proxy pattern-mixture model, and Rubin's rules."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.ppma.hot_deck import hot_deck
-from nonignorable.estimators.ppma.spline import Chain, Smoother, draw_predictive, fit_spline
+from nonignorable.estimators.ppma.spline import (
+    Chain,
+    Smoother,
+    SplineDraws,
+    draw_predictive,
+    fit_spline,
+    spline_mean,
+)
 
 _DONORS_PER_NONRESPONDENT = 100
+_REDRAWS = 21
+#: Lines (a, b), each of which makes a donor (x − a) / b of every nonrespondent's x. They come from
+#: the respondents' Y* and X, the nonrespondents' X, and the spline.
+DonorLines = Callable[
+    [Floats, Floats, Floats, SplineDraws, np.random.Generator], tuple[Floats, Floats]
+]
 
 
 class Pooled(NamedTuple):
@@ -25,6 +39,7 @@ def impute_by_spline(
     weights: tuple[float, float],
     smoother: Smoother,
     chain: Chain,
+    donors: DonorLines,
     rng: np.random.Generator,
 ) -> Floats:
     """A row of values for the NaNs of `y` from each kept draw.
@@ -38,7 +53,7 @@ def impute_by_spline(
         return draw_predictive(fit_spline(x_seen, y_seen, smoother, chain, rng), x_missing, rng)
     y_star = on_x * x_seen + on_y * y_seen
     spline = fit_spline(y_star, x_seen, smoother, chain, rng)
-    line = _draw_lines(y_star, x_seen, _DONORS_PER_NONRESPONDENT, rng)
+    line = donors(y_star, x_seen, x_missing, spline, rng)
     return (hot_deck(x_missing, line, spline, rng) - on_x * x_missing) / on_y
 
 
@@ -55,11 +70,29 @@ def pool_mean(y_seen: Floats, imputed: Floats) -> Pooled:
     return Pooled(centre + means.sum() / imputations, np.sqrt(total), between / total)
 
 
-def _draw_lines(
-    u: Floats, v: Floats, draws: int, rng: np.random.Generator
+def shrunken_line(
+    u: Floats, v: Floats, x: Floats, spline: SplineDraws, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Posterior draws of the intercept and slope of `v` on `u`."""
-    count = len(u)
+    """For one spline draw: copies of a line whose donors have the spread that Y* should have.
+
+    The nonrespondents' X is shrunk by the spline's residual variance, about a draw of its mean.
+    """
+    curve, residual = spline_mean(spline, u)[0], spline.sd[0] ** 2
+    slope = (u - u.mean()) @ curve / (len(u) * u.var())
+    intercept = curve.mean() - slope * u.mean()
+    variances = len(x) * x.var() / rng.chisquare(len(x) - 1, _REDRAWS)
+    variance = next((drawn for drawn in variances if drawn > residual), residual)
+    centre = rng.normal(x.mean(), np.sqrt(variance / len(x)))
+    shrink = np.sqrt(max(variance - residual, 1e-4 * residual) / max(x.var(), 1e-12 * residual))
+    copies = np.ones(_DONORS_PER_NONRESPONDENT)
+    return (x.mean() - (centre - intercept) / shrink) * copies, slope / shrink * copies
+
+
+def posterior_lines(
+    u: Floats, v: Floats, x: Floats, spline: SplineDraws, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Yang and Little's: posterior draws of the line of X on Y*, for all imputations alike."""
+    count, draws = len(u), _DONORS_PER_NONRESPONDENT
     mean_u, mean_v = u.sum() / count, v.sum() / count
     u, v = u - mean_u, v - mean_v
     ss_u = u @ u

@@ -19,15 +19,13 @@ def ml_mean(moments: ProxyMoments, phi: float) -> Floats:
     return adjusted_mean(moments, adjustment_slope(moments, phi))
 
 
-def ml_variance(moments: ProxyMoments, phi: float) -> Floats:
-    """The variance of Y over all units, respondents or not."""
-    share = moments.m / (moments.r + moments.m)
-    gap = moments.mean_x_missing - moments.mean_x
-    extra_var_x = share * (moments.var_x_missing - moments.var_x + (1 - share) * gap**2)
-    return moments.var_y + adjustment_slope(moments, phi) ** 2 * extra_var_x
+def unexplained_variance(moments: ProxyMoments, phi: float) -> Floats:
+    """The variance of Y − gX, which the model makes the same in both patterns."""
+    slope = adjustment_slope(moments, phi)
+    return moments.var_y - 2 * slope * moments.cov_xy + slope**2 * moments.var_x
 
 
-def ml_population_mean(moments: ProxyMoments, phi: float) -> Floats:
-    """The mean when the second group of `moments` is a whole population, not its nonrespondents."""
+def ml_second_mean(moments: ProxyMoments, phi: float) -> Floats:
+    """The mean of Y in the second group of `moments`: the nonrespondents, or a whole population."""
     shift = moments.mean_x_missing - moments.mean_x
     return moments.mean_y + adjustment_slope(moments, phi) * shift

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.dropout.trial import wide_trial
+from nonignorable.analysis.columns import Columns as UserColumns
+from nonignorable.analysis.trial.reading import Layout, read_trial
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
-from nonignorable.files.tables import read_table
+from nonignorable.files.formats import read_table
 from nonignorable.store.recipe import Columns
 from nonignorable.streams import stream
 from nonignorable.studies.ppl.models import priors_of
@@ -68,7 +69,7 @@ def _read_records(path: Path) -> list[Floats]:
     if set(_PUBLISHED_COLUMNS) <= set(frame):
         frame = frame.rename(columns=_PUBLISHED_COLUMNS)
         frame = frame.assign(arm=frame["arm"].map(_PUBLISHED_ARMS)).dropna(subset="arm")
-    trial = wide_trial(frame, [f"month{month}" for month in MONTHS], arm="arm")
+    trial = read_trial(UserColumns(frame), Layout([f"month{month}" for month in MONTHS], arm="arm"))
     arms = dict(zip((name.upper() for name in trial.arm_names), trial.arms, strict=True))
     if set(arms) != set(ARMS):
         raise InputError(f"{path}: the arms must be EG and EP, not {', '.join(trial.arm_names)}.")

@@ -30,6 +30,7 @@ def priors_of(settings: dict[str, float], visits: int = 3) -> Priors:
         coefficient_sd=settings["coefficient_sd"],
         residual_sd=UniformSd(settings["greatest_sd"]),
         wishart_scale=settings["wishart_scale"],
+        scale_free_slopes=False,
         hazard_sd=settings["hazard_sd"],
         unseen_sd=settings["unseen_variance"] ** 0.5,
     )

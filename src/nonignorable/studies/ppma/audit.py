@@ -1,30 +1,38 @@
 """The library's default methods, to be run on the study's data sets."""
 
-from functools import partial
-
-import numpy as np
+import warnings
+from collections.abc import Iterable
 
 from nonignorable.analysis.mean.api import sensitivity_of_mean
-from nonignorable.errors import DegenerateDataError, InputError
+from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.interval import Estimate
+from nonignorable.store.recipe import Columns
+from nonignorable.studies.failures import failure
+from nonignorable.studies.ppma import simulate
 from nonignorable.studies.ppma.methods import Replicate
-from nonignorable.studies.ppma.simulate import Fitters, built_in
+
+#: `marked` is 1 where the library says that the normal model does not fit.
+SCHEMA = simulate.SCHEMA | {"marked": int}
 
 
-def librarys_methods(lam: str) -> Fitters:
-    return {
-        (method, lam): built_in(partial(_fit, method=method, lam=float(lam)))
-        for method in ("ml", "bayes", "spline")
-    }
+def analyse_all(samples: Iterable[Replicate], lam: str) -> Columns:
+    rows = []
+    for data in samples:
+        for method in ("ml", "bayes", "spline"):
+            estimate, status, marked = _analyse(data, method, lam)
+            rows.append((data.number, method, *estimate, data.design.true_mean, status, marked))
+    return dict(zip(SCHEMA, zip(*rows, strict=True), strict=True))
 
 
-def _fit(data: Replicate, rng: np.random.Generator, method: str, lam: float) -> Estimate:
-    y, z = data.sample
+def _analyse(data: Replicate, method: str, lam: str) -> tuple[Estimate, str, bool]:
+    (y, z), rng = data.sample, data.stream(method, lam)
     try:
-        result = sensitivity_of_mean(
-            outcome=y, covariates=z, lambdas=[lam], methods=[method], rng=rng
-        )
+        with warnings.catch_warnings(action="ignore", category=UnstableResultWarning):
+            result = sensitivity_of_mean(
+                outcome=y, covariates=z, lambdas=[float(lam)], methods=[method], rng=rng
+            )
     except InputError as refusal:
-        raise DegenerateDataError(str(refusal)) from refusal
+        return simulate.NO_ESTIMATE, failure(refusal), False
     (row,) = result.rows
-    return Estimate(row.estimate, row.se, row.lower, row.upper)
+    estimate = Estimate(row.estimate, row.se, row.lower, row.upper)
+    return estimate, simulate.status_of(estimate), row.misfit

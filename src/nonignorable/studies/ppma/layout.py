@@ -39,11 +39,13 @@ def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFr
     return Table(caption, header, without_repeats(rows, 2), labels=3), values
 
 
-def audit_coverage(measures: pd.DataFrame) -> pd.DataFrame:
+def audit_coverage(measures: pd.DataFrame, marked: list[float]) -> pd.DataFrame:
     keys = ["scenario", "mechanism", *LABELS]
     names = {"coverage_mcse": "mcse", "ciw": "width", "used": "replications"}
     values = widen(measures, keys, ["mcse"]).rename(columns=names)
-    return values[[*keys, "coverage", "mcse", "width", "replications", "failed"]]
+    return values[[*keys, "coverage", "mcse", "width", "replications", "failed"]].assign(
+        marked=marked
+    )
 
 
 def audit_table(coverage: pd.DataFrame, published: pd.DataFrame) -> Table:
@@ -54,7 +56,15 @@ def audit_table(coverage: pd.DataFrame, published: pd.DataFrame) -> Table:
     rows = []
     for row in coverage.itertuples():
         printed = missed[row.scenario, row.mechanism, row.n, row.lambda_a, studied[row.method]]
-        cells = (number(v, 1) for v in (100 - printed / 10, 100 * row.coverage, 100 * row.mcse))
+        cells = (
+            number(v, 1)
+            for v in (100 - printed / 10, 100 * row.coverage, 100 * row.mcse, 100 * row.marked)
+        )
         rows.append([row.scenario + row.mechanism, lambda_text(row.lambda_a), row.method, *cells])
-    caption = "Coverage of 95% intervals (%) at n = 400 under the right λ."
-    return Table(caption, ["Design", "λ_A", "Method", "Published", "Library", "MCSE"], rows, 3)
+    caption = (
+        "Coverage of 95% intervals (%) at n = 400 under the right λ, and how often (%) "
+        "the library marks a row because the normal model does not fit."
+    )
+    return Table(
+        caption, ["Design", "λ_A", "Method", "Published", "Library", "MCSE", "Marked"], rows, 3
+    )

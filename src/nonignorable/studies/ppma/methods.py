@@ -16,7 +16,7 @@ from nonignorable.estimators.interval import Estimate, posterior_interval, t_int
 from nonignorable.estimators.ppma.assumption import phi_of
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.bootstrap import bootstrap_moments
-from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean
+from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, posterior_lines
 from nonignorable.estimators.ppma.ml import adjusted_mean, adjustment_slope
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
 from nonignorable.estimators.ppma.selection import impute_by_selection
@@ -119,7 +119,9 @@ def s_ppma(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort
     weights = (0.0, 1.0) if math.isinf(lam) else (1.0, lam)
     chain = Chain(effort.burn_in, effort.thin, effort.imputations)
     smoother = Smoother(effort.knots, effort.spline_prior)
-    imputed = impute_by_spline(data.x, data.sample.y, weights, smoother, chain, rng)
+    imputed = impute_by_spline(
+        data.x, data.sample.y, weights, smoother, chain, posterior_lines, rng
+    )
     pooled = pool_mean(data.y_seen, imputed)
     return data.interval(pooled.estimate, pooled.se)
 

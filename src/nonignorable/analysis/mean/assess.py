@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from nonignorable.analysis.mean.model import LEAST_SPLINE_PHI, Fitted, ProxyModel
-from nonignorable.analysis.mean.sample import Sample
+from nonignorable.analysis.mean.model import Fitted, ProxyModel
+from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, spline_obstacle
 from nonignorable.analysis.tipping import first_inclusion
 from nonignorable.estimators.interval import sample_mean
 from nonignorable.progress import progress_bar
@@ -42,6 +42,8 @@ class MeanRow(NamedTuple):
     inadmissible: float = math.nan
     #: Whether the proxy is too weak, or too many draws are inadmissible, to trust this row.
     unstable: bool = False
+    #: Whether this row rests on the normal model, and that does not fit.
+    misfit: bool = False
 
 
 def plain_rows(sample: Sample, request: Request, level: float) -> tuple[MeanRow, ...]:
@@ -56,6 +58,7 @@ def analyse(
     seen = sample.outcome[~sample.missing]
     weak = _is_weak(model)
     inadmissible = {phi: model.inadmissible(phi) for _, phi in request.assumptions}
+    misfits = {phi: model.misfit(phi) for phi in {1.0, *inadmissible}}
 
     def row(method: str, lam: float, phi: float) -> MeanRow:
         if method == "cc":
@@ -67,7 +70,10 @@ def analyse(
             fitted, share = getattr(model, method)(phi), inadmissible[phi]
             unstable = (weak and phi > 0.5) or share > _MOST_INADMISSIBLE
         smub = float((seen.mean() - fitted.interval.estimate) / model.scale)
-        return MeanRow(method, lam, phi, *fitted.interval, smub, fitted.fmi, share, unstable)
+        misfit = method != "spline" and bool(misfits.get(phi, misfits[1.0]))
+        return MeanRow(
+            method, lam, phi, *fitted.interval, smub, fitted.fmi, share, unstable, misfit
+        )
 
     with progress_bar("estimating", _pieces(model, request)) as bar:
         model.tick = bar.update
@@ -78,14 +84,29 @@ def analyse(
             if method != "cc" and request.threshold is not None
         }
         model.tick = None
-    return rows, _warnings(model, weak, inadmissible), tipping
+    warnings = _warnings(model, weak, inadmissible)
+    if faults := {misfits.get(row.phi, misfits[1.0]) for row in rows if row.misfit}:
+        warnings.append(
+            f"The normal model does not fit, since {' and '.join(sorted(faults))}. The rows marked "
+            f"misfit can be biased, with too narrow an interval. {_remedy(model, request)}"
+        )
+    return rows, warnings, tipping
+
+
+def _remedy(model: ProxyModel, request: Request) -> str:
+    if "spline" in request.methods:
+        return "Prefer the spline's rows."
+    if model.in_population or spline_obstacle(len(model.y), len(model.y) - model.r):
+        return "A transformation of the outcome or of a covariate may mend it."
+    return "Prefer --method spline."
 
 
 def _cases(request: Request) -> list[tuple[str, float, float]]:
+    methods = [*request.methods, "bayes-prior"] if request.phi_prior else request.methods
     unset = [(math.nan, math.nan)]
     return [
         (method, *assumption)
-        for method in request.methods + ["bayes-prior"] * bool(request.phi_prior)
+        for method in methods
         for assumption in (unset if method in ("cc", "bayes-prior") else request.assumptions)
     ]
 

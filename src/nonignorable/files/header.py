@@ -1,7 +1,6 @@
-"""Finding the table in a grid of cells that may have titles, empty rows and totals."""
+"""Finding the table in a grid of cells that may have titles and empty rows."""
 
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ Row = tuple[int, list[str]]
 #: The header must be among this many first rows.
 HEADER_ROWS = 50
 _BATCH = 20_000
-_TOTAL = re.compile(r"((grand |sub ?)?totals?\b.*|(sum|mean|average|median)( ?[:(].*)?)")
 
 
 class Header(NamedTuple):
@@ -44,20 +42,34 @@ def likeliest_header(rows: Iterable[Row], wanted: Sequence[str]) -> Header:
     return max(candidates, default=Header(0, 0, 0))
 
 
-def table_below(rows: Iterator[Row], header: Header, unit: str) -> pd.DataFrame:
-    """The rows under the header, as text. `unit` is what messages call a row."""
+def table_below(
+    rows: Iterator[Row], header: Header, unit: str, skip: int, row_names: bool = False
+) -> pd.DataFrame:
+    """The rows under the header, as text. `unit` is what messages call a row.
+
+    With `row_names`, the header may lack a field for a first column of names, as R writes it.
+    """
     if not header.width:
         raise InputError("The file is empty.")
     _, names = next(itertools.islice(rows, header.position, None))
     names = [name.strip() for name in _trimmed(names)]
-    filled = (row for row in rows if "".join(row[1]).strip())
+    filled: Iterator[Row] = itertools.islice(
+        (row for row in rows if "".join(row[1]).strip()), skip, None
+    )
+    first = list(itertools.islice(filled, HEADER_ROWS))
+    filled = itertools.chain(first, filled)
+    if row_names and _begin_with_names([cells for _, cells in first], len(names)):
+        names.insert(0, "")
     batches = iter(lambda: list(itertools.islice(filled, _BATCH)), [])
     parts = [_as_frame(batch, len(names), unit) for batch in with_progress(batches, "reading")]
     if not parts:
         raise InputError("The file has a header but no rows of data.")
-    frame = pd.concat(parts).set_axis(names, axis=1).rename_axis(unit)
-    _refuse_totals(frame)
-    return frame
+    return pd.concat(parts).set_axis(names, axis=1).rename_axis(unit)
+
+
+def _begin_with_names(rows: list[list[str]], width: int) -> bool:
+    longer = {len(cells) for cells in rows} == {width + 1} and any(cells[-1] for cells in rows)
+    return longer and len({cells[0] for cells in rows}) == len(rows)
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -74,14 +86,3 @@ def _as_frame(rows: list[Row], width: int, unit: str) -> pd.DataFrame:
             )
     frame = pd.DataFrame([cells[:width] for _, cells in rows], [n for n, _ in rows], dtype="str")
     return frame.apply(lambda column: column.str.strip())
-
-
-def _refuse_totals(frame: pd.DataFrame) -> None:
-    """A row of sums would pass for a record, since its label is often in an unused column."""
-    for number, cells in frame.tail(10).iterrows():
-        position, label = next((k, cell) for k, cell in enumerate(cells) if cell)
-        if _TOTAL.fullmatch(fold(label)) and (frame.iloc[:, position] == label).sum() == 1:
-            raise InputError(
-                f"{frame.index.name.capitalize()} {number} is labelled {label!r}, so it seems to "
-                "be a summary and not a record. Remove it."
-            )

@@ -1,0 +1,49 @@
+"""A population's covariate means, as the target of a non-probability sample."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nonignorable.analysis.mean.sample import Sample
+from nonignorable.arrays import Floats
+from nonignorable.errors import InputError
+from nonignorable.names import fold, listed
+
+
+def population_of(sample: Sample, means: Mapping[str, float]) -> Floats:
+    if sample.missing.any():
+        raise InputError(
+            f"With population means the data must hold respondents only, but {sample.outcome_name} "
+            f"is missing in {sample.missing.sum():,} rows."
+        )
+    given = {fold(name): float(value) for name, value in means.items()}
+    if set(given) != {fold(name) for name in sample.covariate_names}:
+        raise InputError(
+            f"Population means are needed for exactly {listed(sample.covariate_names, 200)}; "
+            f"got {listed(means, 200)}."
+        )
+    for name, column in zip(sample.covariate_names, sample.covariates.T, strict=True):
+        if not column.min() <= given[fold(name)] <= column.max():
+            raise InputError(
+                f"The population mean of {name}, {given[fold(name)]:g}, is outside the sample's "
+                f"range of {column.min():g} to {column.max():g}. Give shares as fractions."
+            )
+    target = np.array([given[fold(name)] for name in sample.covariate_names])
+    _refuse_impossible_shares(sample, target)
+    return target
+
+
+def _refuse_impossible_shares(sample: Sample, target: Floats) -> None:
+    """The shares of indicators that exclude one another cannot add up to more than 1."""
+    binary = np.flatnonzero(np.isin(sample.covariates, (0, 1)).all(axis=0))
+    exclusive = sample.covariates[:, binary].T @ sample.covariates[:, binary] == 0
+    for first in range(len(binary)):
+        group = [first]
+        for other in range(first + 1, len(binary)):
+            if exclusive[other, group].all():
+                group.append(other)
+        if (total := target[binary[group]].sum()) > 1 + 1e-9:
+            raise InputError(
+                f"The shares of {listed(sample.covariate_names[k] for k in binary[group])} add up "
+                f"to {total:g}, though nobody is in two of them. They cannot exceed 1."
+            )

@@ -1,0 +1,116 @@
+"""Reading a formula as its writer meant it."""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from formulaic import Formula, SimpleFormula
+from formulaic.errors import FormulaicError
+from formulaic.parser import DefaultFormulaParser
+
+from nonignorable.errors import InputError
+from nonignorable.names import OTHER_COLUMNS, find_column, fold
+
+#: What R's users expect beside formulaic's own.
+FUNCTIONS = {"sqrt": np.sqrt, "abs": np.abs, "log1p": np.log1p}
+_NOT_COLUMNS = {"np", "contr", "Treatment", "Sum", "Helmert", "Poly", "Diff"}
+_QUOTED = "`[^`]*`"
+
+
+def normalised(formula: str, frame: pd.DataFrame) -> str:
+    """With R's factor() as C(), and backticks round Q()'s names and those with spaces or dots."""
+    formula = re.sub(r"\b(as\.)?factor\(", "C(", unicodedata.normalize("NFC", formula))
+    formula = re.sub(r"""\bQ\(\s*(['"])(.*?)\1\s*\)""", r"`\2`", formula)
+    names = {unicodedata.normalize("NFC", str(name)) for name in frame.columns}
+    awkward = [name for name in names if re.fullmatch(r"\w+([ .]+\w+)+", name)]
+    pattern = "|".join([_QUOTED, *(rf"\b{re.escape(n)}\b" for n in sorted(awkward, key=len)[::-1])])
+    return re.sub(pattern, lambda found: f"`{found[0].strip('`')}`", formula, flags=re.IGNORECASE)
+
+
+def outcome_terms(left: str) -> Any:
+    """Before the ~, operators are arithmetic, as in R; but a + b may mean two outcomes."""
+    try:
+        node = ast.parse(re.sub(_QUOTED, "name", left).strip(), mode="eval").body
+    except SyntaxError:
+        return parse(f"0 + {left}")
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        raise InputError(
+            "The formula must have exactly one outcome before the ~. For a sum, write "
+            f"I({left.strip()})."
+        )
+    return parse(f"0 + I({left})" if isinstance(node, ast.BinOp | ast.UnaryOp) else f"0 + {left}")
+
+
+def covariate_terms(right: str, frame: pd.DataFrame, reserved: set[Hashable]) -> Any:
+    """With an intercept. "." is every named column but those that are `reserved`."""
+    signless = re.sub(f"{_QUOTED}|-", lambda found: "+" if found[0] == "-" else found[0], right)
+    named = variables_of(parse(OTHER_COLUMNS.sub("1", signless)))
+    # Each name as the formula spells it, so that subtracting one works.
+    spellings = {find_column(frame, name).name: name for name in named}
+    others = [
+        spellings.get(c, c)
+        for c in frame.columns
+        if fold(c) and (c not in reserved or c in spellings)
+    ]
+    right = OTHER_COLUMNS.sub(lambda _: f"({' + '.join(f'`{c}`' for c in others)})", right)
+    terms = parse(f"{right} + 1")
+    _refuse_idle_operators(DefaultFormulaParser(include_intercept=False).get_ast(right))
+    return terms
+
+
+def parse(side: str) -> Any:
+    try:
+        terms: Any = Formula(side)
+        if not isinstance(terms, SimpleFormula):
+            raise SyntaxError("It has more than one part.")
+        variables_of(terms)
+    except (FormulaicError, SyntaxError) as error:
+        raise InputError(
+            f"The formula cannot be read: {str(error).splitlines()[0]} Put arithmetic inside I(), "
+            "and a column name with unusual characters between backticks."
+        ) from error
+    return terms
+
+
+def variables_of(terms: Any) -> list[str]:
+    """The columns used. Formulaic's own list leaves out those inside poly() and the like."""
+    names = set()
+    for factor in (factor for term in terms for factor in term.factors):
+        if factor.eval_method.value == "lookup":
+            names.add(factor.expr)
+        elif factor.eval_method.value == "python":
+            names.update(re.findall("`([^`]*)`", factor.expr))
+            nodes = list(ast.walk(ast.parse(re.sub(_QUOTED, "np", factor.expr))))
+            if any(isinstance(node, ast.BitXor) for node in nodes):
+                raise InputError(f"Write a power as **, not as ^, in {factor.expr}.")
+            called = {node.func for node in nodes if isinstance(node, ast.Call)}
+            names.update(n.id for n in nodes if isinstance(n, ast.Name) and n not in called)
+    return sorted(names - _NOT_COLUMNS)
+
+
+def _refuse_idle_operators(tree: Any) -> None:
+    """Among terms, age^2 is age, and a − b is a. Whoever wrote them meant arithmetic."""
+    for node in _operations(tree):
+        symbol, (left, right) = node.operator.symbol, (arg.to_terms() for arg in node.args)
+        first, second = (" + ".join(map(str, terms)) for terms in (left, right))
+        if (symbol, second) in (("-", "1"), ("-", "0")) or set(node.to_terms()) != set(left):
+            continue
+        meant = first.rpartition(" + ")[2] + {"^": "**", ":": "*"}.get(symbol, symbol) + second
+        raise InputError(
+            f"In a formula, '{symbol} {second}' works on terms, and here it changes nothing. For "
+            f"arithmetic, write I({meant})."
+        )
+
+
+def _operations(tree: Any) -> Iterator[Any]:
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        arguments = getattr(node, "args", ())
+        if len(arguments) == 2 and node.operator.symbol != "+":
+            yield node
+        pending += arguments

@@ -1,0 +1,1 @@
+"""Reading a trial, for every analysis of one."""

@@ -1,0 +1,121 @@
+"""Reading a table from a file, by its ending."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import sys
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import pyreadstat
+
+from nonignorable.errors import InputError
+from nonignorable.files.delimited import read_delimited
+from nonignorable.files.value_labels import with_labels
+from nonignorable.files.workbook import read_workbook
+from nonignorable.names import listed
+
+MOST_BYTES = 10**9
+_COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_STATISTICAL: dict[str, Any] = {
+    ".dta": pyreadstat.read_dta,
+    ".sav": pyreadstat.read_sav,
+    ".zsav": pyreadstat.read_sav,
+    ".sas7bdat": pyreadstat.read_sas7bdat,
+    **dict.fromkeys([".xpt", ".ssp", ".xport"], pyreadstat.read_xport),
+}
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    columns: Sequence[str] = (),
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    value_labels: bool = True,
+    skip_rows: int = 0,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file, which may be compressed.
+
+    Parameters
+    ----------
+    path
+        A file with no known ending is read as text, and so is "-", which is standard input.
+    columns
+        Names of the columns needed, or a formula that mentions them. They identify the header
+        row, the separator and the sheet.
+    sheet, decimal, encoding
+        Needed only where the file is ambiguous, which an error will say.
+    value_labels
+        Whether a Stata or SPSS file's labels are used, or only the numbers behind them.
+    skip_rows
+        How many rows under the header hold labels or units, in a text or Excel file.
+
+    Returns
+    -------
+    A data frame whose index numbers the file's lines or rows. Cells of text and Excel files stay
+    text, so that the analyses can name any that is not a number.
+    """
+    file = Path(path)
+    if str(path) != "-" and (not file.exists() or file.is_dir()):
+        raise InputError(f"There is no file {file}.")
+    if skip_rows < 0:
+        raise InputError("The number of rows to skip cannot be negative.")
+    ending = file.suffix.lower()
+    try:
+        ending, content = _contents(file)
+        if ending in (".xlsx", ".xlsm", ".xls"):
+            return read_workbook(content, columns, sheet, skip_rows)
+        if ending == ".parquet":
+            frame = pd.read_parquet(io.BytesIO(content))
+            frame = frame.reset_index(drop=not any(frame.index.names))
+        elif ending in _STATISTICAL:
+            frame, about = _STATISTICAL[ending](io.BytesIO(content), encoding=encoding)
+            for name, labels in about.variable_value_labels.items() if value_labels else ():
+                frame[name] = with_labels(frame[name], labels)
+        else:
+            return read_delimited(content, columns, decimal, encoding, skip_rows)
+    except InputError:
+        raise
+    except UnicodeError as error:
+        raise InputError(
+            f"{file} has text that is not {encoding or 'UTF-8'}. Name its encoding, such as "
+            "--encoding windows-1252."
+        ) from error
+    except Exception as error:  # each format's library has errors of its own
+        raise InputError(f"{file} cannot be read as a {ending or 'text'} file: {error}") from error
+    if skip_rows:
+        raise InputError(f"--skip-rows is for text and Excel files, and {file} is neither.")
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+
+
+def _contents(file: Path) -> tuple[str, bytes]:
+    """The ending that says the format, and the bytes once they are unpacked."""
+    ending = file.suffix.lower()
+    stream: IO[bytes]
+    if str(file) == "-":
+        stream = sys.stdin.buffer
+    elif ending in _COMPRESSED:
+        ending, stream = Path(file.stem).suffix, _COMPRESSED[ending](file)
+    elif ending == ".zip":
+        archive = zipfile.ZipFile(file)
+        # macOS adds a hidden file for each.
+        names = [n for n in archive.namelist() if Path(n).name[0] != "." and not n.endswith("/")]
+        if len(names) != 1:
+            raise InputError(f"{file} must hold one file, and has {len(names)}: {listed(names)}.")
+        ending, stream = Path(names[0]).suffix, archive.open(names[0])
+    else:
+        stream = file.open("rb")
+    with stream:
+        content = (
+            b"" if file.is_file() and file.stat().st_size > MOST_BYTES else stream.read(MOST_BYTES)
+        )
+        if stream.read(1):
+            raise InputError(f"{file} is over the limit of 1 GB. Keep only the columns needed.")
+    return ending.lower(), content
