@@ -2,17 +2,13 @@
 
 import ast
 import doctest
-import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from nonignorable.analysis.mean import api
 from nonignorable.pipeline.config import load_yaml
+from tests.guides import GUIDES, run_guide
 from tests.support import EXAMPLES, ROOT
 
 PACKAGE = ROOT / "src" / "nonignorable"
@@ -48,20 +44,19 @@ def test_conda_pins_are_those_of_the_lock():
     assert {*pins, pip["pip"][0]} <= set(lock)
 
 
-@pytest.mark.parametrize("guide", ["mean.md", "dropout.md"])
-def test_the_guides_run_as_written(guide, tmp_path):
-    shutil.copytree(EXAMPLES, tmp_path / "examples")
-    text = (ROOT / "docs" / guide).read_text()
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    printed = ""
-    for language, program in {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}.items():
-        code = "\n".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
-        assert code
-        printed += subprocess.check_output(
-            [*program, code], cwd=tmp_path, env=os.environ | {"PATH": path}, text=True
-        )
-    shown = re.search("```text\n(.*)\n", text)[1]
-    assert shown in printed
+@pytest.mark.parametrize("guide", GUIDES)
+def test_the_guides_run_as_written_and_print_what_they_show(guide, tmp_path):
+    shown, printed = (ROOT / "docs" / guide).read_text(), run_guide(guide, tmp_path)
+    assert "```text" in shown
+    chaotic = False
+    for old, new in zip(shown.splitlines(), printed.splitlines(), strict=True):
+        # On another processor, rounding sends a Hamiltonian chain along another path.
+        chaotic = old.startswith("selection-mnar") or (chaotic and old.startswith(" "))
+        for word, now in zip(old.split(), new.split(), strict=True):
+            if word != now:
+                digit = 10.0 ** -len(word.partition(".")[2])
+                slack = {"rel": 0.4, "abs": 0.3} if chaotic else {"rel": 0.002, "abs": 2 * digit}
+                assert float(now) == pytest.approx(float(word), **slack), new
 
 
 def test_the_docstrings_example():

@@ -166,7 +166,7 @@ def test_the_tipping_point_is_stable_and_only_its_stable_digits_are_printed():
     assert tipping["tipping_delta"].std() < 2 * tipping["tipping_delta_mcse"].mean()
     for result in results:
         shown = re.search(r"drug - placebo .* (\S+)\n", str(result))[1]
-        assert 10.0 ** -len(shown.partition(".")[2]) >= 2 * result.effects["tipping_delta_mcse"][0]
+        assert 10.0 ** -len(shown.partition(".")[2]) >= result.effects["tipping_delta_mcse"][0]
 
 
 def test_a_model_that_has_not_converged_is_shown_but_is_not_the_best(monkeypatch):

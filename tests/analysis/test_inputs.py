@@ -291,3 +291,9 @@ def test_where_takes_alternatives_and_is_never_code(run):
     assert respondents("g=1 G=2.0") == respondents("g!=3") == groups[1] + groups[2]
     assert "is never" in run("coded-group.csv", f"{M} --where 'g=1 or True'")[1]
     assert "COLUMN=VALUE" in run("coded-group.csv", f"{M} --where 'g>1'")[1]
+
+
+@pytest.mark.parametrize("cell", ["(47.1)", "47.1-", "about 47"])
+def test_a_mistyped_number_is_not_met_with_advice_to_drop_it(run, tmp_path, cell):
+    (tmp_path / "s.csv").write_text((INPUTS / "survey.csv").read_text().replace("47.1", cell, 1))
+    assert run(tmp_path / "s.csv", M)[1].endswith("Write it as a plain number.\n")

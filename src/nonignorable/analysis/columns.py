@@ -51,7 +51,7 @@ class Columns:
     def outcomes(self, *names: Hashable) -> Floats:
         """A column for each name, NaN where missing."""
         columns = [self.find(name) for name in names]
-        values = np.column_stack([as_numbers(column, self.missing_codes) for column in columns])
+        values = np.column_stack([self._read(column, self.missing_codes) for column in columns])
         self.refuse_codes(values, listed(column.name for column in columns))
         if unused := [code for code in _as_list(self.missing_codes) if not _occurs(code, columns)]:
             self.notes.append(f"The missing code {listed(unused)} never occurs in the outcome.")
@@ -60,7 +60,7 @@ class Columns:
     def numbers(self, name: Hashable) -> Floats:
         """A column that is not an outcome."""
         column = self.find(name)
-        values = as_numbers(column)
+        values = self._read(column, ())
         self.refuse_codes(values, str(column.name), "empty those cells")
         return values
 
@@ -92,6 +92,21 @@ class Columns:
         if not words:
             return ""
         return f" {words[0]} was read as missing; if it is a real level, give --keep {words[0]}."
+
+    def _read(self, column: pd.Series, missing_codes: MissingCodes) -> Floats:
+        try:
+            return as_numbers(column, missing_codes)
+        except NotANumberError as error:
+            has_number = [
+                _text(row).str.fullmatch(NUMBER).any() for _, row in self.frame[:4].iterrows()
+            ]
+            if self.frame.index.name and any(has_number) and (count := has_number.index(True)):
+                advice = (
+                    "If that is more of the header, such as labels or units, give "
+                    f"--skip-rows {count}."
+                )
+                raise NotANumberError(error.cause, advice, particular=True) from None
+            raise
 
     def refuse_codes(self, values: Floats, name: str, remedy: str = "give --missing {}") -> None:
         kept = _read_codes(self.keep_values)[1]
@@ -142,7 +157,6 @@ def _not_a_number(column: pd.Series, rows: Mask) -> NotANumberError:
         f"Column {column.name} has {texts[0]!r}, which is not a number "
         f"({rows_named(column, rows)})."
     )
-    count = int(rows.sum())
     if isinstance(column.dtype, pd.CategoricalDtype):
         advice = (
             f"Its values are labels: {listed(column.cat.categories)}. If they are points on a "
@@ -154,10 +168,8 @@ def _not_a_number(column: pd.Series, rows: Mask) -> NotANumberError:
             f"If the outcome is missing there, give --missing {' '.join(codes)}. If these are real "
             "values, give --no-value-labels."
         )
-    elif count <= 3 and rows[:count].all() and column.index.name:
-        advice = (
-            f"If that is more of the header, such as labels or units, give --skip-rows {count}."
-        )
+    elif any(re.fullmatch(r"(about |approx\W*|\W*)\d[\d\W]*", text) for text in texts):
+        return NotANumberError(cause, "Write it as a plain number.")
     else:
         advice = "Correct it or, if it stands for a missing outcome, declare it with --missing"
         return NotANumberError(cause, f"{advice} (in Python, missing_codes).")

@@ -22,6 +22,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 def read_delimited(
     stored: bytes, wanted: Sequence[str], decimal: str | None, encoding: str | None, skip: int
 ) -> pd.DataFrame:
+    if not stored:
+        raise InputError("The file is empty.")
     if encoding:
         text = stored.decode(encoding)
     else:

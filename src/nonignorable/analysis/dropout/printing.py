@@ -89,12 +89,12 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
 
 
 def _stable_digits(value: float, error: float) -> str:
-    """Its last digit is worth at least twice its Monte Carlo error."""
+    """Its last digit is worth at least its Monte Carlo error."""
     if math.isnan(value):
         return "none"
     if value == 0:
         return "0"
-    decimals = -math.ceil(math.log10(2 * error))
+    decimals = -math.ceil(math.log10(error))
     return (
         text.fixed(round(value, decimals), max(decimals, 0)) if abs(value) > 4 * error else "near 0"
     )

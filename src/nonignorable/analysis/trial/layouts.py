@@ -116,7 +116,7 @@ def _visits(
         if categories != sorted(categories) or times_of(list(labels)) is None:
             order = categories
     if order is None and times_of(list(labels)) is None:
-        common = counts >= _RARE * np.median(counts)
+        common = np.bincount(codes) >= _RARE * np.bincount(codes).max()
         if times_of(list(labels[common])) is not None:
             _refuse_unscheduled(column, labels[~common])
     times = positions_in_time(list(labels), order)
