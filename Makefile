@@ -3,13 +3,16 @@ BIN := .venv/bin
 
 .PHONY: all setup resume test lint bench lock rule-graph
 
+# One line of progress, even when the output is not a terminal.
+all resume: export NONIGNORABLE_BRIEF = 1
+
 all: setup
-	$(BIN)/snakemake --cores all --quiet rules
+	$(BIN)/snakemake --cores all
 
 setup: .venv/.installed
 
 resume: setup
-	$(BIN)/nonignorable resume --cores all --quiet rules
+	$(BIN)/nonignorable resume --cores all
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -6,7 +6,7 @@ import sys
 # Before NumPy loads: the pipeline's jobs have one thread, and so must what they are compared with.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks import accuracy, library, ppl, ppma
+from benchmarks import accuracy, library, ppl, ppma, revision
 
 DEFAULT = {
     "fit": ppma.single_fit,
@@ -16,7 +16,12 @@ DEFAULT = {
     "jags": ppl.against_jags,
     "library": library.sizes,
 }
-ON_REQUEST = {"hot-deck": accuracy.hot_deck_error, "coverage": accuracy.dropout_coverage}
+ON_REQUEST = {
+    "hot-deck": accuracy.hot_deck_error,
+    "coverage": accuracy.dropout_coverage,
+    "limits": library.limits,
+    "revision": revision.against_revision,
+}
 
 parts = DEFAULT | ON_REQUEST
 if not set(sys.argv[1:]) <= set(parts):

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.timing import cost_of, cpu_seconds
 from nonignorable.streams import stream
+from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.methods import s_ppma
-from nonignorable.studies.ppma.simulate import draw_samples
 from tests.reference import plain_ppma
 from tests.support import DEFAULTS, DESIGNS
 
@@ -21,21 +21,26 @@ def shard(design, n, lam):
     )
 
 
-def fit_times(cell, replicate, repeats=0):
-    """CPU seconds of one plain fit, and of one compiled fit averaged over `repeats`."""
+def plain_time(cell, replicate):
     entry, n, lam = DESIGNS[cell[0]], cell[1], float(cell[2])
     (data,) = draw_samples(entry.design, n, 0, range(replicate, replicate + 1))
-    rng, effort = stream(replicate), entry.effort(n, DEFAULTS["ppma"])
-    plain = cpu_seconds(plain_ppma.s_ppma, data.x, data.sample.y, lam, effort.knots, rng)
-    return plain, sum(cpu_seconds(s_ppma, data, rng, lam, effort) / repeats for _ in range(repeats))
+    knots = entry.effort(n, DEFAULTS["ppma"]).knots
+    return cpu_seconds(plain_ppma.s_ppma, data.x[0], data.y[0], lam, knots, stream(replicate))
+
+
+def compiled_time(cell, replicates=64):
+    entry, n, lam = DESIGNS[cell[0]], cell[1], cell[2]
+    (data,) = draw_samples(entry.design, n, 0, range(replicates))
+    states, effort = data.states("S-PPMA", lam), entry.effort(n, DEFAULTS["ppma"])
+    return cpu_seconds(s_ppma, data, states, float(lam), effort) / replicates
 
 
 def single_fit():
     """one S-PPMA fit, plain NumPy against compiled, averaged over the 26 designs"""
-    fit_times(("3A", 100, "0"), 0, 1), fit_times(("3A", 100, "1"), 0, 1)
+    compiled_time(("3A", 100, "0")), compiled_time(("3A", 100, "1"))
     for n, lam in itertools.product(SIZES, LAMBDAS):
-        times = [fit_times((design, n, lam), 0, 10) for design in DESIGNS]
-        plain, fast = np.mean(times, axis=0)
+        cells = [(design, n, lam) for design in DESIGNS]
+        plain, fast = np.mean([(plain_time(cell, 0), compiled_time(cell)) for cell in cells], 0)
         yield f"n = {n}, λ = {lam}: {1e3 * plain:.0f} ms / {1e3 * fast:.2f} ms = {plain / fast:.0f}"
 
 
@@ -52,11 +57,11 @@ def pipeline():
     """CPU time of `snakemake ppma` against the reference's S-PPMA fits alone, extrapolated"""
     compile_kernels()
     cells = list(itertools.product(DESIGNS, SIZES, LAMBDAS))
-    before = sum(fit_times(cell, 0)[0] for cell in cells)
+    before = sum(plain_time(cell, 0) for cell in cells)
     with tempfile.TemporaryDirectory() as folder:
         run = reproduce(folder, "ppma", "--cores", 2)
         again = reproduce(folder, "--cores", 1, "--force", shard("2A", 400, "1"))
-    plain = 1000 * (before + sum(fit_times(cell, 1)[0] for cell in cells)) / 2
+    plain = 1000 * (before + sum(plain_time(cell, 1) for cell in cells)) / 2
     yield f"{plain:,.0f} s / {run.cpu_seconds:.0f} s = {plain / run.cpu_seconds:.1f}"
     yield f"{run.seconds:.0f} s on two cores; the largest process took {run.megabytes:.0f} MB"
     yield f"rerunning one of the slowest cells (2A, n = 400, λ = 1): {again.seconds:.1f} s"
@@ -81,7 +86,7 @@ def scaling():
     compile_kernels()
     first = None
     for n, replications in [(400, 1000), (400, 10_000), (4000, 1000)]:
-        config = ["--config", f"replications={replications}", "chunk_size=10000"]
+        config = ["--config", f"replications={replications}"]
         with tempfile.TemporaryDirectory() as folder:
             cost = reproduce(folder, shard("4C", n, "1"), "--cores", 1, *config)
         first = first or cost.cpu_seconds

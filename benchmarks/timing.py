@@ -19,10 +19,10 @@ def cpu_seconds(function, *arguments):
     return time.process_time() - began
 
 
-def cost_of(module, *arguments, folder=None):
+def cost_of(module, *arguments, folder=None, python=sys.executable):
     """Of `python -m module`, with the processes that it starts."""
     # A process inherits its parent's peak memory, so a small go-between starts it.
-    command = [sys.executable, __file__, sys.executable, "-m", module, *map(str, arguments)]
+    command = [sys.executable, __file__, python, "-m", module, *map(str, arguments)]
     return Cost(*map(float, subprocess.check_output(command, cwd=folder).split()))
 
 

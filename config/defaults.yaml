@@ -4,7 +4,7 @@ seed: 2021
 replications: null # null: each paper's own, 1000 and 200
 results_dir: results
 generators: tables # "printed" uses six formulas as the supplement prints them, and misses print
-chunk_size: 1000 # a cell with more replications than this is split over several jobs
+chunk_size: 10000 # a cell with more replications than this is split over several jobs
 
 ppma:
   designs: null # such as [1A, 3C]; null: all 26 and your own; []: skip this study

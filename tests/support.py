@@ -21,6 +21,7 @@ from nonignorable.studies.ppl.design import artefact_of
 from nonignorable.studies.ppl.generate import draw_trials
 from nonignorable.studies.ppl.models import priors_of
 from nonignorable.studies.ppma import simulate as ppma
+from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.scenarios import catalogue
 
 ROOT = Path(__file__).parents[1]
@@ -70,8 +71,8 @@ def ppma_shard(entry, n, lam, replicates, seed=2021, options=None, **existing):
     )
 
     def simulate(wanted):
-        samples = ppma.draw_samples(design, n, seed, wanted)
-        return ppma.fit_all(samples, ppma.papers_methods(design, lam, effort))
+        samples = draw_samples(design, n, seed, wanted)
+        return ppma.fit_all(samples, ppma.papers_methods(design), lam, effort)
 
     return assemble(recipe, simulate, ppma.SCHEMA, **existing)
 

@@ -5,10 +5,6 @@ class InputError(ValueError):
     """Data, options or configuration that cannot be used. The message names the cause."""
 
 
-class DegenerateDataError(ValueError):
-    """A simulated data set to which a method cannot be fitted."""
-
-
 class UnstableResultWarning(UserWarning):
     """A result that the data cannot support under its assumption, or whose model does not fit."""
 

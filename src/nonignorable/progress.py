@@ -16,13 +16,18 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[tqdm]:
     """Shown only on a terminal, and only once the work has taken two seconds."""
     with tqdm(desc=label, total=total, delay=_DELAY, miniters=0, disable=None, leave=False) as bar:
         # The bar is drawn only on an update, and one step can take long.
-        timer = threading.Timer(_DELAY + 0.1, bar.update, [0])
-        timer.daemon = True
-        timer.start()
+        finished = threading.Event()
+
+        def keep_time() -> None:
+            while not finished.wait(1.05):
+                bar.update(0)
+
+        if not bar.disable:
+            threading.Thread(target=keep_time, daemon=True).start()
         try:
             yield bar
         finally:
-            timer.cancel()
+            finished.set()
 
 
 def with_progress(items: Iterable[Item], label: str) -> Iterable[Item]:

@@ -5,8 +5,14 @@ import json
 
 import numpy as np
 
+from nonignorable.arrays import Integers
+
+
+def state(seed: int, *key: str | int | float | None) -> Integers:
+    """Four words for this seed and key, independent of every other key's."""
+    digest = hashlib.sha256(json.dumps([seed, *key]).encode()).digest()
+    return np.frombuffer(digest, dtype="<u8").copy()
+
 
 def stream(seed: int, *key: str | int | float | None) -> np.random.Generator:
-    """The generator for this seed and key, independent of every other key's."""
-    digest = hashlib.sha256(json.dumps([seed, *key]).encode()).digest()
-    return np.random.Generator(np.random.SFC64(np.frombuffer(digest, dtype="<u4")))
+    return np.random.Generator(np.random.SFC64(state(seed, *key).view("<u4")))

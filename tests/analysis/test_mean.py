@@ -9,7 +9,7 @@ from scipy import stats
 
 from nonignorable import InputError, UnstableResultWarning, sensitivity_of_mean
 from nonignorable.streams import stream
-from nonignorable.studies.ppma.generate import replicate_sample
+from nonignorable.studies.ppma.generate import generate
 from tests.reference import plain_ppma
 from tests.support import DESIGNS, EXAMPLES, REPLICATES, assert_nominal
 
@@ -17,6 +17,10 @@ FORMULA = "income ~ age + schooling + region"
 QUICK = {"resamples": 100, "draws": 500, "imputations": 10}
 INTERVAL = ["estimate", "se", "lower", "upper"]
 SURVEY = pd.read_csv(EXAMPLES / "survey.csv")
+
+
+def replicate_sample(design, n, seed, replicate):
+    return [array[0] for array in generate(design, n, seed, [replicate])]
 
 
 def table(data=SURVEY, formula=FORMULA, **options):

@@ -3,9 +3,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from arviz_stats.base import array_stats
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import optimize, stats
+from scipy import optimize, signal, stats
 
 from nonignorable.analysis.dropout.fitting import MODELS as LIBRARY_MODELS
 from nonignorable.estimators.dropout.convergence import convergence_of
@@ -97,7 +98,9 @@ def test_subjects_parts_add_up_and_p_d_counts_the_parameters(model, rng):
     arms = four_visit_arms(model, 250, rng, effects=(0, -1, -2))
     fit = LIBRARY_MODELS[model](arms, Priors(Units.of(arms), unseen_sd=0.2), 1000, rng)
     deviance = deviance_of(fit, arms)
-    assert dic_by_subject(fit, arms).sum() == pytest.approx(deviance.mean + deviance.p_d_plug_in)
+    assert dic_by_subject(fit, arms).sum() == pytest.approx(
+        deviance.mean + deviance.p_d_plug_in, abs=2
+    )
     parameters = {"selection-mar": 54, "selection-mnar": 54, "mixture": 69, "mixture-shared": 57}
     assert deviance.p_d_plug_in == pytest.approx(parameters[model], abs=3)
 
@@ -121,7 +124,7 @@ def test_selection_deviance_is_that_of_a_multivariate_normal_and_logits(rng):
 @given(st.integers(1, 3000), st.floats(-8, 8), st.floats(-6, 6))
 def test_condensed_logistic_sums_equal_the_full_ones(count, intercept, slope):
     rng = np.random.default_rng(count)
-    y, a, b = rng.gamma(2, size=count), rng.normal(intercept, 1, 5), slope * rng.random(5)
+    y, a, b = rng.gamma(2, size=count), rng.normal(intercept, 1, 300), slope * rng.random(300)
     expected = np.logaddexp(0, a + b * y[:, None]).sum(axis=0)
     assert softplus_sum(y, a, b) == pytest.approx(expected, abs=1e-11 * count)
 
@@ -181,6 +184,15 @@ def test_convergence_notices_a_chain_that_sits_apart(rng):
     apart = convergence_of(Fit([], [draws, draws + 2 * (np.arange(4000) < 1000)]))
     assert apart.r_hat > 1.1
     assert apart.ess < 100
+
+
+@pytest.mark.parametrize("memory", [-0.3, 0, 0.5, 0.95])
+@pytest.mark.parametrize("length", [500, 1001])
+def test_convergence_diagnostics_equal_arvizs(memory, length, rng):
+    # Rounding makes ties.
+    chains = signal.lfilter([1], [1, -memory], rng.standard_t(4, (4, length))).round(1)
+    expected = float(array_stats.ess(chains)), float(array_stats.rhat(chains))
+    assert convergence_of(Fit([], [chains.ravel()])) == pytest.approx(expected, rel=1e-9)
 
 
 def test_rounding_deviance_draws_adds_a_hundred_twenty_fourths_to_p_d(rng):

@@ -7,12 +7,13 @@ from scipy import stats
 from nonignorable.estimators.interval import posterior_interval
 from nonignorable.estimators.ppma.assumption import phi_of
 from nonignorable.estimators.ppma.bayes import draw_posterior
-from nonignorable.estimators.ppma.bootstrap import bootstrap_moments
+from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
 from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, posterior_lines
 from nonignorable.estimators.ppma.ml import ml_mean, unexplained_variance
 from nonignorable.estimators.ppma.moments import SampleMoments
 from nonignorable.estimators.ppma.selection import impute_by_selection
-from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_spline, spline_mean
+from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_splines, spline_mean
+from nonignorable.estimators.ppma.variates import state_from
 from tests.reference import plain_ppma
 
 LAMBDAS = [0, 1, np.inf]
@@ -45,11 +46,12 @@ def test_ml_follows_the_supplements_formula_at_any_lambda_and_shift(seed, lam, s
     assert ours == pytest.approx(plain_ppma.ml(x, y, lam) + shift, abs=1e-8)
 
 
-@pytest.mark.parametrize("n", [60, 2500])
-def test_bootstrap_matches_resampling_rows_and_refitting(n, rng):
+@pytest.mark.parametrize(("n", "units"), [(60, 60), (2500, 2500), (2500, 1250)])
+def test_bootstrap_matches_resampling_rows_and_refitting(n, units, rng):
     z = rng.normal(size=(n, 2))
     y = np.where(rng.random(n) < 0.5 * (z[:, 0] > 0), np.nan, z @ [1, 2] + rng.normal(size=n))
-    resamples = bootstrap_moments(z, y, 4000, rng)
+    sums = UnitSums.of(z, y, np.ones(3), np.ones(n), np.arange(n) % units)
+    resamples = moments_of_totals(sums.bootstrap(4000, state_from(rng)), sums.centre)
     ours = ml_mean(resamples.of_proxy(resamples.least_squares()), 0.5)
     rows = rng.integers(n, size=(1500, n))
     plain = [plain_ppma.ml(plain_ppma.proxy(z[i], y[i]), y[i], 1) for i in rows]
@@ -60,7 +62,7 @@ def test_bootstrap_matches_resampling_rows_and_refitting(n, rng):
 @pytest.mark.parametrize("lam", LAMBDAS)
 def test_bayes_matches_the_plain_algorithm(lam, spread, rng):
     x, y = sample(rng, 60, spread)
-    ours = draw_posterior(moments_of(x, y), phi_of(lam), 100_000, rng)
+    ours = draw_posterior(moments_of(x, y), phi_of(lam), 100_000, state_from(rng))
     assert stats.ks_2samp(ours.mean, plain_ppma.bayes(x, y, lam, 100_000, rng)).pvalue > 0.001
 
 
@@ -68,7 +70,7 @@ def test_inadmissible_share_is_an_f_probability(rng):
     x, y = sample(rng, 100, spread=0.8)
     seen = ~np.isnan(y)
     ratio = (plain_ppma.line_rss(y[seen], x[seen]) / 58) / x[~seen].var(ddof=1)
-    share = draw_posterior(moments_of(x, y), 1.0, 100_000, rng).inadmissible.mean()
+    share = draw_posterior(moments_of(x, y), 1.0, 100_000, state_from(rng)).inadmissible.mean()
     assert 0.05 < share == pytest.approx(stats.f.cdf(ratio, 58, 39), abs=0.005)
 
 
@@ -77,8 +79,10 @@ def test_normal_imputations_recover_the_unseen_outcomes_distribution(phi, rng):
     x = rng.normal(size=100_000)
     y = 0.8 * x + 0.6 * rng.normal(size=len(x))
     missing = rng.logistic(size=len(x)) < 0.5 * ((1 - phi) * x + phi * y)
-    posterior = draw_posterior(moments_of(x, np.where(missing, np.nan, y)), phi, 5, rng)
-    imputed = posterior.impute(np.tile(x[missing], (5, 1)), rng)
+    posterior = draw_posterior(moments_of(x, np.where(missing, np.nan, y)), phi, 5, state_from(rng))
+    imputed = rng.normal(
+        posterior.intercept + np.outer(x[missing], posterior.slope), posterior.residual_sd
+    ).T
     assert imputed.mean() == pytest.approx(y[missing].mean(), abs=0.015)
     assert np.cov(imputed[0], x[missing]) == pytest.approx(np.cov(y[missing], x[missing]), abs=0.03)
 
@@ -88,7 +92,7 @@ def test_the_selection_models_sampler_matches_the_plain_one(on_x, rng):
     x = rng.gamma(1, 4, 60)
     y = rng.normal(10 + x)
     y[rng.normal(0.2 * (y - 14)) > 0] = np.nan
-    ours = impute_by_selection(x, y, on_x, Chain(200, 20, 5000), rng)
+    ours = impute_by_selection(x, y, on_x, Chain(200, 20, 5000), state_from(rng)).T
     plain = plain_ppma.selection_imputations(x, y, on_x, 600, rng, thin=20)
     for statistic in (np.mean, np.std):
         assert stats.ks_2samp(statistic(ours, axis=1), statistic(plain, axis=1)).pvalue > 0.001
@@ -99,11 +103,12 @@ def test_gibbs_sampler_matches_the_plain_one(knots, prior, rng):
     u = rng.gamma(2, size=60)
     v = 3 * np.sin(u) + rng.normal(0, 0.7, 60)
     points = np.array([-1, u.mean(), u.max(), u.max() + 2])
-    ours = fit_spline(u, v, Smoother(knots, prior), Chain(500, 20, 20_000), rng)
+    chain = Chain(500, 20, 20_000)
+    (ours,) = fit_splines(u[None], v[None], Smoother(knots, prior), chain, state_from(rng, 1))
     positions, betas, sds = plain_ppma.gibbs(u, v, knots, rng, iterations=30_000, prior=prior)
     plain = np.column_stack([betas @ plain_ppma.basis(points, positions).T, sds])
     for left, right in zip(
-        np.column_stack([spline_mean(ours, points), ours.sd]).T, plain.T, strict=True
+        np.column_stack([spline_mean(ours, points).T, ours.sd]).T, plain.T, strict=True
     ):
         assert stats.ks_2samp(left, right).pvalue > 0.001
 
@@ -111,14 +116,10 @@ def test_gibbs_sampler_matches_the_plain_one(knots, prior, rng):
 @pytest.mark.parametrize("lam", LAMBDAS)
 def test_whole_spline_method_matches_the_plain_one(lam, rng):
     x, y = sample(rng, 80, spread=1.3)
-    weights, chain = (0, 1) if np.isinf(lam) else (1, lam), Chain(1000, 10, 100)
-    ours = [
-        pool_mean(
-            y[~np.isnan(y)],
-            impute_by_spline(x, y, weights, Smoother(2, 1e-4), chain, posterior_lines, rng),
-        )
-        for _ in range(400)
-    ]
+    weights, chain = (0.0, 1.0) if np.isinf(lam) else (1.0, float(lam)), Chain(1000, 10, 100)
+    copies, settings = np.tile([[x], [y]], (1, 400, 1)), (weights, Smoother(2, 1e-4), chain)
+    imputations = impute_by_spline(*copies, *settings, posterior_lines, state_from(rng, 400))
+    ours = [pool_mean(y, imputed) for imputed in imputations]
     plain = [plain_ppma.s_ppma(x, y, lam, 2, rng) for _ in range(40)]
     assert stats.ttest_ind(np.array(ours)[:, :2], plain).pvalue.min() > 0.001
 
@@ -130,7 +131,7 @@ def test_pooling_is_rubins_rules(seed, imputations, m):
     completed = np.hstack([np.tile(seen, (imputations, 1)), imputed])
     between = (1 + 1 / imputations) * completed.mean(axis=1).var(ddof=1)
     total = completed.var(axis=1, ddof=1).mean() / (7 + m) + between
-    assert pool_mean(seen, imputed) == pytest.approx(
+    assert pool_mean(np.append(seen, [np.nan] * m), imputed.T.copy()) == pytest.approx(
         (completed.mean(), total**0.5, between / total)
     )
 

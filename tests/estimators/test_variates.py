@@ -1,15 +1,36 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
+from nonignorable.estimators import elementary
 from nonignorable.estimators.ppma import variates
 
 
-def test_uniforms_are_those_of_numpys_sfc64():
-    generator = np.random.Generator(np.random.SFC64(3))
-    state = generator.bit_generator.state["state"]["state"].copy()
-    ours = np.concatenate([variates.uniforms(state, 500), variates.uniforms(state, 500)])
-    assert np.array_equal(ours, generator.random(1000))
+def sfc64(words, count):
+    generator = np.random.SFC64()
+    generator.state = generator.state | {"state": {"state": np.array(words, np.uint64)}}
+    return generator.random_raw(count)
+
+
+def test_the_bits_are_those_of_numpys_sfc64_alone_and_in_every_lane(rng):
+    state = variates.state_from(rng)
+    expected = sfc64(state, 10 + 96)
+    assert np.array_equal(variates.random_words(state, 10), expected[:10])
+    lanes = variates.random_words(state, 32 * 50).reshape(50, 32).T
+    for lane, seeds in zip(lanes, expected[10:].reshape(3, 32).T, strict=True):
+        assert np.array_equal(lane, sfc64([*seeds.tolist(), 0], 50))
+
+
+@given(st.floats(1e-300, 1e300), st.floats(-700, 700), st.floats(0, 1))
+def test_elementary_functions(x, power, turn):
+    assert elementary.log(x) == pytest.approx(np.log(x), rel=1e-14, abs=1e-15)
+    assert elementary.exp(power) == pytest.approx(np.exp(power), rel=1e-12, abs=0)
+    angle = 2 * np.pi * (turn - 0.5)
+    assert elementary.point_on_circle(turn) == pytest.approx(
+        (np.cos(angle), np.sin(angle)), abs=1e-13
+    )
 
 
 def test_normals_fill_every_part_of_the_curve_and_its_tails(rng):
@@ -18,6 +39,8 @@ def test_normals_fill_every_part_of_the_curve_and_its_tails(rng):
     expected = len(values) * np.diff(stats.norm.cdf(edges))
     assert stats.chisquare(np.histogram(values, edges)[0], expected).pvalue > 0.001
     assert abs(np.corrcoef(values[1:], values[:-1])[0, 1]) < 4 / np.sqrt(len(values))
+    # The two halves are the two coordinates of the same points.
+    assert abs(np.corrcoef(values.reshape(2, -1) ** 2)[0, 1]) < 4 / np.sqrt(len(values) / 2)
 
 
 @pytest.mark.parametrize("df", [1.00002, 2, 3.5, 49, 5000])

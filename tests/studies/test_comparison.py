@@ -175,19 +175,17 @@ def test_the_check_passes_on_the_papers_knots_and_fails_on_others():
 
 
 def test_the_check_fails_when_a_method_always_fails(monkeypatch):
-    monkeypatch.setitem(
-        methods.LAMBDA_METHODS, "S-PPMA", lambda data, *_, **__: data.interval(0, np.nan)
-    )
+    monkeypatch.setitem(methods.BY_NAME, "S-PPMA", lambda *_: np.nan)
     failures = check_failures(compare_cells([("3A", 100, "1")], replications=20))
     assert failures == ["over 1% of a cell's fits of S-PPMA failed"]
 
 
-def test_the_check_fails_on_a_bug_that_only_adds_noise(monkeypatch):
-    def noisy(data, rng, **options):
-        estimate, se, *_ = methods.ppma_ml(data, rng, **options)
-        return data.interval(estimate + se * rng.normal(), se)
+def test_the_check_fails_on_a_bug_that_only_adds_noise(rng, monkeypatch):
+    def noisy(*arguments):
+        values = methods.ppma_ml(*arguments)
+        return values + np.outer(rng.normal(0, values[:, 1]), [1, 0, 1, 1])
 
-    monkeypatch.setitem(methods.LAMBDA_METHODS, "PPMA-ML", noisy)
+    monkeypatch.setitem(methods.BY_NAME, "PPMA-ML", noisy)
     comparison = compare_cells([("3A", 100, "0")], replications=1000)
     assert check_failures(comparison)
     assert set(comparison.numbers.query("verdict == 'differs'")["measure"]) == {

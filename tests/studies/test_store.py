@@ -1,5 +1,7 @@
 import json
 import shutil
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,10 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from nonignorable import InputError, load_replicates
-from nonignorable.errors import DegenerateDataError
 from nonignorable.store import shards
 from nonignorable.store.shards import read_shard, write_shard
 from nonignorable.studies.ppma import methods
+from nonignorable.studies.ppma.generate import generate
 from nonignorable.studies.ppma.study import PPMA
 from tests.support import DESIGNS, ROOT, measures_of, ppl_shard, ppma_shard
 
@@ -29,12 +31,20 @@ def path(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("make", [cell, lambda *r, **o: ppl_shard("MM1", 50, "MM2", *r, **o)])
-def test_a_replicates_rows_do_not_depend_on_the_others(make):
-    whole = make(range(6)).rows.to_pandas()
-    parts = [make(part).rows.to_pandas() for part in (range(1), range(1, 4), range(4, 6))]
+@pytest.mark.parametrize(
+    ("make", "count"),
+    [
+        (cell, 70),
+        (partial(ppma_shard, DESIGNS["4C"], 100, "0"), 70),
+        (partial(ppma_shard, DESIGNS["5C"], 57, "inf"), 70),
+        (partial(ppl_shard, "MM1", 50, "MM2"), 6),
+    ],
+)
+def test_a_replicates_rows_do_not_depend_on_the_others(make, count):
+    whole = make(range(count)).rows.to_pandas()
+    parts = [make(part).rows.to_pandas() for part in (range(1), range(1, 4), range(4, count))]
     assert pd.concat(parts, ignore_index=True).equals(whole)
-    assert not make(range(6), seed=1).rows.to_pandas().equals(whole)
+    assert not make(range(count), seed=1).rows.to_pandas().equals(whole)
     assert set(whole["status"]) == {"ok"}
 
 
@@ -149,22 +159,21 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path, monkeypatch):
 
 
 def test_a_fit_is_recorded_as_failed_only_for_a_statistical_reason(monkeypatch):
-    def unreliable(data, rng, lam, effort):
-        if data.number in (0, 20):
-            raise {0: DegenerateDataError("no slope"), 20: EOFError("Ran out of input")}[
-                data.number
-            ]
-        return data.interval(14.0, float("nan") if data.number == 1 else 1.0)
+    # Nine in ten are missing, so that some data sets have too few respondents.
+    entry = DESIGNS["3A"]._replace(
+        design=replace(DESIGNS["3A"].design, missingness={"intercept": 2})
+    )
+    shard = ppma_shard(entry, 40, "1", range(100))
+    rows = shard.to_frame().query("method == 'S-PPMA'")
+    few = np.isfinite(generate(entry.design, 40, 2021, range(100)).y).sum(axis=1) < 5
+    assert set(rows["status"][few]) == {"failed: needs 5 respondents and 2 nonrespondents"}
+    assert set(rows["status"][~few]) == {"ok"}
+    measures = measures_of(PPMA, "3a", [shard]).query("method == 'S-PPMA'")
+    assert set(measures["failed"]) == {few.sum()}
 
-    monkeypatch.setitem(methods.LAMBDA_METHODS, "PPMA-ML", unreliable)
-    shard = cell(range(12))
-    status = shard.to_frame().query("method == 'PPMA-ML'")["status"].tolist()
-    assert status[:3] == [
-        "failed: DegenerateDataError: no slope",
-        "failed: no finite interval",
-        "ok",
-    ]
-    measures = measures_of(PPMA, "2b", [shard]).query("method == 'PPMA-ML'").set_index("measure")
-    assert measures.loc["coverage", ["value", "used", "failed"]].tolist() == [1, 10, 2]
+    def broken(*_):
+        raise EOFError("Ran out of input")
+
+    monkeypatch.setitem(methods.BY_NAME, "PPMA-ML", broken)
     with pytest.raises(EOFError):
-        cell(range(20, 21))
+        cell(range(1))

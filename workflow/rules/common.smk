@@ -126,6 +126,12 @@ def hold_locks():
         raise WorkflowError(str(error)) from None
 
 
+def show_progress():
+    brief = sys.stderr.isatty() or "NONIGNORABLE_BRIEF" in os.environ
+    if brief and not (workflow.output_settings.verbose or workflow.output_settings.quiet):
+        show_only_progress(logger, len(workflow.dag))
+
+
 def print_verdict():
     """The opening lines of this run's summary or, without one, of each study's."""
     files = [on_disk("comparison", f"{name}.md") for name in ("summary", *TABLES)]

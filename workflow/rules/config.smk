@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import sys
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from nonignorable.pipeline.config import (
     load_yaml,
     schema_at,
 )
+from nonignorable.pipeline.progress import show_only_progress
 from nonignorable.pipeline.sources import Sources, digest_of
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl import design as ppl_design

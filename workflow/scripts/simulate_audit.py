@@ -1,7 +1,7 @@
 from nonignorable.pipeline.jobs import job, make_shard
 from nonignorable.studies.ppma.audit import SCHEMA, analyse_all
+from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.design import Design
-from nonignorable.studies.ppma.simulate import draw_samples
 
 cell, recipe = snakemake.wildcards, snakemake.params.recipe
 

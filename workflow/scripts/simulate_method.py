@@ -1,8 +1,9 @@
 from pathlib import Path
 
 from nonignorable.pipeline.jobs import job, make_shard
+from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.design import Design
-from nonignorable.studies.ppma.simulate import SCHEMA, draw_samples
+from nonignorable.studies.ppma.simulate import SCHEMA
 from nonignorable.studies.ppma.user_method import fit_users_method
 from nonignorable.studies.user_code import load_function
 

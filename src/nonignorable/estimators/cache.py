@@ -19,6 +19,7 @@ import numba
 import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from nonignorable.atomic import atomic_path
@@ -33,7 +34,6 @@ class KernelCache(NullCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """None, which makes Numba compile, unless the file is there and whole."""
-        target_context.refresh()
         try:
             stored = self._file(sig, target_context.codegen()).read_bytes()
         except OSError:
@@ -41,6 +41,9 @@ class KernelCache(NullCache):
         checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if hashlib.sha256(payload).digest() != checksum:
             return None
+        # Compiled code needs only the runtime. Numba's own cache also loads all that compiling
+        # does.
+        rtsys.initialize(target_context)
         return CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
@@ -62,7 +65,8 @@ class KernelCache(NullCache):
 @functools.cache
 def _folder_of(package: Path) -> Path:
     digest = hashlib.sha256()
-    for file in [Path(__file__).with_name("jit.py"), *sorted(package.glob("*.py"))]:
+    shared = map(Path(__file__).with_name, ["jit.py", "elementary.py"])
+    for file in [*shared, *sorted(package.glob("*.py"))]:
         digest.update(file.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("nonignorable")
     return Path(root) / f"{package.name}-{digest.hexdigest()[:16]}"

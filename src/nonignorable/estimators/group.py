@@ -20,3 +20,12 @@ class Group(NamedTuple):
         mean = columns.sum(axis=0) / divisor
         centred = columns - mean
         return cls(np.asarray(float(len(columns))), mean, centred.T @ centred / divisor)
+
+    @classmethod
+    def weighted(cls, columns: Floats, weights: Floats) -> Self:
+        """`size` is the sum of the weights. Both arrays may have a leading axis of data sets."""
+        size = weights.sum(axis=-1)
+        shares = (weights / np.where(size > 0, size, 1)[..., None])[..., None, :]
+        mean = shares @ columns
+        centred = columns - mean
+        return cls(size, mean[..., 0, :], (centred.mT * shares) @ centred)

@@ -4,15 +4,31 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import intrinsic
 
 from nonignorable.estimators.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+#: Sums may be reordered, and so vectorised. NaN and infinity keep their meaning.
+_FAST_MATH = {"contract", "reassoc", "nsz"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use. A kernel may call only kernels of its own package."""
-    dispatcher: Any = numba.njit(error_model="numpy")(function)
+    """Compile `function` on first use. It may call the kernels of its package and `elementary`."""
+    dispatcher: Any = numba.njit(error_model="numpy", fastmath=_FAST_MATH, nogil=True)(function)
     # Numba has no public hook for a cache. The tests fail if a release moves this one.
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
+
+
+def _bit_cast(_: Any, value: Any) -> Any:
+    result = numba.int64 if value == numba.float64 else numba.float64
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(result))
+
+    return result(value), generate
+
+
+#: In a kernel: a float's 64 bits as an integer, or the reverse.
+reinterpreted: Any = intrinsic(_bit_cast)

@@ -46,6 +46,7 @@ def refuse_summary_rows(frame: pd.DataFrame, wanted: Sequence[str]) -> None:
             )
 
 
+@np.errstate(all="ignore")
 def _summarises(cell: str, above: np.ndarray) -> float | None:
     """None unless `cell` is the sum or mean of `above`; then, the chance of that by accident."""
     above = above[np.isfinite(above)]

@@ -14,6 +14,9 @@ from nonignorable.store.assemble import assemble
 from nonignorable.store.recipe import Columns, Schema
 from nonignorable.store.shards import Shard, UnusableShard, read_shard, write_shard
 
+# A job is short, and searching its libraries' objects for cycles takes longer than importing them.
+gc.set_threshold(200_000)
+
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
@@ -29,7 +32,6 @@ def job(snakemake: Any) -> Iterator[None]:
         text = f"{error}\n" if isinstance(error, InputError) else traceback.format_exc()
         log.write_text(text, encoding="utf-8")
         sys.exit(1)
-    # Searching Numba's many objects for cycles at exit would take longer than importing them.
     gc.freeze()
 
 

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from nonignorable.errors import DegenerateDataError
-
 #: Any other error says nothing of the method, and stops the job.
-STATISTICAL_ERRORS = (DegenerateDataError, np.linalg.LinAlgError)
+STATISTICAL_ERRORS = (np.linalg.LinAlgError,)
 
 
 def failure(error: BaseException) -> str:

@@ -15,6 +15,7 @@ from nonignorable.analysis.dropout.fitting import (
     LEAST_ESS,
     MIXTURES,
     MODELS,
+    UNRANKED,
     Sampling,
     fit_model,
     has_converged,
@@ -130,7 +131,19 @@ def compare_dropout_models(
 
     # With one arm there is nothing to share, and the two mixtures are the same.
     applicable = [name for name in MODELS if name != "mixture-shared" or len(trial.arms) > 1]
+    if obstacle := checks.mnar_obstacle(trial):
+        if models is not None and UNRANKED in chosen("models", models, list(MODELS)):
+            raise InputError(f"{obstacle} Choose other models.")
+        applicable.remove(UNRANKED)
+        if models is None:
+            trial.notes.append(f"{obstacle} It was left out.")
     models = chosen("models", applicable if models is None else models, list(MODELS))
+    most_draws = checks.most_draws(trial, len(models))
+    if draws > most_draws:
+        raise InputError(
+            f"With this many visits, arms and models, the limit is {most_draws:,} draws, which "
+            "take 800 MB. Ask for fewer draws or fewer models."
+        )
     if delta and not set(models) & set(MIXTURES):
         raise InputError("δ applies only to the mixture models, and none was chosen.")
     if tuple(unseen_prior) != (0, 1) and "selection-mnar" not in models:
@@ -139,7 +152,7 @@ def compare_dropout_models(
         )
     shifts = _Shifts(delta, delta_arms, any(model in MIXTURES for model in models))
     estimand = _estimand(trial, reference, baseline is not None, shifts, confidence_level)
-    sampling = Sampling(draws, max_draws, seed_of(rng))
+    sampling = Sampling(draws, min(max_draws, most_draws), seed_of(rng))
     fitted = {
         model: fit_model(model, trial.arms, priors, sampling, estimand, summaries or {})
         for model in with_progress(models, "models")

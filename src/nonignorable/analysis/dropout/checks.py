@@ -8,6 +8,9 @@ from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import pattern_counts, seen_at
 
 _SMALL_PATTERN = 3
+_MOST_MNAR_CELLS = 100_000
+#: Draws × parameters, over all models.
+_MOST_STORED = 10**8
 
 
 def check_trial(trial: Trial) -> None:
@@ -43,3 +46,19 @@ def small_pattern_notes(trial: Trial) -> list[str]:
     return [
         f"In these empty or tiny dropout patterns, the priors steady the fit: {'; '.join(small)}."
     ]
+
+
+def mnar_obstacle(trial: Trial) -> str:
+    """A sentence on why the MNAR selection model does not apply; empty if it does."""
+    cells = sum(y.size for y in trial.arms)
+    if cells > _MOST_MNAR_CELLS:
+        return (
+            f"selection-mnar is limited to {_MOST_MNAR_CELLS:,} subjects × visits, and there are "
+            f"{cells:,}."
+        )
+    return ""
+
+
+def most_draws(trial: Trial, models: int) -> int:
+    visits = len(trial.visit_names)
+    return _MOST_STORED // (models * len(trial.arms) * visits * (visits + 9) // 2)

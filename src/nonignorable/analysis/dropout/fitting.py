@@ -100,7 +100,11 @@ def fit_model(
             name: partial(_checked, name, summary) for name, summary in own_summaries.items()
         }
         losses |= predictive_loss(fit, arms, rng, checked)
-    criteria = deviance_of(fit, arms), dic_by_subject(fit, arms), losses
+    criteria = (
+        deviance_of(fit, arms),
+        np.empty(0) if model == UNRANKED else dic_by_subject(fit, arms),
+        losses,
+    )
     fitted = FittedModel(fit, convergence, *criteria, arm_means(fit, estimand))
     scale, size = priors.units.common_scale, len(fitted.deviance.draws)
     wanted = draws_for_tipping(fitted.means, estimand, scale, fitted.efficiency)

@@ -5,7 +5,7 @@ sample, posterior draw and imputation has a proxy of its own. A method uses the 
 at every φ, so its results move smoothly with φ and do not depend on what else was asked for.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,14 +20,18 @@ from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, posterior_interval, t_interval
 from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
-from nonignorable.estimators.ppma.bootstrap import bootstrap_group, bootstrap_moments
+from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
 from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, shrunken_line
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
-from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_spline, spline_mean
+from nonignorable.estimators.ppma.spline import LANES, Chain, Smoother, fit_splines, spline_mean
+from nonignorable.estimators.ppma.variates import state_from
 from nonignorable.streams import stream
 
 _BURN_IN = 500
-_RESAMPLES_AT_ONCE = 100
+#: These keep memory flat.
+_RESAMPLES_AT_ONCE, _DRAWS_AT_ONCE, _SPLINE_CELLS = 100, 20_000, 2_000_000
+#: The bootstrap resamples at most this many groups of rows; fewer, if they have many columns.
+_LEAST_UNITS, _MOST_UNITS, _SUMS = 1000, 10_000, 40_000_000
 
 
 class Settings(NamedTuple):
@@ -103,7 +107,7 @@ class ProxyModel:
 
     def spline(self, phi: float) -> Fitted:
         count, n = self.settings.imputations, len(self.y)
-        estimate, se, fmi = pool_mean(self.y[: self.r], self._impute_by_spline(phi, count))
+        estimate, se, fmi = pool_mean(self.y, self._impute_by_spline(phi, count))
         # Barnard and Rubin's degrees of freedom.
         observed_df = n / (n + 2) * (n - 1) * (1 - fmi)
         df = 1 / (fmi**2 / (count - 1) + 1 / observed_df)
@@ -118,26 +122,23 @@ class ProxyModel:
     def misfit(self, phi: float) -> str:
         return normality.misfit(self.z[: self.r] @ self.slopes, self.y[: self.r], phi)
 
-    def completed_outcomes(self, method: str, phi: float, count: int) -> Floats:
-        """A row for each imputation, in the data's own order and units."""
-        if method == "spline":
-            imputed = self._impute_by_spline(phi, count)
-        else:
-            rng = self._stream("imputations")
-            slopes = self._draw_slopes(count, rng)
-            posterior = draw_posterior(self.moments.of_proxy(slopes), phi, count, rng)
-            imputed = posterior.impute(slopes @ self.z[self.r :].T, rng)
-        completed = np.empty((count, len(self.y)))
-        completed[:, self.order] = np.hstack([np.tile(self.y[: self.r], (count, 1)), imputed])
-        return self.in_units(completed)
+    def completed_outcomes(self, method: str, phi: float, count: int) -> Iterator[Floats]:
+        """One for each imputation, in the data's own order and units."""
+        rows = (
+            self._impute_by_spline(phi, count).T if method == "spline" else self._impute(phi, count)
+        )
+        for imputed in rows:
+            completed = np.empty(len(self.y))
+            completed[self.order] = np.concatenate([self.y[: self.r], imputed])
+            yield self.in_units(completed)
 
     def spline_curves(self, x: Floats) -> Floats:
         """Draws of the respondents' spline of the outcome on the proxy, at standardised `x`."""
-        seen, chain = slice(self.r), Chain(_BURN_IN, 10, 200)
-        proxy = self.z[seen] @ self.slopes
-        return spline_mean(
-            fit_spline(proxy, self.y[seen], self.smoother, chain, self._stream("plot")), x
+        proxy, states = (self.z @ self.slopes)[None], state_from(self._stream("plot"), 1)
+        (spline,) = fit_splines(
+            proxy, self.y[None], self.smoother, Chain(_BURN_IN, 10, 200), states
         )
+        return spline_mean(spline, x).T
 
     def in_units(self, standardised: Floats) -> Floats:
         return self.centre + self.scale * standardised
@@ -145,20 +146,20 @@ class ProxyModel:
     @cached_property
     def _resampled(self) -> tuple[ProxyMoments, ProxyMoments]:
         """Bootstrap samples; and the same with the nonrespondents as they really are."""
-        rng, parts = self._stream("ml"), []
+        rng, n, columns = self._stream("ml"), len(self.y), self.z.shape[1]
+        # Random groups of independent rows are independent too, and cost far less to resample.
+        units = min(n, max(_SUMS // (columns + 3) ** 2, _LEAST_UNITS), _MOST_UNITS)
+        centre = np.zeros(columns + 1)
+        sums = UnitSums.of(self.z, self.y, centre, np.ones(n), rng.permutation(n) % units)
+        parts = []
         for done in range(0, self.settings.resamples, _RESAMPLES_AT_ONCE):
             count = min(_RESAMPLES_AT_ONCE, self.settings.resamples - done)
-            if self.in_population:
-                group = bootstrap_group(
-                    np.column_stack([self.z, self.y]), np.full(count, self.r), rng
-                )
-                moments = self.moments._replace(respondents=group)
-            else:
-                moments = bootstrap_moments(self.z, self.y, count, rng)
+            moments = moments_of_totals(sums.bootstrap(count, state_from(rng)), centre)
+            fixed = moments._replace(nonrespondents=self.moments.nonrespondents)
             with np.errstate(all="ignore"):
                 slopes = _proxy_slopes(moments)
-            fixed = moments._replace(nonrespondents=self.moments.nonrespondents)
-            parts.append([np.broadcast_arrays(*both.of_proxy(slopes)) for both in (moments, fixed)])
+            pair = (fixed if self.in_population else moments, fixed)
+            parts.append([np.broadcast_arrays(*both.of_proxy(slopes)) for both in pair])
             if self.tick:
                 self.tick()
         resampled, with_fixed = np.concatenate(parts, axis=2)
@@ -166,20 +167,39 @@ class ProxyModel:
 
     @cached_property
     def _drawn_proxies(self) -> ProxyMoments:
-        return self.moments.of_proxy(self._draw_slopes(self.settings.draws, self._stream("proxy")))
+        rng, draws, parts = self._stream("proxy"), self.settings.draws, []
+        for done in range(0, draws, _DRAWS_AT_ONCE):
+            slopes = self._draw_slopes(min(_DRAWS_AT_ONCE, draws - done), rng)
+            parts.append(np.broadcast_arrays(*self.moments.of_proxy(slopes)))
+        return ProxyMoments(*np.concatenate(parts, axis=1))
 
     def _posterior(self, phi: float | Floats) -> PosteriorDraws:
-        return draw_posterior(self._drawn_proxies, phi, self.settings.draws, self._stream("bayes"))
+        state = state_from(self._stream("bayes"))
+        return draw_posterior(self._drawn_proxies, phi, self.settings.draws, state)
+
+    def _impute(self, phi: float, count: int) -> Iterator[Floats]:
+        rng = self._stream("imputations")
+        slopes = self._draw_slopes(count, rng)
+        drawn = draw_posterior(self.moments.of_proxy(slopes), phi, count, state_from(rng))
+        for k in range(count):
+            x = self.z[self.r :] @ slopes[k]
+            yield rng.normal(drawn.intercept[k] + drawn.slope[k] * x, drawn.residual_sd[k])
 
     def _impute_by_spline(self, phi: float, count: int) -> Floats:
-        rng, chain = self._stream("spline"), Chain(_BURN_IN, 1, 1)
-        imputed = np.empty((count, len(self.y) - self.r))
-        for row, slopes in zip(imputed, self._draw_slopes(count, rng), strict=True):
-            row[:] = impute_by_spline(
-                self.z @ slopes, self.y, (1 - phi, phi), self.smoother, chain, shrunken_line, rng
+        """By nonrespondent and imputation. Each has its own proxy, and so is a data set."""
+        rng, n = self._stream("spline"), len(self.y)
+        slopes, states = self._draw_slopes(count, rng), state_from(rng, count)
+        imputed, step = np.empty((n - self.r, count)), min(max(_SPLINE_CELLS // n, 1), 4 * LANES)
+        for start in range(0, count, step):
+            x = slopes[start : start + step] @ self.z.T
+            settings = ((1 - phi, phi), self.smoother, Chain(_BURN_IN, 1, 1), shrunken_line)
+            columns = impute_by_spline(
+                x, np.tile(self.y, (len(x), 1)), *settings, states[start:][: len(x)]
             )
-            if self.tick:
-                self.tick()
+            for k, column in enumerate(columns, start):
+                imputed[:, k : k + 1] = column
+                if self.tick:
+                    self.tick()
         return imputed
 
     def _draw_slopes(self, count: int, rng: np.random.Generator) -> Floats:

@@ -1,11 +1,20 @@
-"""Diagnostics of Markov chains."""
+"""Diagnostics of Markov chains (Vehtari and others 2021).
 
+ArviZ gives the same, and the tests compare with it; but it took half the time of a fit.
+"""
+
+import functools
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
+from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.posterior import Fit
+from nonignorable.estimators.jit import kernel
+
+_AT_ONCE = 16
 
 
 class Convergence(NamedTuple):
@@ -19,8 +28,65 @@ def convergence_of(fit: Fit) -> Convergence:
     """Independent draws count in full, with an R-hat of 1."""
     if not fit.sampled:
         return Convergence(float(len(fit.arms[0].final_mean())), 1.0)
-    # Slow to import, and the directly drawn models do without it.
-    from arviz_stats.base import array_stats
+    starts = range(0, len(fit.sampled), _AT_ONCE)
+    ess, r_hat = np.hstack([_diagnose(np.array(fit.sampled[k : k + _AT_ONCE])) for k in starts])
+    return Convergence(float(ess.min()), float(r_hat.max()))
 
-    chains = np.reshape(fit.sampled, (len(fit.sampled), CHAINS, -1))
-    return Convergence(float(array_stats.ess(chains).min()), float(array_stats.rhat(chains).max()))
+
+def _diagnose(draws: Floats) -> Floats:
+    chains = draws.reshape(len(draws), CHAINS, -1)
+    length = chains.shape[2] // 2
+    halves = np.hstack([chains[:, :, :length], chains[:, :, -length:]]).reshape(len(draws), -1)
+    folded = np.abs(halves - np.median(halves, axis=1, keepdims=True))
+    scores = _normal_scores(halves.shape[1])
+    bulk, tail = (
+        _by_rank(values, np.argsort(values), scores).reshape(len(draws), -1, length)
+        for values in (halves, folded)
+    )
+    with np.errstate(all="ignore"):
+        within, total = np.transpose([_variances(bulk), _variances(tail)], (1, 0, 2))
+        return np.array([_ess(bulk, within[0], total[0]), np.sqrt(total / within).max(axis=0)])
+
+
+def _variances(chains: Floats) -> tuple[Floats, Floats]:
+    """Within chains, and in all."""
+    within, length = chains.var(axis=2, ddof=1).mean(axis=1), chains.shape[2]
+    return within, within * (length - 1) / length + chains.mean(axis=2).var(axis=1, ddof=1)
+
+
+def _ess(chains: Floats, within: Floats, total: Floats) -> Floats:
+    """By Geyer's sums of pairs of autocorrelations, kept while positive and made to fall."""
+    length, size = chains.shape[2], chains[0].size
+    spectrum = np.fft.rfft(chains - chains.mean(axis=2, keepdims=True), 2 * length)
+    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=1)
+    covariance = np.fft.irfft(power)[:, : length - length % 2] / length
+    correlation = 1 - (within[:, None] - covariance) / total[:, None]
+    correlation[:, 0] = 1
+    pairs = np.minimum.accumulate(correlation[:, ::2] + correlation[:, 1::2], axis=1)
+    kept = np.minimum((pairs > 0).sum(axis=1), pairs.shape[1] - 1)
+    following = np.maximum(correlation[np.arange(len(kept)), 2 * kept], 0)
+    time = 2 * np.maximum(pairs, 0).sum(axis=1) - 1 + following
+    return size / np.maximum(time, 1 / np.log10(size))
+
+
+@functools.lru_cache(4)
+def _normal_scores(size: int) -> Floats:
+    """Of the ranks 1, 1½, 2 and so on."""
+    return ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))
+
+
+@kernel
+def _by_rank(values: Floats, order: Integers, scores: Floats) -> Floats:
+    """Ties, which a Metropolis chain is full of, get the score of their mean rank."""
+    result = np.empty_like(values)
+    for row in range(len(values)):
+        first, places = 0, order[row]
+        for last in range(len(places)):
+            if (
+                last + 1 == len(places)
+                or values[row, places[last + 1]] != values[row, places[last]]
+            ):
+                for tied in range(first, last + 1):
+                    result[row, places[tied]] = scores[first + last]
+                first = last + 1
+    return result

@@ -1,13 +1,15 @@
 """The deviance information criterion of the observed data."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout.patterns import blocks_of
 from nonignorable.estimators.dropout.posterior import Fit
+
+_DRAWS_BY_SUBJECT = 500
 
 
 class Deviance(NamedTuple):
@@ -36,9 +38,21 @@ def deviance_of(fit: Fit, arms: Sequence[Floats]) -> Deviance:
 
 
 def dic_by_subject(fit: Fit, arms: Sequence[Floats]) -> Floats:
-    """Each subject's part of the DIC with the plug-in pD, arm after arm."""
+    """Each subject's part of the DIC with the plug-in pD, arm after arm.
+
+    These give only the standard error of a difference, for which a few hundred draws suffice.
+    """
     parts = []
-    for posterior, y in zip(fit.arms, arms, strict=True):
+    for whole, y in zip(fit.arms, arms, strict=True):
+        posterior = _thinned(whole, len(whole.final_mean()) // _DRAWS_BY_SUBJECT or 1)
         mean = np.concatenate([posterior.log_likelihood(rows).mean(1) for rows in blocks_of(y)])
         parts.append(2 * posterior.plug_in().log_likelihood(y)[:, 0] - 4 * mean)
     return np.concatenate(parts)
+
+
+def _thinned(draws: Any, step: int) -> Any:
+    """Every array in a posterior has its draws along the last axis."""
+    if draws is None or isinstance(draws, np.ndarray):
+        return None if draws is None else draws[..., ::step].copy()
+    parts = [_thinned(part, step) for part in draws]
+    return draws._make(parts) if hasattr(draws, "_make") else parts

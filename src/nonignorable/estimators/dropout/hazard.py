@@ -74,7 +74,9 @@ class Hazard(NamedTuple):
         for visit, intercept in enumerate(self.intercepts):
             at_risk = y[~np.isnan(y[:, visit])]
             left = at_risk[np.isnan(at_risk[:, visit + 1]), visit]
-            total += softplus_sum(at_risk[:, visit], intercept, self.on_seen)
+            total += softplus_sum(
+                *map(np.ascontiguousarray, (at_risk[:, visit], intercept, self.on_seen))
+            )
             total -= len(left) * intercept + left.sum() * self.on_seen
         return 2 * total
 

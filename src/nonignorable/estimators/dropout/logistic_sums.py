@@ -1,11 +1,10 @@
 """Sums of log(1 + exp(a + b y)) over many outcomes y, for many draws of (a, b)."""
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from nonignorable.arrays import Floats
-
-_ROWS_AT_ONCE = 16
+from nonignorable.estimators.elementary import exp, log
+from nonignorable.estimators.jit import kernel
 
 
 def softplus(x: Floats) -> Floats:
@@ -17,31 +16,37 @@ def softplus(x: Floats) -> Floats:
     return np.log(x, out=x)
 
 
+@kernel
 def softplus_sum(y: Floats, a: Floats, b: Floats) -> Floats:
     """By draw."""
-    nodes, weights = _condense(y, a, b)
-    total, buffer = np.zeros(len(a)), np.empty((_ROWS_AT_ONCE, len(a)))
-    for start in range(0, len(nodes), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        terms = np.multiply(nodes[rows, None], b, out=buffer[: len(nodes[rows])])
-        terms += a
-        total += weights[rows] @ softplus(terms)
+    nodes, weights = _condense(y, b)
+    total = np.zeros(len(a))
+    for k in range(len(nodes)):
+        for d in range(len(a)):
+            odds = a[d] + b[d] * nodes[k]
+            total[d] += weights[k] * (max(odds, 0.0) + log(1 + exp(-abs(odds))))
     return total
 
 
-def _condense(y: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+@kernel
+def _condense(y: Floats, b: Floats) -> tuple[Floats, Floats]:
     """Fewer, weighted outcomes that give the same sums to about twelve digits.
 
     The summand is smooth in y, so it equals its Chebyshev interpolant, whose error falls at a rate
     set by the nearest singularity, at distance π / |b| from the real line.
     """
-    middle, radius = (y.max() + y.min()) / 2, np.ptp(y) / 2
+    middle, radius = (y.max() + y.min()) / 2, (y.max() - y.min()) / 2
     swing = radius * np.abs(b).max()
-    count = int(28 / np.arcsinh(np.pi / swing)) + 2 if swing > 1e-9 else len(y)
-    could_overflow = (a + b * middle).max() + swing > 700
-    if count >= len(y) or could_overflow:
-        return y, np.ones(len(y))
-    nodes = chebpts1(count)
-    moments = chebvander((y - middle) / radius, count - 1).sum(axis=0)
-    moments[1:] *= 2
-    return middle + radius * nodes, chebvander(nodes, count - 1) @ moments / count
+    count = int(28 / np.arcsinh(np.pi / swing)) + 2 if 1e-9 < swing < 1e3 else len(y)
+    if count >= min(len(y), len(b)):
+        return y.copy(), np.ones(len(y))
+    scaled, angles = (y - middle) / radius, np.pi * (np.arange(count) + 0.5) / count
+    weights, older, newer = np.full(count, len(y) / count), np.ones(len(y)), scaled.copy()
+    for degree in range(1, count):
+        moment = 0.0
+        for i in range(len(y)):
+            moment += newer[i]
+            older[i], newer[i] = newer[i], 2 * scaled[i] * newer[i] - older[i]
+        for k in range(count):
+            weights[k] += 2 * moment / count * np.cos(degree * angles[k])
+    return middle + radius * np.cos(angles), weights

@@ -17,7 +17,7 @@ from nonignorable.estimators.dropout.shared_regression import (
     draw_shared_regression,
 )
 from nonignorable.estimators.dropout.single_regression import draw_regression
-from nonignorable.estimators.dropout.summaries import add_pattern_moments
+from nonignorable.estimators.dropout.summaries import NO_MOMENTS, with_pattern
 from nonignorable.estimators.jit import kernel
 
 Sharing = Literal["nothing", "slopes", "coefficients"]
@@ -125,12 +125,12 @@ def _closed_forms(
     shares: Floats, means: Floats, sds: Floats, offset: Floats, gain: Floats, variance: Floats
 ) -> Floats:
     visits, draws = shares.shape
-    totals = np.zeros((2, 4))
+    totals = NO_MOMENTS
     for k in range(visits):
         for draw in range(draws):
             mean, first_variance = means[k, draw], sds[k, draw] ** 2
             on_first = gain[k, draw] - (k > 0)
-            add_pattern_moments(
+            totals = with_pattern(
                 totals,
                 shares[k, draw] / draws,
                 k == visits - 1,
@@ -139,4 +139,4 @@ def _closed_forms(
                 offset[k, draw] + on_first * mean,
                 variance[k, draw] + on_first**2 * first_variance,
             )
-    return totals
+    return np.array(totals).reshape(2, 4)

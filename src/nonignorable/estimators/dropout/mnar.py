@@ -6,7 +6,7 @@ import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout import hamiltonian
-from nonignorable.estimators.dropout.hazard import Hazard
+from nonignorable.estimators.dropout.hazard import UNSEEN_NODES, UNSEEN_WEIGHTS, Hazard
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.mnar_density import Target, regression_start
 from nonignorable.estimators.dropout.patterns import seen_at, visits_seen
@@ -30,7 +30,7 @@ def fit_selection_mnar(
 
 def build_target(y: Floats, priors: Priors) -> Target:
     units, visits = priors.units, y.shape[1]
-    standard = np.ascontiguousarray(units.standardise(y))
+    standard = units.standardise(y)
     sizes, means, scatters = np.zeros(visits), np.zeros((visits,) * 2), np.zeros((visits,) * 3)
     powers = np.zeros(visits)
     for j in range(visits):
@@ -39,8 +39,7 @@ def build_target(y: Floats, priors: Priors) -> Target:
         powers[j] = residual_df(group, priors) + j + 1
         scatters[j, : j + 1, : j + 1] = scatter_with_prior(group, priors.wishart_scale)
     return Target(
-        standard,
-        visits_seen(y),
+        standard[np.argsort(-visits_seen(y), kind="stable")].T.copy(),
         units.scale / units.common_scale,
         sizes,
         means,
@@ -48,6 +47,8 @@ def build_target(y: Floats, priors: Priors) -> Target:
         powers,
         prior_mean=np.append(np.zeros(visits), priors.unseen_mean),
         prior_sd=np.append(np.full(visits, priors.hazard_sd), priors.unseen_sd),
+        nodes=UNSEEN_NODES,
+        weights=UNSEEN_WEIGHTS,
     )
 
 
@@ -69,7 +70,7 @@ def _draw_arm(y: Floats, priors: Priors, draws: int, rng: np.random.Generator) -
     visits = [mar.visits[0]]
     for visit in range(1, y.shape[1]):
         block = points[regression_start(visit) : regression_start(visit + 1)]
-        data = seen_at(target.y, visit)
+        data = seen_at(target.y.T, visit)
         visits.append(Regression.from_centred(block[0], block[1:-1], np.exp(block[-1]), data))
     hazard = Hazard(points[regression_start(y.shape[1]) : -2], points[-2], points[-1])
     return SelectionArm(visits, hazard)

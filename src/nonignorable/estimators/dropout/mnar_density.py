@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
-from nonignorable.estimators.dropout.hazard import UNSEEN_NODES, UNSEEN_WEIGHTS
+from nonignorable.arrays import Floats
+from nonignorable.estimators.elementary import exp, log
 from nonignorable.estimators.jit import kernel
 
 
 class Target(NamedTuple):
-    #: Standardised outcomes, and how many of them each subject has.
+    #: Standardised outcomes by visit and subject, with those who stayed longest first.
     y: Floats
-    seen: Integers
     #: Converts each standardised visit to the hazard's common scale.
     to_common: Floats
     #: For each visit: the number seen, their means, and their scatter with the prior's added.
@@ -28,6 +27,9 @@ class Target(NamedTuple):
     #: Of the hazard's parameters.
     prior_mean: Floats
     prior_sd: Floats
+    #: Of the quadrature over an unseen outcome.
+    nodes: Floats
+    weights: Floats
 
 
 @kernel
@@ -40,7 +42,7 @@ def log_posterior(point: Floats, target: Target, gradient: Floats) -> float:
     """The log density up to a constant. Its gradient is written into `gradient`."""
     gradient[:] = 0
     total = 0.0
-    for visit in range(1, target.y.shape[1]):
+    for visit in range(1, len(target.y)):
         total += _outcomes(point, target, visit, gradient)
         total += _dropout(point, target, visit, gradient)
     first = len(point) - len(target.prior_sd)
@@ -74,40 +76,54 @@ def _outcomes(point: Floats, target: Target, visit: int, gradient: Floats) -> fl
 @kernel
 def _dropout(point: Floats, target: Target, visit: int, gradient: Floats) -> float:
     """The part of the likelihood that says who was seen at `visit`."""
-    y, seen, to_common = target.y, target.seen, target.to_common
+    y, to_common = target.y, target.to_common
     level = regression_start(visit)
     slopes, log_sd = level + 1, level + visit + 1
-    intercept = regression_start(y.shape[1]) + visit - 1
-    sd, on_unseen = np.exp(point[log_sd]), point[-1] * to_common[visit]
-    total = 0.0
-    for i in range(len(y)):
-        if seen[i] < visit:
-            continue
-        previous = y[i, visit - 1] * to_common[visit - 1]
-        odds = point[intercept] + point[-2] * previous
-        if seen[i] > visit:
-            stay = 1 / (1 + np.exp(odds + on_unseen * y[i, visit]))
-            total += np.log(stay)
-            by_odds = stay - 1
-            by_unseen = by_odds * y[i, visit]
-        else:
-            mean = point[level]
-            for k in range(visit):
-                mean += point[slopes + k] * (y[i, k] - target.means[visit, k])
-            chance = by_odds = by_spread = 0.0
-            for k in range(len(UNSEEN_NODES)):
-                leave = 1 / (1 + np.exp(-odds - on_unseen * (mean + sd * UNSEEN_NODES[k])))
-                chance += UNSEEN_WEIGHTS[k] * leave
-                by_odds += UNSEEN_WEIGHTS[k] * leave * (1 - leave)
-                by_spread += UNSEEN_WEIGHTS[k] * leave * (1 - leave) * UNSEEN_NODES[k]
-            total += np.log(chance)
-            by_odds, by_spread = by_odds / chance, by_spread / chance
-            by_unseen = by_odds * mean + by_spread * sd
-            gradient[level] += by_odds * on_unseen
-            gradient[log_sd] += by_spread * on_unseen * sd
-            for k in range(visit):
-                gradient[slopes + k] += by_odds * on_unseen * (y[i, k] - target.means[visit, k])
-        gradient[intercept] += by_odds
-        gradient[-2] += by_odds * previous
-        gradient[-1] += by_unseen * to_common[visit]
+    intercept = regression_start(len(y)) + visit - 1
+    base, sd = point[intercept], np.exp(point[log_sd])
+    on_seen, on_unseen = point[-2] * to_common[visit - 1], point[-1] * to_common[visit]
+    stayed, at_risk = int(target.sizes[visit]), int(target.sizes[visit - 1])
+    previous, current = y[visit - 1], y[visit]
+    total = by_base = by_seen = by_unseen = 0.0
+    for i in range(stayed):
+        inverse = 1 + exp(base + on_seen * previous[i] + on_unseen * current[i])
+        pull = 1 / inverse - 1
+        total, by_base = total - log(inverse), by_base + pull
+        by_seen, by_unseen = by_seen + pull * previous[i], by_unseen + pull * current[i]
+
+    # For those who left, the unseen outcome is integrated out.
+    left, previous = at_risk - stayed, previous[stayed:at_risk]
+    mean, chance, pulls, spreads = np.zeros(left), np.empty(left), np.empty(left), np.empty(left)
+    for k in range(visit):
+        earlier = y[k, stayed:at_risk]
+        for i in range(left):
+            mean[i] += point[slopes + k] * (earlier[i] - target.means[visit, k])
+    for i in range(left):
+        mean[i] += point[level]
+        odds, share, pull, spread = (
+            base + on_seen * previous[i] + on_unseen * mean[i],
+            0.0,
+            0.0,
+            0.0,
+        )
+        for k in range(len(target.nodes)):
+            leave = 1 / (1 + exp(-odds - on_unseen * sd * target.nodes[k]))
+            share += target.weights[k] * leave
+            pull += target.weights[k] * leave * (1 - leave)
+            spread += target.weights[k] * leave * (1 - leave) * target.nodes[k]
+        chance[i], pulls[i], spreads[i] = share, pull / share, spread / share
+    pull = spread = 0.0
+    for i in range(left):
+        total, pull, spread = total + log(chance[i]), pull + pulls[i], spread + spreads[i]
+        by_seen, by_unseen = by_seen + pulls[i] * previous[i], by_unseen + pulls[i] * mean[i]
+    for k in range(visit):
+        earlier, with_earlier = y[k, stayed:at_risk], 0.0
+        for i in range(left):
+            with_earlier += pulls[i] * earlier[i]
+        gradient[slopes + k] += on_unseen * (with_earlier - pull * target.means[visit, k])
+    gradient[level] += pull * on_unseen
+    gradient[log_sd] += spread * on_unseen * sd
+    gradient[intercept] += by_base + pull
+    gradient[-2] += by_seen * to_common[visit - 1]
+    gradient[-1] += (by_unseen + spread * sd) * to_common[visit]
     return total

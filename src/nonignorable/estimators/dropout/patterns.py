@@ -5,7 +5,7 @@ import numpy as np
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 
-_BLOCK = 32
+_BLOCK = 64
 
 
 def visits_seen(y: Floats) -> Integers:

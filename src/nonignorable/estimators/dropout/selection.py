@@ -12,7 +12,8 @@ from nonignorable.estimators.dropout.patterns import seen_at
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.estimators.dropout.regressions import Regression
-from nonignorable.estimators.dropout.summaries import add_pattern_moments
+from nonignorable.estimators.dropout.summaries import NO_MOMENTS, with_pattern
+from nonignorable.estimators.elementary import exp
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.jit import kernel
 
@@ -134,18 +135,21 @@ def _draw_visit(data: Group, priors: Priors, draws: int, rng: np.random.Generato
 @kernel
 def _three_visit_moments(parameters: Floats, nodes: Floats, weights: Floats) -> Floats:
     """Quadrature over the first two visits; the third is integrated in closed form."""
-    totals = np.zeros((2, 4))
-    draws = parameters.shape[1]
-    for draw in range(draws):
-        mu1, sd1, a2, b21, sd2, a3, b31, b32, sd3, psi1, psi2, on_seen = parameters[:, draw]
-        for i in range(len(nodes)):
-            y1, reach1 = mu1 + sd1 * nodes[i], weights[i] / draws
-            stay1 = 1 / (1 + np.exp(psi1 + on_seen * y1))
-            add_pattern_moments(totals, reach1 * (1 - stay1), False, y1, 0.0, y1, 0.0)
-            for k in range(len(nodes)):
-                y2, reach2 = a2 + b21 * y1 + sd2 * nodes[k], reach1 * stay1 * weights[k]
-                stay2 = 1 / (1 + np.exp(psi2 + on_seen * y2))
-                add_pattern_moments(totals, reach2 * (1 - stay2), False, y1, 0.0, y2 - y1, 0.0)
-                change = a3 + (b31 - 1) * y1 + b32 * y2
-                add_pattern_moments(totals, reach2 * stay2, True, y1, 0.0, change, sd3**2)
-    return totals
+    totals, p, draws = NO_MOMENTS, parameters, parameters.shape[1]
+    mu1, sd1, a2, b21, sd2, a3, b31, b32 = p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]
+    sd3, psi1, psi2, on_seen = p[8], p[9], p[10], p[11]
+    reach = np.empty(draws)
+    for i in range(len(nodes)):
+        for d in range(draws):
+            y1 = mu1[d] + sd1[d] * nodes[i]
+            reach[d] = weights[i] / (1 + exp(psi1[d] + on_seen[d] * y1))
+            totals = with_pattern(totals, weights[i] - reach[d], False, y1, 0.0, y1, 0.0)
+        for k in range(len(nodes)):
+            for d in range(draws):
+                y1 = mu1[d] + sd1[d] * nodes[i]
+                y2, share = a2[d] + b21[d] * y1 + sd2[d] * nodes[k], reach[d] * weights[k]
+                staying = share / (1 + exp(psi2[d] + on_seen[d] * y2))
+                totals = with_pattern(totals, share - staying, False, y1, 0.0, y2 - y1, 0.0)
+                change = a3[d] + (b31[d] - 1) * y1 + b32[d] * y2
+                totals = with_pattern(totals, staying, True, y1, 0.0, change, sd3[d] ** 2)
+    return np.array(totals).reshape(2, 4) / draws

@@ -36,26 +36,30 @@ def t4(y: Floats) -> Floats:
 SUMMARIES: dict[str, Summary] = {"T1": t1, "T2": t2, "T3": t3, "T4": t4}
 
 
+#: E(T) for T1 to T4, and then E(T²).
+Moments = tuple[float, float, float, float, float, float, float, float]
+NO_MOMENTS: Moments = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+
+
 @kernel
-def add_pattern_moments(
-    totals: Floats,
+def with_pattern(
+    totals: Moments,
     weight: float,
     completed: bool,
     first_mean: float,
     first_variance: float,
     t3_mean: float,
     t3_variance: float,
-) -> None:
-    """Add to E(T) and E(T²) the part from one pattern, within which Y1 and T3 are normal."""
+) -> Moments:
+    """Add the part from one pattern, within which Y1 and T3 are normal."""
     second = t3_mean**2 + t3_variance
-    if completed:
-        for summary in range(2):
-            totals[0, summary] += weight * t3_mean
-            totals[1, summary] += weight * second
-    else:
-        totals[0, 0] -= weight * first_mean
-        totals[1, 0] += weight * (first_mean**2 + first_variance)
-    totals[0, 2] += weight * t3_mean
-    totals[1, 2] += weight * second
-    totals[0, 3] += weight * second
-    totals[1, 3] += weight * (t3_mean**4 + 6 * t3_mean**2 * t3_variance + 3 * t3_variance**2)
+    return (
+        totals[0] + weight * (t3_mean if completed else -first_mean),
+        totals[1] + weight * (t3_mean if completed else 0.0),
+        totals[2] + weight * t3_mean,
+        totals[3] + weight * second,
+        totals[4] + weight * (second if completed else first_mean**2 + first_variance),
+        totals[5] + weight * (second if completed else 0.0),
+        totals[6] + weight * second,
+        totals[7] + weight * (t3_mean**4 + 6 * t3_mean**2 * t3_variance + 3 * t3_variance**2),
+    )

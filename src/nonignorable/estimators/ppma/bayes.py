@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.moments import ProxyMoments
-from nonignorable.estimators.ppma.variates import chi_squares, normals, state_from
+from nonignorable.estimators.ppma.variates import chi_squares, normals
 
 _REDRAWS = 20
 
@@ -21,65 +22,69 @@ class PosteriorDraws(NamedTuple):
     #: Whether the first variances drawn implied a negative variance of Y*, and were redrawn.
     inadmissible: Mask
 
-    def impute(self, x_missing: Floats, rng: np.random.Generator) -> Floats:
-        """A row of outcomes for each draw; `x_missing` has that draw's proxy in its row."""
-        noise = self.residual_sd[:, None] * rng.standard_normal(x_missing.shape)
-        return self.intercept[:, None] + self.slope[:, None] * x_missing + noise
-
 
 def draw_posterior(
-    moments: ProxyMoments, phi: float | Floats, draws: int, rng: np.random.Generator
+    moments: ProxyMoments, phi: float | Floats, draws: int, state: Integers
 ) -> PosteriorDraws:
     """`phi`, and each moment but the counts, is one number or one for each draw (then above 0)."""
-    state = state_from(rng)
-    r, m = float(moments.r), float(moments.m)
-    _, mean_x, mean_y, var_x, cov_xy, var_y, _, mean_x0, var_x0 = moments
-    responding = chi_squares(state, 2 * r + 1, draws)
-    share = responding / (responding + chi_squares(state, 2 * m + 1, draws))
-    determinant = np.maximum(var_x * var_y - cov_xy**2, 0)
-    var0 = m * var_x0 / chi_squares(state, m - 1, draws)
-    errors = normals(state, 4 * draws).reshape(4, draws)
-
-    def draw_line(
-        mean_u: Floats, mean_v: Floats, var_u: Floats, cov_uv: Floats, residual: Floats
-    ) -> Floats:
-        """The respondents' intercept and slope of v on u, and their mean of u."""
-        sd = np.sqrt(residual / r)
-        slope = cov_uv / var_u + sd / np.sqrt(var_u) * errors[0]
-        centre = mean_u + np.sqrt(var_u / chi_squares(state, r - 1, draws)) * errors[1]
-        return np.array([mean_v + sd * errors[2] - slope * mean_u, slope, centre])
-
-    if np.ndim(phi) == 0 and phi == 0:
-        # The regression of Y on X is the same in both patterns.
-        residual = r * determinant / var_x / chi_squares(state, r - 2, draws)
-        a, b, mu1 = draw_line(mean_x, mean_y, var_x, cov_xy, residual)
-        mu0 = mean_x0 + np.sqrt(var0 / m) * errors[3]
-        mean = a + b * (mu0 + share * (mu1 - mu0))
-        return PosteriorDraws(mean, a, b, np.sqrt(residual), np.zeros(draws, dtype=bool))
-
-    # The regression of X on Y* = (1 − φ)X + φY is the same in both patterns.
-    cov_xw = (1 - phi) * var_x + phi * cov_xy
-    var_w = (1 - phi) * cov_xw + phi * ((1 - phi) * cov_xy + phi * var_y)
-    rss = r * phi**2 * determinant / var_w
-    residual = rss / chi_squares(state, r - 2, draws)
-    inadmissible = var0 <= residual
-    if inadmissible.any():
-        _redraw(var0, m * var_x0, m - 1, residual, rss, r - 2, state)
-    a, b, w1 = draw_line((1 - phi) * mean_x + phi * mean_y, mean_x, var_w, cov_xw, residual)
-    mu0 = mean_x0 + np.sqrt(var0 / m) * errors[3]
-    w0 = (mu0 - a) / b
-    mean_w = w0 + share * (w1 - w0)
-    explained = 1 - residual / var0
-    w_on_x = explained / b
-    return PosteriorDraws(
-        mean=(mean_w - (1 - phi) * (a + b * mean_w)) / phi,
-        intercept=(w0 - w_on_x * mu0) / phi,
-        slope=(w_on_x - (1 - phi)) / phi,
-        residual_sd=np.sqrt(w_on_x * residual / b) / phi,
-        inadmissible=inadmissible,
-    )
+    given = np.empty((len(moments) + 1, draws))
+    for row, value in zip(given, (*moments, phi), strict=True):
+        row[:] = value
+    return PosteriorDraws(*_draw(given, state))
 
 
+@kernel
+def _draw(given: Floats, state: Integers) -> tuple[Floats, Floats, Floats, Floats, Mask]:
+    """At φ = 0, the regression of Y on X is the same in both patterns.
+
+    Above it, that of X on Y* = (1 − φ)X + φY is. Either is the regression of v on u here.
+    """
+    draws, r, m, at_random = given.shape[1], given[0, 0], given[6, 0], given[9, 0] == 0
+    mean_u, mean_v, var_u, fitted, rss = _regression(given, at_random)
+    mean_x0, ss0, phis = given[7], m * given[8], given[9]
+    residual, var0 = rss / chi_squares(state, r - 2, draws), ss0 / chi_squares(state, m - 1, draws)
+    inadmissible = np.zeros(draws, np.bool_) if at_random else var0 <= residual
+    _redraw(var0, ss0, m - 1, residual, rss, r - 2, np.flatnonzero(inadmissible), state)
+    responding, others = chi_squares(state, 2 * r + 1, draws), chi_squares(state, 2 * m + 1, draws)
+    of_u, errors = chi_squares(state, r - 1, draws), normals(state, 4 * draws).reshape(4, draws)
+    result = np.empty((4, draws))
+    for d in range(draws):
+        share, sd = responding[d] / (responding[d] + others[d]), np.sqrt(residual[d] / r)
+        b = fitted[d] + sd / np.sqrt(var_u[d]) * errors[0, d]
+        a = mean_v[d] + sd * errors[1, d] - b * mean_u[d]
+        u1 = mean_u[d] + np.sqrt(var_u[d] / of_u[d]) * errors[2, d]
+        x0, phi = mean_x0[d] + np.sqrt(var0[d] / m) * errors[3, d], phis[d]
+        if at_random:
+            mean, intercept, slope, variance = a + b * (x0 + share * (u1 - x0)), a, b, residual[d]
+        else:
+            u0, u_on_x = (x0 - a) / b, (1 - residual[d] / var0[d]) / b
+            overall = u0 + share * (u1 - u0)
+            mean = (overall - (1 - phi) * (a + b * overall)) / phi
+            intercept, slope = (u0 - u_on_x * x0) / phi, (u_on_x - (1 - phi)) / phi
+            variance = u_on_x * residual[d] / b / phi**2
+        result[0, d], result[1, d], result[2, d] = mean, intercept, slope
+        result[3, d] = np.sqrt(max(variance, 0.0))
+    return result[0], result[1], result[2], result[3], inadmissible
+
+
+@kernel
+def _regression(given: Floats, at_random: bool) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """The respondents' means of u and v, variance of u, slope, and residual sum of squares."""
+    result = np.empty((5, given.shape[1]))
+    for d in range(given.shape[1]):
+        mean_x, mean_y, phi = given[1, d], given[2, d], given[9, d]
+        var_x, cov_xy, var_y = given[3, d], given[4, d], given[5, d]
+        with_x, with_y = (1 - phi) * var_x + phi * cov_xy, (1 - phi) * cov_xy + phi * var_y
+        var_u = (1 - phi) * with_x + phi * with_y
+        determinant = max(var_x * var_y - cov_xy**2, 0.0) * (1.0 if at_random else phi**2)
+        result[0, d] = (1 - phi) * mean_x + phi * mean_y
+        result[1, d], result[2, d] = mean_y if at_random else mean_x, var_u
+        result[3, d] = (with_y if at_random else with_x) / var_u
+        result[4, d] = given[0, d] * determinant / var_u
+    return result[0], result[1], result[2], result[3], result[4]
+
+
+@kernel
 def _redraw(
     larger: Floats,
     larger_ss: Floats,
@@ -87,15 +92,19 @@ def _redraw(
     smaller: Floats,
     smaller_ss: Floats,
     smaller_df: float,
+    bad: Integers,
     state: Integers,
 ) -> None:
-    """Redraw pairs of variances that are out of order; in the end, make them equal."""
-    larger_ss, smaller_ss, _ = np.broadcast_arrays(larger_ss, smaller_ss, larger)
-    bad = np.flatnonzero(larger <= smaller)
+    """Redraw the `bad` pairs of variances until they are in order; in the end, make them equal."""
+    count = len(bad)
     for _ in range(_REDRAWS):
-        larger[bad] = larger_ss[bad] / chi_squares(state, larger_df, len(bad))
-        smaller[bad] = smaller_ss[bad] / chi_squares(state, smaller_df, len(bad))
-        bad = bad[larger[bad] <= smaller[bad]]
-        if len(bad) == 0:
+        if count == 0:
             break
-    larger[bad] = smaller[bad]
+        first, second = chi_squares(state, larger_df, count), chi_squares(state, smaller_df, count)
+        count = 0
+        for k in range(len(first)):
+            d = bad[count] = bad[k]
+            larger[d], smaller[d] = larger_ss[d] / first[k], smaller_ss[d] / second[k]
+            count += larger[d] <= smaller[d]
+    for d in bad[:count]:
+        larger[d] = smaller[d]

@@ -1,70 +1,105 @@
-"""Bootstrap samples of the sufficient statistics, as case weights on cross-products."""
+"""Replicates of the sufficient statistics, as weights on the sums of sampling units."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.jit import kernel
-from nonignorable.estimators.ppma.moments import SampleMoments, split_by_response
-from nonignorable.estimators.ppma.variates import state_from, uniforms
+from nonignorable.estimators.ppma.moments import SampleMoments
+from nonignorable.estimators.ppma.variates import random_words
 
-# Rows are resampled a block at a time, which keeps memory flat and the weights in cache.
-_BLOCK = 1024
+#: Resamples are drawn this many counts at a time, which keeps memory flat and them in cache.
+_COUNTS_AT_ONCE = 40_000
 
 
-def bootstrap_moments(
-    covariates: Floats, y: Floats, resamples: int, rng: np.random.Generator
-) -> SampleMoments:
-    """Resample all units, so that the number of respondents varies too."""
-    respondents, nonrespondents = split_by_response(covariates, y)
-    r = rng.binomial(len(y), len(respondents) / len(y), resamples)
+class UnitSums(NamedTuple):
+    """For each unit, such as a row or a cluster, its part of all that the ML estimate needs.
+
+    That is the respondents' weight, sums and cross-products, and the others' weight and sums.
+    """
+
+    sums: Floats
+    #: Of the covariates and outcome. Sums about it lose no digits.
+    centre: Floats
+
+    @classmethod
+    def of(cls, z: Floats, y: Floats, centre: Floats, weights: Floats, unit: Integers) -> Self:
+        """`y` is NaN where missing, and `unit` numbers each row's unit from 0."""
+        return cls(_sum_by_unit(z, y, centre, weights, unit, unit.max() + 1), centre)
+
+    def bootstrap(self, resamples: int, state: Integers) -> Floats:
+        """The totals of resamples of all units, so that the number of respondents varies too."""
+        units = len(self.sums)
+        step = max(_COUNTS_AT_ONCE // units, 50)
+        batches = (min(step, resamples - done) for done in range(0, resamples, step))
+        return np.concatenate([_counts(state, batch, units) @ self.sums for batch in batches])
+
+
+def moments_of_totals(totals: Floats, centre: Floats) -> SampleMoments:
+    """The leading axes of `totals` carry over. The nonrespondents' covariance is left at 0."""
+    shape, width = totals.shape[:-1], centre.shape[-1]
+    flat = _moments(totals.reshape(-1, totals.shape[-1]), width)
+    size, mean, covariance, size0, mean0 = (part.reshape(shape + part.shape[1:]) for part in flat)
     return SampleMoments(
-        bootstrap_group(respondents, r, rng), bootstrap_group(nonrespondents, len(y) - r, rng)
+        Group(size, mean + centre, covariance),
+        Group(size0, mean0 + centre[..., :-1], np.zeros((width - 1, width - 1))),
     )
 
 
-def bootstrap_group(columns: Floats, sizes: Integers, rng: np.random.Generator) -> Group:
-    """The moments of one resample of the rows for each of `sizes`."""
-    centre, state = columns.sum(axis=0) / len(columns), state_from(rng)
-    left, sums = sizes, np.zeros((1, 1))
-    for start in range(0, len(columns), _BLOCK):
-        block = columns[start : start + _BLOCK] - centre
-        share = len(block) / (len(columns) - start)
-        taken = left if share == 1 else rng.binomial(left, share)
-        left = left - taken
-        sums = sums + _resampled_sums(block, taken, state)
-    mean, covariance = _moments_of_sums(sums, sizes, len(centre))
-    return Group(sizes.astype(float), mean + centre, covariance)
+@kernel
+def _sum_by_unit(
+    z: Floats, y: Floats, centre: Floats, weights: Floats, unit: Integers, units: int
+) -> Floats:
+    width = len(centre)
+    sums, row = np.zeros((units, width * (width + 5) // 2 + 1)), np.empty(width + 1)
+    row[0] = 1
+    for i in range(len(y)):
+        for j in range(width):
+            row[j + 1] = (z[i, j] if j < width - 1 else y[i]) - centre[j]
+        total, start = sums[unit[i]], width
+        if np.isnan(y[i]):
+            for j in range(width):
+                total[j] += weights[i] * row[j]
+            continue
+        for j in range(width + 1):
+            products, factor = total[start:], weights[i] * row[j]
+            for k in range(j + 1):
+                products[k] += factor * row[k]
+            start += j + 1
+    return sums
 
 
 @kernel
-def _resampled_sums(block: Floats, sizes: Integers, state: Integers) -> Floats:
-    """For each resample, the sums of the columns and then of their distinct products."""
-    rows, width = block.shape
-    terms = np.empty((rows, width * (width + 3) // 2))
-    for row in range(rows):
-        product = width
+def _moments(totals: Floats, width: int) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    count = len(totals)
+    mean, covariance = np.empty((count, width)), np.empty((count, width, width))
+    mean0 = np.empty((count, width - 1))
+    for b in range(count):
+        for j in range(width - 1):
+            mean0[b, j] = totals[b, j + 1] / totals[b, 0] if totals[b, 0] else 0.0
+        share, start = 1 / totals[b, width] if totals[b, width] else 0.0, width + 1
         for j in range(width):
-            terms[row, j] = block[row, j]
+            mean[b, j] = totals[b, start] * share
             for k in range(j + 1):
-                terms[row, product] = block[row, j] * block[row, k]
-                product += 1
-    weights = np.zeros((len(sizes), rows))
-    for resample, size in enumerate(sizes):
-        for position in uniforms(state, size):
-            weights[resample, np.uint32(position * rows)] += 1
-    return weights @ terms
-
-
-@kernel
-def _moments_of_sums(sums: Floats, sizes: Integers, width: int) -> tuple[Floats, Floats]:
-    mean, covariance = np.empty((len(sizes), width)), np.empty((len(sizes), width, width))
-    for b, size in enumerate(sizes):
-        product, weight = width, 1 / max(size, 1)
-        for j in range(width):
-            mean[b, j] = sums[b, j] * weight
-            for k in range(j + 1):
-                value = sums[b, product] * weight - mean[b, j] * mean[b, k]
+                value = totals[b, start + k + 1] * share - mean[b, j] * mean[b, k]
                 covariance[b, j, k] = covariance[b, k, j] = value
-                product += 1
-    return mean, covariance
+            start += j + 2
+    return totals[:, width].copy(), mean, covariance, totals[:, 0].copy(), mean0
+
+
+@kernel
+def _counts(state: Integers, resamples: int, units: int) -> Floats:
+    """How often each resample takes each unit. Each half of a word picks one."""
+    counts, tally = np.empty((resamples, units)), np.zeros(units, np.uint8)
+    halves = random_words(state, (resamples * units + 1) // 2).view(np.uint32)
+    for i in range(len(halves)):
+        halves[i] = (np.uint64(halves[i]) * np.uint64(np.uint32(units))) >> np.uint64(32)
+    for resample in range(resamples):
+        picks = halves[resample * units :]
+        for i in range(units):
+            tally[picks[i]] += np.uint8(1)
+        for i in range(units):
+            counts[resample, i], tally[i] = tally[i], 0
+    return counts

@@ -31,10 +31,11 @@ def build_pool(x: Floats, intercepts: Floats, slopes: Floats) -> Pool:
     unsorted = np.empty(len(x) * len(slopes))
     bins = np.empty(len(unsorted), np.uint8)
     for draw in range(len(slopes)):
+        row, homes = unsorted[draw * len(x) :], bins[draw * len(x) :]
+        intercept, inverse = intercepts[draw], 1 / slopes[draw]
         for j in range(len(x)):
-            value = (x[j] - intercepts[draw]) / slopes[draw]
-            unsorted[draw * len(x) + j] = value
-            bins[draw * len(x) + j] = segment_of(value, origin, width, BINS - 1)
+            row[j] = (x[j] - intercept) * inverse
+            homes[j] = segment_of(row[j], origin, width, BINS - 1)
     starts = np.zeros(BINS + 1, np.int64)
     for home in bins:
         starts[home + 1] += 1
@@ -56,22 +57,20 @@ def build_pool(x: Floats, intercepts: Floats, slopes: Floats) -> Pool:
 
 @kernel
 def spline_ranges(pool: Pool, spline: SplineDraws) -> tuple[Floats, Floats]:
-    """The least and greatest value of each draw's curve over each bin."""
+    """The least and greatest value of the curve, by draw and bin."""
     origin, spacing, intercepts, slopes, sd = spline
-    knots = slopes.shape[1] - 1
+    knots = len(slopes) - 1
     least, greatest = np.empty((BINS, len(sd))), np.empty((BINS, len(sd)))
     for g in range(BINS):
         low, high = pool.low[g], pool.high[g]
-        first, last = (
-            segment_of(low, origin, spacing, knots),
-            segment_of(high, origin, spacing, knots),
-        )
+        first = np.int64(segment_of(low, origin, spacing, knots))
+        last = np.int64(segment_of(high, origin, spacing, knots))
         for draw in range(len(sd)):
-            least[g, draw] = greatest[g, draw] = intercepts[draw, first] + slopes[draw, first] * low
+            least[g, draw] = greatest[g, draw] = intercepts[first, draw] + slopes[first, draw] * low
         for segment in range(first, last + 1):
             end = high if segment == last else origin + (segment + 1) * spacing
             for draw in range(len(sd)):
-                value = intercepts[draw, segment] + slopes[draw, segment] * end
+                value = intercepts[segment, draw] + slopes[segment, draw] * end
                 least[g, draw] = min(least[g, draw], value)
                 greatest[g, draw] = max(greatest[g, draw], value)
-    return least, greatest
+    return least.T.copy(), greatest.T.copy()

@@ -9,10 +9,11 @@ Where they are sparse, rejection gives up and the literal form takes over.
 import numpy as np
 
 from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.elementary import exp, log
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.donors import BINS, Pool, build_pool, spline_ranges
 from nonignorable.estimators.ppma.spline import SplineDraws, segment_of
-from nonignorable.estimators.ppma.variates import exponentials, normals, state_from, uniforms
+from nonignorable.estimators.ppma.variates import exponentials, normals, random_words
 
 # Rejection gives up with probability exp(−W / _DENSE), where W = Σ exp(−δ²/2) counts the donors
 # within reach, or at the latest after _MOST_PROPOSALS.
@@ -20,39 +21,47 @@ _DENSE = 25
 _MOST_PROPOSALS = 400
 # Both forms skip donors that would need an error of more than this many σ to be the nearest.
 _REACH = 5.0
-_SLOTS = 256
+# These affect speed alone. Nonrespondents within _SPAN σ of one another share an envelope.
+_SLOTS, _SPAN, _MOST_AT_ONCE, _SUPPLY = 256, 0.3, 2048, 1500
 
 
 def hot_deck(
-    x: Floats, line: tuple[Floats, Floats], spline: SplineDraws, rng: np.random.Generator
+    x: Floats, line: tuple[Floats, Floats], spline: SplineDraws, state: Integers
 ) -> Floats:
-    """For each spline draw, a row with the Y* of each nonrespondent's donor.
+    """The Y* of each nonrespondent's donor, by nonrespondent and spline draw.
 
     `line` holds draws of the intercept and slope of X on Y*, which make the pool.
     """
     order = np.argsort(x)
-    result = np.empty((len(x), len(spline.sd)))
-    result[order] = _match(x[order], *line, spline, state_from(rng))
-    return result.T
+    return _match(x[order], order, *line, spline, state)
 
 
 @kernel
 def _match(
-    x: Floats, intercepts: Floats, slopes: Floats, spline: SplineDraws, state: Integers
+    x: Floats,
+    rows: Integers,
+    intercepts: Floats,
+    slopes: Floats,
+    spline: SplineDraws,
+    state: Integers,
 ) -> Floats:
+    """`x` is sorted, and `rows` says where each belongs in the result."""
+    matched = np.full((len(x), len(spline.sd)), np.nan)
+    if not np.isfinite(spline.sd.sum() + (intercepts / slopes).sum() + x[0] + x[-1]):
+        return matched
     pool = build_pool(x, intercepts, slopes)
     least, greatest = spline_ranges(pool, spline)
-    matched = _match_by_rejection(x, pool, spline, least, greatest, state)
-    unmatched, targets = np.empty(len(x), np.int64), np.empty(len(x))
+    left_over = _match_by_rejection(x, rows, pool, spline, least, greatest, matched, state)
+    unmatched, targets = np.empty(len(left_over), np.int64), np.empty(len(left_over))
     for draw in range(len(spline.sd)):
         count = 0
-        for j in range(len(x)):
-            if np.isnan(matched[j, draw]):
-                unmatched[count], targets[count] = j, x[j]
-                count += 1
+        for j in left_over:
+            unmatched[count], targets[count] = rows[j], x[j]
+            count += np.isnan(matched[rows[j], draw])
         if count:
-            ranges = least[:, draw], greatest[:, draw]
-            donors = _match_literally(targets[:count], pool, spline, draw, *ranges, state)
+            donors = _match_literally(
+                targets[:count], pool, spline, draw, least[draw], greatest[draw], state
+            )
             for k in range(count):
                 matched[unmatched[k], draw] = donors[k]
     return matched
@@ -61,61 +70,81 @@ def _match(
 @kernel
 def _match_by_rejection(
     x: Floats,
+    rows: Integers,
     pool: Pool,
     spline: SplineDraws,
     least: Floats,
     greatest: Floats,
+    matched: Floats,
     state: Integers,
-) -> Floats:
-    """Donors by nonrespondent and draw, NaN where rejection gave up."""
+) -> Integers:
+    """Fill `matched`, with NaN where rejection gave up. Returns those for whom it may have."""
     values, starts, _, _ = pool
     origin, spacing, intercepts, slopes, sd = spline
-    knots, draws = slopes.shape[1] - 1, len(sd)
+    knots, draws = len(slopes) - 1, len(sd)
     half_precision = 0.5 / (sd * sd)
-    flattest = half_precision.min()
-    low, high = np.empty(BINS), np.empty(BINS)
-    for g in range(BINS):
-        low[g], high[g] = least[g].min(), greatest[g].max()
-    matched = np.empty((len(x), draws))
-    slots, depth = np.empty(_SLOTS + BINS, np.uint8), np.empty(BINS)
-    pending, donors, limits = np.empty(draws, np.uint64), np.empty(draws), np.empty(draws)
-    picks, tests, spent = uniforms(state, 0), uniforms(state, 0), 0
-    for j in range(len(x)):
-        used, mass = _build_envelope(x[j], low, high, flattest, starts, slots, depth)
-        waiting = draws
-        for draw in range(draws):
-            pending[draw] = draw
+    low, high = least[0].copy(), greatest[0].copy()
+    for draw in range(draws):
+        for g in range(BINS):
+            low[g], high[g] = min(low[g], least[draw, g]), max(high[g], greatest[draw, g])
+    span, flattest = _SPAN * sd.min(), half_precision.min()
+    slots, depth = np.empty(_SLOTS + BINS + 16, np.uint8), np.empty(BINS)
+    # A pending match is its nonrespondent, counted from the first of its run, and its draw.
+    pending = np.empty(max(_MOST_AT_ONCE, draws), np.uint32)
+    donors, limits = np.empty(len(pending)), np.empty(len(pending))
+    picks, tests, spent = random_words(state, 0), exponentials(state, 0), 0
+    left_over, left, first = np.empty(len(x), np.int64), 0, 0
+    while first < len(x):
+        end = first + 1
+        while (
+            end < len(x) and x[end] - x[first] < span and (end + 1 - first) * draws <= len(pending)
+        ):
+            end += 1
+        used, mass = _build_envelope(
+            x[first], x[end - 1], low, high, flattest, starts, slots, depth
+        )
+        targets, places, waiting = x[first:end], rows[first:end], (end - first) * draws
+        for j in range(end - first):
+            run = pending[j * draws :]
+            for draw in range(draws):
+                run[draw] = (j << 16) | draw
         for _ in range(int(min(mass / _DENSE, _MOST_PROPOSALS))):
             if spent + waiting > len(picks):
-                batch = waiting + 500
-                picks, tests, spent = uniforms(state, batch), exponentials(state, batch), 0
+                batch = waiting + _SUPPLY
+                picks, tests, spent = random_words(state, batch), exponentials(state, batch), 0
             for i in range(waiting):
-                position = picks[np.uint64(spent + i)] * used
-                g = slots[np.uint32(position)]
-                within = (position - int(position)) * (starts[g + 1] - starts[g])
-                donors[i] = values[np.uint64(starts[g] + int(within))]
+                word = picks[np.uint64(spent + i)]
+                g = slots[((word >> np.uint64(32)) * np.uint64(used)) >> np.uint64(32)]
+                within = np.uint64(np.uint32(word)) * np.uint64(
+                    starts[g + np.uint64(1)] - starts[g]
+                )
+                donors[i] = values[np.uint64(starts[g]) + (within >> np.uint64(32))]
                 limits[i] = depth[g] + tests[np.uint64(spent + i)]
             spent += waiting
             # Counting rejections, not branching on them, spares the processor wrong guesses.
-            rejected = np.uint64(0)
+            rejected = 0
             for i in range(waiting):
-                donor, column = donors[i], pending[i]
+                donor, who, column = donors[i], np.uint16(pending[i] >> 16), np.uint16(pending[i])
                 segment = segment_of(donor, origin, spacing, knots)
-                miss = intercepts[column, segment] + slopes[column, segment] * donor - x[j]
-                matched[j, column] = donor
-                pending[rejected] = column
-                rejected += np.uint64(half_precision[column] * miss * miss > limits[i])
-            waiting = int(np.int64(rejected))
+                miss = intercepts[segment, column] + slopes[segment, column] * donor - targets[who]
+                matched[np.uint64(places[who]), column] = donor
+                pending[np.uint64(rejected)] = pending[i]
+                rejected += half_precision[column] * miss * miss > limits[i]
+            waiting = rejected
             if waiting == 0:
                 break
         for i in range(waiting):
-            matched[j, pending[i]] = np.nan
-    return matched
+            matched[places[pending[i] >> 16], pending[i] & 0xFFFF] = np.nan
+        for j in range(first, end if waiting else first):
+            left_over[left], left = j, left + 1
+        first = end
+    return left_over[:left]
 
 
 @kernel
 def _build_envelope(
-    x: float,
+    first: float,
+    last: float,
     low: Floats,
     high: Floats,
     half_precision: float,
@@ -123,25 +152,31 @@ def _build_envelope(
     slots: Integers,
     depth: Floats,
 ) -> tuple[int, float]:
-    """Bound exp(−δ²/2), for every draw, by exp(−depth[g]) on bin g.
+    """Bound exp(−δ²/2) by exp(−depth[g]) on bin g, for every draw and x from `first` to `last`.
 
     Each bin gets slots in proportion to its mass under that bound, so that a uniform slot is a
     proposal. Returns the number of slots used and the total mass.
     """
-    total = 0.0
-    for g in range(BINS):
-        exponent = half_precision * max(low[g] - x, x - high[g], 0.0) ** 2
+    total, bins = 0.0, len(depth)
+    for g in range(bins):
+        exponent = half_precision * max(low[g] - last, first - high[g], 0.0) ** 2
         mass = float(starts[g + 1] - starts[g]) if exponent < _REACH**2 / 2 else 0.0
-        depth[g] = mass * np.exp(-exponent) if mass and exponent else mass
+        depth[g] = mass * exp(-exponent)
         total += depth[g]
+    if total == 0:
+        return 0, 0.0
     # The half keeps rounding error from deciding the count of a bin that has all the mass.
     used, slot_mass = 0, total / (_SLOTS - 0.5)
-    for g in range(BINS):
-        if depth[g]:
-            count = int(depth[g] / slot_mass) + 1
-            slots[used : used + count] = g
-            used += count
-            depth[g] = np.log((starts[g + 1] - starts[g]) / (count * slot_mass))
+    for g in range(bins):
+        depth[g] = np.ceil(depth[g] * (1 / slot_mass))
+    for g in range(bins):
+        # Sixteen at a time, since the next bin overwrites any that are too many.
+        for start in range(used, used + int(depth[g]), 16):
+            for k in range(16):
+                slots[np.uint64(start + k)] = g
+        used += int(depth[g])
+    for g in range(bins):
+        depth[g] = log(max(starts[g + 1] - starts[g], 1) / (max(depth[g], 1.0) * slot_mass))
     return used, used * slot_mass
 
 
@@ -158,23 +193,35 @@ def _match_literally(
     """The donor nearest each of the sorted `targets`, in one draw."""
     values, starts, _, _ = pool
     origin, spacing, intercepts, slopes, sds = spline
-    knots, sd = slopes.shape[1] - 1, sds[draw]
+    knots, sd = len(slopes) - 1, sds[draw]
     distance, best = np.full(len(targets), np.inf), np.full(len(targets), np.nan)
-    gaps = np.full(BINS, np.inf)
-    for g in range(BINS):
-        for target in targets:
-            gaps[g] = min(gaps[g], max(least[g] - target, target - greatest[g]))
+    gaps = np.full(len(least), np.inf)
+    for target in targets:
+        for g in range(len(gaps)):
+            gap = max(least[g] - target, target - greatest[g])
+            gaps[g] = min(gaps[g], gap if starts[g] < starts[g + 1] else np.inf)
     # The nearest bins go first, so that the far ones can be skipped.
-    for g in np.argsort(gaps):
-        within_reach = False
+    for _ in range(len(gaps)):
+        g = int(np.argmin(gaps))
+        if not gaps[g] - _REACH * sd < distance.max():
+            break
+        # The span of X in which one of this bin's donors could be the nearest yet to some target.
+        gaps[g], lowest, highest = np.inf, np.inf, -np.inf
         for k, target in enumerate(targets):
-            within_reach |= max(least[g] - target, target - greatest[g]) - _REACH * sd < distance[k]
-        if not within_reach or starts[g] == starts[g + 1]:
+            if max(least[g] - target, target - greatest[g]) - _REACH * sd < distance[k]:
+                lowest, highest = (
+                    min(lowest, target - distance[k]),
+                    max(highest, target + distance[k]),
+                )
+        if lowest > highest:
             continue
-        for index, error in enumerate(normals(state, starts[g + 1] - starts[g])):
-            donor = values[starts[g] + index]
-            segment = segment_of(donor, origin, spacing, knots)
-            donor_x = intercepts[draw, segment] + slopes[draw, segment] * donor + sd * error
+        donors = values[starts[g] : starts[g + 1]]
+        drawn = normals(state, len(donors))
+        for i in range(len(donors)):
+            segment = segment_of(donors[i], origin, spacing, knots)
+            donor_x = intercepts[segment, draw] + slopes[segment, draw] * donors[i] + sd * drawn[i]
+            if not lowest < donor_x < highest:
+                continue
             above, end = 0, len(targets)
             while above < end:
                 middle = (above + end) // 2
@@ -182,10 +229,10 @@ def _match_literally(
             # Once a target has a nearer donor, so have all those beyond it.
             k = above
             while k < len(targets) and targets[k] - donor_x < distance[k]:
-                distance[k], best[k] = targets[k] - donor_x, donor
+                distance[k], best[k] = targets[k] - donor_x, donors[i]
                 k += 1
             k = above - 1
             while k >= 0 and donor_x - targets[k] < distance[k]:
-                distance[k], best[k] = donor_x - targets[k], donor
+                distance[k], best[k] = donor_x - targets[k], donors[i]
                 k -= 1
     return best

@@ -1,28 +1,30 @@
 """Multiple imputation by the spline proxy pattern-mixture model, and Rubin's rules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.hot_deck import hot_deck
 from nonignorable.estimators.ppma.spline import (
     Chain,
     Smoother,
     SplineDraws,
     draw_predictive,
-    fit_spline,
+    fit_splines,
     spline_mean,
 )
+from nonignorable.estimators.ppma.variates import chi_squares, normals
 
 _DONORS_PER_NONRESPONDENT = 100
+#: More copies of the same donors than make this many would cost time and change nothing.
+_ENOUGH_DONORS = 100_000
 _REDRAWS = 21
 #: Lines (a, b), each of which makes a donor (x − a) / b of every nonrespondent's x. They come from
 #: the respondents' Y* and X, the nonrespondents' X, and the spline.
-DonorLines = Callable[
-    [Floats, Floats, Floats, SplineDraws, np.random.Generator], tuple[Floats, Floats]
-]
+DonorLines = Callable[[Floats, Floats, Floats, SplineDraws, Integers], tuple[Floats, Floats]]
 
 
 class Pooled(NamedTuple):
@@ -40,64 +42,99 @@ def impute_by_spline(
     smoother: Smoother,
     chain: Chain,
     donors: DonorLines,
-    rng: np.random.Generator,
-) -> Floats:
-    """A row of values for the NaNs of `y` from each kept draw.
+    states: Integers,
+) -> Iterator[Floats]:
+    """For each row of `x` and `y`, a data set: values for its NaNs, by nonrespondent and draw.
 
     Missingness depends on Y* = weights[0] X + weights[1] Y.
     """
-    missing = np.isnan(y)
-    x_seen, y_seen, x_missing = x[~missing], y[~missing], x[missing]
-    on_x, on_y = weights
-    if on_y == 0:
-        return draw_predictive(fit_spline(x_seen, y_seen, smoother, chain, rng), x_missing, rng)
-    y_star = on_x * x_seen + on_y * y_seen
-    spline = fit_spline(y_star, x_seen, smoother, chain, rng)
-    line = donors(y_star, x_seen, x_missing, spline, rng)
-    return (hot_deck(x_missing, line, spline, rng) - on_x * x_missing) / on_y
+    (on_x, on_y), missing = weights, np.isnan(y)
+    u, v = (x, y) if on_y == 0 else (on_x * x + on_y * y, x)
+    for k, spline in enumerate(fit_splines(u, v, smoother, chain, states)):
+        x_missing, seen = x[k][missing[k]], ~missing[k]
+        if on_y == 0:
+            yield draw_predictive(spline, x_missing, states[k])
+            continue
+        lines = donors(u[k][seen], v[k][seen], x_missing, spline, states[k])
+        y_star = hot_deck(x_missing, lines, spline, states[k])
+        yield _outcomes(y_star, x_missing, on_x, on_y) if on_x else y_star
 
 
-def pool_mean(y_seen: Floats, imputed: Floats) -> Pooled:
-    """Rubin's rules for the mean of `y_seen` completed by each row of `imputed`."""
-    imputations, n = len(imputed), len(y_seen) + imputed.shape[1]
-    centre = y_seen.sum() / len(y_seen)
-    seen, unseen = y_seen - centre, imputed - centre
-    means = unseen.sum(axis=1) / n
-    squares = seen @ seen + np.einsum("ij,ij->", unseen, unseen) / imputations
-    within = (squares - n * (means @ means) / imputations) / (n - 1) / n
-    between = (1 + 1 / imputations) * means.var(ddof=1)
-    total = within + between
-    return Pooled(centre + means.sum() / imputations, np.sqrt(total), between / total)
+def pool_mean(y: Floats, imputed: Floats) -> Pooled:
+    """Rubin's rules for the mean of `y`, with its NaNs filled by each column of `imputed`."""
+    return Pooled(*_pool(y, imputed))
 
 
 def shrunken_line(
-    u: Floats, v: Floats, x: Floats, spline: SplineDraws, rng: np.random.Generator
+    u: Floats, v: Floats, x: Floats, spline: SplineDraws, state: Integers
 ) -> tuple[Floats, Floats]:
     """For one spline draw: copies of a line whose donors have the spread that Y* should have.
 
     The nonrespondents' X is shrunk by the spline's residual variance, about a draw of its mean.
     """
-    curve, residual = spline_mean(spline, u)[0], spline.sd[0] ** 2
-    slope = (u - u.mean()) @ curve / (len(u) * u.var())
-    intercept = curve.mean() - slope * u.mean()
-    variances = len(x) * x.var() / rng.chisquare(len(x) - 1, _REDRAWS)
+    curve, residual = spline_mean(spline, u)[:, 0], spline.sd[0] ** 2
+    mean_u, mean_curve, slope, *_ = _least_squares(u, curve)
+    mean_x, _, _, ss_x, _ = _least_squares(x, x)
+    variances = (ss_x / chi_squares(state, len(x) - 1.0, _REDRAWS)).tolist()
     variance = next((drawn for drawn in variances if drawn > residual), residual)
-    centre = rng.normal(x.mean(), np.sqrt(variance / len(x)))
-    shrink = np.sqrt(max(variance - residual, 1e-4 * residual) / max(x.var(), 1e-12 * residual))
-    copies = np.ones(_DONORS_PER_NONRESPONDENT)
-    return (x.mean() - (centre - intercept) / shrink) * copies, slope / shrink * copies
+    centre = mean_x + np.sqrt(variance / len(x)) * normals(state, 1)[0]
+    shrink = np.sqrt(
+        max(variance - residual, 1e-4 * residual) / max(ss_x / len(x), 1e-12 * residual)
+    )
+    copies = np.ones(min(_DONORS_PER_NONRESPONDENT, -(-_ENOUGH_DONORS // len(x))))
+    intercept = mean_curve - slope * mean_u
+    return (mean_x - (centre - intercept) / shrink) * copies, slope / shrink * copies
 
 
+@kernel
 def posterior_lines(
-    u: Floats, v: Floats, x: Floats, spline: SplineDraws, rng: np.random.Generator
+    u: Floats, v: Floats, x: Floats, spline: SplineDraws, state: Integers
 ) -> tuple[Floats, Floats]:
     """Yang and Little's: posterior draws of the line of X on Y*, for all imputations alike."""
-    count, draws = len(u), _DONORS_PER_NONRESPONDENT
-    mean_u, mean_v = u.sum() / count, v.sum() / count
-    u, v = u - mean_u, v - mean_v
-    ss_u = u @ u
-    slope = u @ v / ss_u
-    residuals = v - slope * u
-    sd = np.sqrt(residuals @ residuals / rng.chisquare(count - 2, draws))
-    slopes = slope + sd / np.sqrt(ss_u) * rng.standard_normal(draws)
-    return mean_v + sd / np.sqrt(count) * rng.standard_normal(draws) - slopes * mean_u, slopes
+    draws = _DONORS_PER_NONRESPONDENT
+    mean_u, mean_v, slope, ss_u, rss = _least_squares(u, v)
+    intercepts, slopes = normals(state, draws), normals(state, draws)
+    for d, chi_square in enumerate(chi_squares(state, len(u) - 2.0, draws)):
+        sd = np.sqrt(rss / chi_square)
+        slopes[d] = slope + sd / np.sqrt(ss_u) * slopes[d]
+        intercepts[d] = mean_v + sd / np.sqrt(len(u)) * intercepts[d] - slopes[d] * mean_u
+    return intercepts, slopes
+
+
+@kernel
+def _least_squares(u: Floats, v: Floats) -> tuple[float, float, float, float, float]:
+    """Both means, the slope, u's sum of squares, and the residual one."""
+    mean_u = mean_v = ss_u = cross = ss_v = 0.0
+    for i in range(len(u)):
+        mean_u, mean_v = mean_u + u[i] * (1 / len(u)), mean_v + v[i] * (1 / len(u))
+    for i in range(len(u)):
+        a, b = u[i] - mean_u, v[i] - mean_v
+        ss_u, cross, ss_v = ss_u + a * a, cross + a * b, ss_v + b * b
+    return mean_u, mean_v, cross / ss_u, ss_u, max(ss_v - cross**2 / ss_u, 0.0)
+
+
+@kernel
+def _outcomes(y_star: Floats, x: Floats, on_x: float, on_y: float) -> Floats:
+    for j in range(len(x)):
+        for draw in range(y_star.shape[1]):
+            y_star[j, draw] = (y_star[j, draw] - on_x * x[j]) * (1 / on_y)
+    return y_star
+
+
+@kernel
+def _pool(y: Floats, imputed: Floats) -> tuple[float, float, float]:
+    n, (m, count) = len(y), imputed.shape
+    centre = ss_seen = ss_imputed = 0.0
+    for value in y:
+        centre += 0.0 if np.isnan(value) else value / (n - m)
+    for value in y:
+        ss_seen += 0.0 if np.isnan(value) else (value - centre) ** 2
+    sums = np.zeros(count)
+    for j in range(m):
+        for draw in range(count):
+            sums[draw] += imputed[j, draw] - centre
+            ss_imputed += (imputed[j, draw] - centre) ** 2
+    shift, _, _, ss_sums, _ = _least_squares(sums, sums)
+    within = (ss_seen + ss_imputed / count - (ss_sums / count + shift**2) / n) / (n - 1) / n
+    between = (1 + 1 / count) * ss_sums / (count - 1) / n**2
+    return centre + shift / n, np.sqrt(within + between), between / (within + between)

@@ -1,6 +1,6 @@
 """The sufficient statistics of the normal proxy pattern-mixture model.
 
-Every array may have a leading axis of bootstrap samples or posterior draws.
+Every array may have leading axes of data sets, bootstrap samples or posterior draws.
 """
 
 from typing import NamedTuple, Self
@@ -9,9 +9,10 @@ import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.group import Group
+from nonignorable.estimators.jit import kernel
 
-# Keeps least squares defined in a bootstrap sample that lacks a rare category.
-_RIDGE = 1e-12
+# A variance below this is none, as in a bootstrap sample that lacks a rare category.
+_NEGLIGIBLE = 1e-13
 
 
 class ProxyMoments(NamedTuple):
@@ -46,15 +47,14 @@ class SampleMoments(NamedTuple):
     @classmethod
     def of(cls, covariates: Floats, y: Floats) -> Self:
         """`y` is NaN where it is missing."""
-        respondents, nonrespondents = split_by_response(covariates, y)
-        return cls(Group.of(respondents), Group.of(nonrespondents))
+        missing = np.isnan(y)
+        seen = np.concatenate([covariates, np.where(missing, 0, y)[..., None]], axis=-1)
+        return cls(Group.weighted(seen, 1.0 - missing), Group.weighted(covariates, 1.0 * missing))
 
     def least_squares(self) -> Floats:
         """The slopes of the outcome on the covariates, among respondents."""
         covariance = self.respondents.covariance
-        gram = covariance[..., :-1, :-1]
-        ridge = _RIDGE * np.eye(gram.shape[-1])
-        return np.linalg.solve(gram + ridge, covariance[..., :-1, -1:])[..., 0]
+        return _solve(_stacked(covariance, 2)).reshape(*covariance.shape[:-2], -1)
 
     def draw_slopes(self, draws: int, rng: np.random.Generator) -> Floats:
         """Posterior draws of those slopes, under the usual flat prior."""
@@ -67,31 +67,73 @@ class SampleMoments(NamedTuple):
 
     def scale_to_outcome(self, slopes: Floats) -> Floats:
         """Rescale `slopes` so that their proxy has the respondents' SD of the outcome."""
-        covariance = self.respondents.covariance
-        var_x = _quadratic_form(covariance[..., :-1, :-1], slopes)
-        return slopes * np.sqrt(covariance[..., -1, -1] / var_x)[..., None]
+        proxy = self.of_proxy(slopes)
+        return slopes * np.sqrt(proxy.var_y / proxy.var_x)[..., None]
 
     def of_proxy(self, slopes: Floats) -> ProxyMoments:
         """The moments of the proxy X = covariates @ slopes."""
         seen, unseen = self
+        shape = np.broadcast_shapes(seen.mean.shape[:-1], slopes.shape[:-1])
+        (mean_x, var_x, cov_xy), (mean_x0, var_x0, _) = (
+            _project(_stacked(mean, 1), _stacked(covariance, 2), _stacked(slopes, 1))
+            for _, mean, covariance in self
+        )
         return ProxyMoments(
             r=seen.size,
-            mean_x=np.vecdot(seen.mean[..., :-1], slopes),
+            mean_x=mean_x.reshape(shape),
             mean_y=seen.mean[..., -1],
-            var_x=_quadratic_form(seen.covariance[..., :-1, :-1], slopes),
-            cov_xy=np.vecdot(seen.covariance[..., :-1, -1], slopes),
+            var_x=var_x.reshape(shape),
+            cov_xy=cov_xy.reshape(shape),
             var_y=seen.covariance[..., -1, -1],
             m=unseen.size,
-            mean_x_missing=np.vecdot(unseen.mean, slopes),
-            var_x_missing=_quadratic_form(unseen.covariance, slopes),
+            mean_x_missing=np.resize(mean_x0, shape),
+            var_x_missing=np.resize(var_x0, shape),
         )
 
 
-def split_by_response(covariates: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """The respondents' covariates and outcome, and the nonrespondents' covariates."""
-    missing = np.isnan(y)
-    return np.column_stack([covariates, y])[~missing], covariates[missing]
+def _stacked(array: Floats, axes: int) -> Floats:
+    """With exactly one axis before its last `axes`."""
+    return np.ascontiguousarray(array).reshape(-1, *array.shape[-axes:])
 
 
-def _quadratic_form(matrix: Floats, vector: Floats) -> Floats:
-    return np.vecdot(vector, np.matvec(matrix, vector))
+@kernel
+def _project(mean: Floats, covariance: Floats, slopes: Floats) -> Floats:
+    """A combination's mean, variance and covariance with Y. A lone row serves all."""
+    width, result = slopes.shape[1], np.empty((3, max(len(mean), len(slopes))))
+    for b in range(result.shape[1]):
+        i, c, s = min(b, len(mean) - 1), min(b, len(covariance) - 1), min(b, len(slopes) - 1)
+        level = variance = with_last = 0.0
+        for j in range(width):
+            inner = covariance[c, j, j] * slopes[s, j] / 2
+            for k in range(j):
+                inner += covariance[c, j, k] * slopes[s, k]
+            level, variance = level + mean[i, j] * slopes[s, j], variance + 2 * inner * slopes[s, j]
+            with_last += covariance[c, -1, j] * slopes[s, j]
+        result[0, b], result[1, b], result[2, b] = level, variance, with_last
+    return result
+
+
+@kernel
+def _solve(covariance: Floats) -> Floats:
+    """By Cholesky's method. A column that is constant or repeats others gets the slope 0."""
+    width = covariance.shape[1] - 1
+    slopes, root = np.empty((len(covariance), width)), np.empty((width + 1, width))
+    for b in range(len(covariance)):
+        # The diagonal holds reciprocals, and the last row the outcome's part.
+        for j in range(width + 1):
+            for k in range(min(j + 1, width)):
+                rest = covariance[b, j, k]
+                for earlier in range(k):
+                    rest -= root[j, earlier] * root[k, earlier]
+                if k < j:
+                    root[j, k] = rest * root[k, k]
+                else:
+                    root[j, j] = (
+                        1 / np.sqrt(rest) if rest > _NEGLIGIBLE * (1 + covariance[b, j, j]) else 0.0
+                    )
+        for j in range(width - 1, -1, -1):
+            rest = root[width, j]
+            for later in range(j + 1, width):
+                rest -= root[later, j] * slopes[b, later]
+            slopes[b, j] = rest * root[j, j]
+    return slopes

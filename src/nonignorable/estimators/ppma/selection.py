@@ -8,17 +8,30 @@ import numpy as np
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.spline import Chain
-from nonignorable.estimators.ppma.variates import chi_squares, normals, normals_above, state_from
+from nonignorable.estimators.ppma.variates import chi_squares, normals, normals_above
 
 
-def impute_by_selection(
-    x: Floats, y: Floats, on_x: float, chain: Chain, rng: np.random.Generator
-) -> Floats:
-    """A row of values for the NaNs of `y` from each kept draw, where w = `on_x` X + Y."""
+def impute_by_regression(x: Floats, y: Floats, count: int, state: Integers) -> Floats:
+    """Proper imputations when U does not depend on Y, by nonrespondent and imputation."""
+    x, y, x_missing, centre = _centred(x, y)
+    slope = x @ y / (x @ x)
+    sd = np.sqrt(np.sum((y - slope * x) ** 2) / chi_squares(state, len(x) - 2.0, count))
+    errors = normals(state, (len(x_missing) + 2) * count).reshape(-1, count) * sd
+    slopes = slope + errors[0] / np.sqrt(x @ x)
+    return centre + errors[1] / np.sqrt(len(x)) + x_missing[:, None] * slopes + errors[2:]
+
+
+def impute_by_selection(x: Floats, y: Floats, on_x: float, chain: Chain, state: Integers) -> Floats:
+    """Values for the NaNs of `y`, by nonrespondent and kept draw, where w = `on_x` X + Y."""
+    x, y, x_missing, centre = _centred(x, y)
+    return np.add(centre, _gibbs(x, y, x_missing, on_x, chain, state).T, order="C")
+
+
+def _centred(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """The respondents' X and Y and the others' X, about the respondents' means; and that of Y."""
     missing = np.isnan(y)
-    x_centre, y_centre = x[~missing].mean(), y[~missing].mean()
-    x, y = x - x_centre, y - y_centre
-    return y_centre + _gibbs(x[~missing], y[~missing], x[missing], on_x, chain, state_from(rng))
+    x, centre = x - x[~missing].mean(), y[~missing].mean()
+    return x[~missing], y[~missing] - centre, x[missing], centre
 
 
 @kernel
@@ -35,7 +48,7 @@ def _gibbs(
     # U is negative for respondents, so its error is the negative of one that is bounded below.
     sign = np.concatenate((-np.ones(r), np.ones(m)))
     bounds, u, imputed = np.empty(r + m), np.empty(r + m), np.empty((chain.kept, m))
-    variances, errors = chi_squares(state, r - 3, iterations), normals(state, 5 * iterations)
+    variances, errors = chi_squares(state, r - 3.0, iterations), normals(state, 5 * iterations)
     c0 = c1 = 0.0
     for iteration in range(iterations):
         z = errors[5 * iteration :]
@@ -63,7 +76,8 @@ def _gibbs(
         level = -by_u * total / r + sd * z[4] / np.sqrt(r)
 
         row, noise = max((iteration - chain.burn_in) // chain.thin, 0), normals(state, m)
+        values, u_missing, w_missing = imputed[row], u[r:], w[r:]
         for j in range(m):
-            imputed[row, j] = level + by_x * x_missing[j] + by_u * u[r + j] + sd * noise[j]
-            w[r + j] = on_x * x_missing[j] + imputed[row, j]
+            values[j] = level + by_x * x_missing[j] + by_u * u_missing[j] + sd * noise[j]
+            w_missing[j] = on_x * x_missing[j] + values[j]
     return imputed

@@ -1,4 +1,4 @@
-"""The Bayesian penalized linear spline, by Gibbs sampling."""
+"""The Bayesian penalized linear spline, by Gibbs sampling, for many data sets side by side."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,12 @@ import numpy as np
 
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
-from nonignorable.estimators.ppma.variates import chi_squares, exponentials, normals, state_from
+from nonignorable.estimators.ppma.variates import chi_squares, exponentials, normals
+
+#: This many chains advance together, each in a lane of the processor's vectors.
+LANES = 32
+#: Variates are drawn for this many iterations at a time, so that they stay in cache.
+_STRETCH = 250
 
 
 class Smoother(NamedTuple):
@@ -24,7 +29,7 @@ class Chain(NamedTuple):
 
 
 class SplineDraws(NamedTuple):
-    """For each draw, a line on each segment between equally spaced knots, and the residual SD."""
+    """By segment between equally spaced knots and by draw, a line; and by draw, the residual SD."""
 
     origin: float
     spacing: float
@@ -33,117 +38,187 @@ class SplineDraws(NamedTuple):
     sd: Floats
 
 
-def fit_spline(
-    u: Floats, v: Floats, smoother: Smoother, chain: Chain, rng: np.random.Generator
-) -> SplineDraws:
-    """Draw from the posterior of the regression of `v` on `u`.
+def fit_splines(
+    u: Floats, v: Floats, smoother: Smoother, chain: Chain, states: Integers
+) -> list[SplineDraws]:
+    """Draw from the posterior of the regression of each row of `v` on that of `u`, NaNs aside.
 
     The line is projected out and the knot columns are rotated to be orthogonal, once. The chain
     is the usual one, but an iteration costs O(knots) and does not touch the data.
     """
-    origin, (knots, prior) = float(u.min()), smoother
-    spacing = (float(u.max()) - origin) / (knots + 1)
-    positions = origin + spacing * np.arange(1, knots + 1)
-    mean_u = u.sum() / len(u)
-    means, on_u, gram, ss_u = _project_off_line(u - mean_u, v, positions - mean_u)
-    eigenvalues, rotation = np.linalg.eigh(gram[:-1, :-1])
-    cross = gram[-1, :-1] @ rotation
-    rotated, line_noise, sd = _gibbs(
-        np.maximum(eigenvalues, 0), cross, gram[-1, -1], len(u), prior, *chain, state_from(rng)
+    summary, means, on_u, gram = _project_off_line(u, v, smoother.knots)
+    origin, spacing, rows, mean_u, ss_u = summary.T[:, :, None]
+    eigenvalues, rotation = np.linalg.eigh(np.nan_to_num(gram[:, :-1, :-1]))
+    cross = (gram[:, -1:, :-1] @ rotation)[:, 0]
+    data = np.column_stack([np.maximum(eigenvalues, 0), cross, gram[:, -1, -1], rows])
+    drawn = np.concatenate(
+        [
+            _gibbs(data[k : k + LANES], smoother.prior, *chain, states[k : k + LANES])
+            for k in range(0, len(data), LANES)
+        ]
     )
-    bends = rotated @ rotation.T
-    slope = on_u[-1] - bends @ on_u[:-1] + line_noise[1] / np.sqrt(ss_u)
-    level = means[-1] - bends @ means[:-1] + line_noise[0] / np.sqrt(len(u))
-    intercepts = np.column_stack([level - slope * mean_u, -bends * positions]).cumsum(axis=1)
-    slopes = np.column_stack([slope, bends]).cumsum(axis=1)
-    return SplineDraws(origin, spacing, intercepts, slopes, sd)
+    bends, sd = rotation @ drawn[:, :-3], drawn[:, -1].copy()
+    slope = on_u[:, -1:] - (on_u[:, None, :-1] @ bends)[:, 0] + drawn[:, -2] / np.sqrt(ss_u)
+    level = means[:, -1:] - (means[:, None, :-1] @ bends)[:, 0] + drawn[:, -3] / np.sqrt(rows)
+    positions = (origin + spacing * np.arange(1, smoother.knots + 1))[:, :, None]
+    intercepts = np.hstack([(level - slope * mean_u)[:, None], -bends * positions]).cumsum(axis=1)
+    slopes = np.hstack([slope[:, None], bends]).cumsum(axis=1)
+    return list(map(SplineDraws, *summary[:, :2].T.tolist(), intercepts, slopes, sd))
 
 
 @kernel
 def segment_of(u: float, origin: float, spacing: float, knots: int) -> int:
-    return int(min(max((u - origin) * (1 / spacing), 0.0), knots))
+    position = (u - origin) * (1 / spacing)
+    return np.uint64(np.int32(min(position, knots) if position > 0 else 0.0))  # type: ignore[return-value]
 
 
 @kernel
 def spline_mean(spline: SplineDraws, u: Floats) -> Floats:
-    """Each draw's curve at `u`, in a row."""
+    """By `u` and draw."""
     origin, spacing, intercepts, slopes, sd = spline
-    curves = np.empty((len(sd), len(u)))
+    curves = np.empty((len(u), len(sd)))
     for i in range(len(u)):
-        segment = segment_of(u[i], origin, spacing, slopes.shape[1] - 1)
+        segment = segment_of(u[i], origin, spacing, len(slopes) - 1)
         for draw in range(len(sd)):
-            curves[draw, i] = intercepts[draw, segment] + slopes[draw, segment] * u[i]
+            curves[i, draw] = intercepts[segment, draw] + slopes[segment, draw] * u[i]
     return curves
 
 
-def draw_predictive(spline: SplineDraws, u: Floats, rng: np.random.Generator) -> Floats:
-    """For each draw, a row of new responses at `u`."""
-    noise = normals(state_from(rng), len(spline.sd) * len(u)).reshape(-1, len(u))
-    return spline_mean(spline, u) + spline.sd[:, None] * noise
+@kernel
+def draw_predictive(spline: SplineDraws, u: Floats, state: Integers) -> Floats:
+    """New responses, by `u` and draw."""
+    values, sd = spline_mean(spline, u), spline.sd
+    noise = normals(state, values.size).reshape(values.shape)
+    for i in range(len(u)):
+        for draw in range(len(sd)):
+            values[i, draw] += sd[draw] * noise[i, draw]
+    return values
 
 
 @kernel
-def _project_off_line(u: Floats, v: Floats, knots: Floats) -> tuple[Floats, Floats, Floats, float]:
-    """Regress the knot columns and `v` on centred `u`.
+def _project_off_line(us: Floats, vs: Floats, knots: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Regress the knot columns and v on u, from sums over the segments.
 
-    Returns their means, their slopes, the cross-products of their residuals, and Σu².
+    By data set: the knots' origin and spacing, the count, u's mean and sum of squares; and those
+    columns' means, slopes, and cross-products of residuals.
     """
-    width = len(knots) + 1
-    columns = np.empty((width, len(u)))
-    means, slopes = np.empty(width), np.empty(width)
-    ss_u = 0.0
-    for value in u:
-        ss_u += value * value
-    for k in range(width):
-        total = product = 0.0
-        for i in range(len(u)):
-            columns[k, i] = max(u[i] - knots[k], 0.0) if k < len(knots) else v[i]
-            total += columns[k, i]
-            product += columns[k, i] * u[i]
-        means[k], slopes[k] = total / len(u), product / ss_u
-        for i in range(len(u)):
-            columns[k, i] -= means[k] + slopes[k] * u[i]
-    return means, slopes, columns @ columns.T, ss_u
+    summary, gram = np.empty((len(us), 5)), np.empty((len(us), knots + 1, knots + 1))
+    means, slopes = np.empty((len(us), knots + 1)), np.empty((len(us), knots + 1))
+    for b in range(len(us)):
+        u, v, count = np.empty(us.shape[1]), np.empty(us.shape[1]), 0
+        for i in range(us.shape[1]):
+            u[count], v[count] = us[b, i], vs[b, i]
+            count += not np.isnan(us[b, i] + vs[b, i])
+        low, high, mean_u, mean_v = np.inf, -np.inf, 0.0, 0.0
+        for i in range(count):
+            low, high, mean_u, mean_v = (
+                min(low, u[i]),
+                max(high, u[i]),
+                mean_u + u[i],
+                mean_v + v[i],
+            )
+        spacing, mean_u, mean_v = (high - low) / (knots + 1), mean_u / count, mean_v / count
+        # Of 1, u, u², v, uv and v², from each knot upwards.
+        tails = np.zeros((knots + 1, 6))
+        for i in range(count):
+            x, y, k = u[i] - mean_u, v[i] - mean_v, segment_of(u[i], low, spacing, knots)
+            for term, value in enumerate((1.0, x, x * x, y, x * y, y * y)):
+                tails[k, term] += value
+        for k in range(knots, 0, -1):
+            for term in range(6):
+                tails[k - 1, term] += tails[k, term]
+        ss_u = tails[0, 2]
+        means[b, knots], slopes[b, knots] = mean_v, tails[0, 4] / ss_u
+        gram[b, knots, knots] = tails[0, 5] - tails[0, 4] ** 2 / ss_u
+        for k in range(knots):
+            knot, above = low + (k + 1) * spacing - mean_u, tails[k + 1]
+            total, with_u = above[1] - knot * above[0], above[2] - knot * above[1]
+            means[b, k], slopes[b, k] = total / count, with_u / ss_u
+            gram[b, k, knots] = gram[b, knots, k] = (
+                above[4] - knot * above[3] - with_u * slopes[b, knots]
+            )
+            for j in range(k + 1):
+                product = with_u - (knot - (k - j) * spacing) * total
+                gram[b, j, k] = gram[b, k, j] = (
+                    product - total * means[b, j] - with_u * slopes[b, j]
+                )
+        for column, value in enumerate((low, spacing, float(count), mean_u, ss_u)):
+            summary[b, column] = value
+    return summary, means, slopes, gram
 
 
 @kernel
 def _gibbs(
-    eigenvalues: Floats,
-    cross: Floats,
-    line_rss: float,
-    rows: int,
-    prior: float,
-    burn_in: int,
-    thin: int,
-    kept: int,
-    state: Integers,
-) -> tuple[Floats, Floats, Floats]:
-    """Kept draws of the rotated knot coefficients, of the line's two errors, and of σ."""
-    knots, iterations = len(eigenvalues), burn_in + thin * kept
-    errors = normals(state, iterations * knots).reshape(iterations, knots)
-    tau_draws = chi_squares(state, knots + 2 * prior, iterations)
-    sigma_draws = chi_squares(state, rows + 2 * prior, iterations)
-    # Unless it is kept, the line matters only through the sum of its two squared errors.
-    line_draws = exponentials(state, iterations)
-    line_noise = normals(state, 2 * kept).reshape(2, kept)
-    coefficients, sd = np.empty((kept, knots)), np.empty(kept)
-    sigma2 = penalty = 1.0
-    for draw in range(kept):
-        end = burn_in + thin * (draw + 1)
-        line_draws[end - 1] = (line_noise[0, draw] ** 2 + line_noise[1, draw] ** 2) / 2
-        sigma = 0.0
-        for i in range(end - thin if draw else 0, end):
-            sigma = np.sqrt(sigma2)
-            rss, squares = line_rss + 2 * sigma2 * line_draws[i], 0.0
+    data: Floats, prior: float, burn_in: int, thin: int, kept: int, states: Integers
+) -> Floats:
+    """By data set and kept draw: the rotated knot coefficients, the line's two errors, and σ.
+
+    A row of `data` has the eigenvalues, the cross-products with v, the line's RSS, and the count.
+    Unused lanes run too, so that a data set's arithmetic is the same whatever its neighbours.
+    """
+    sets, knots = len(data), data.shape[1] // 2 - 1
+    given, variates = np.ones((data.shape[1], LANES)), np.ones((_STRETCH, knots + 3, LANES))
+    drawn = np.empty((sets, knots + 3, kept))
+    for lane in range(sets):
+        for k in range(data.shape[1]):
+            given[k, lane] = data[lane, k]
+        for k, error in enumerate(normals(states[lane], 2 * kept)):
+            drawn[lane, knots + k % 2, k // 2] = error
+    # The coefficients; and then σ, σ²/τ², and room for the two sums of squares.
+    current = np.ones((knots + 4, LANES))
+    draw = 0
+    for iteration in range(burn_in + thin * kept):
+        if iteration % _STRETCH == 0:
+            for lane in range(sets):
+                _fill_lane(variates, lane, given[-1, lane], prior, states[lane])
+        now, keep = variates[iteration % _STRETCH], iteration + 1 == burn_in + thin * (draw + 1)
+        for lane in range(sets if keep else 0):
+            # Unless it is kept, the line matters only through the sum of its two squared errors.
+            first, second = drawn[lane, knots, draw], drawn[lane, knots + 1, draw]
+            now[knots, lane] = (first**2 + second**2) / 2
+            drawn[lane, knots, draw] *= current[knots, lane]
+            drawn[lane, knots + 1, draw] *= current[knots, lane]
+        _advance(current, given, now, prior)
+        for lane in range(sets if keep else 0):
             for k in range(knots):
-                shrink = 1 / (eigenvalues[k] + penalty)
-                value = cross[k] * shrink + sigma * errors[i, k] * np.sqrt(shrink)
-                coefficients[draw, k] = value
-                squares += value * value
-                rss += value * (eigenvalues[k] * value - 2 * cross[k])
-            sigma2 = (2 * prior + max(rss, 0.0)) / sigma_draws[i]
-            penalty = sigma2 * (tau_draws[i] / (2 * prior + squares))
-        line_noise[0, draw] *= sigma
-        line_noise[1, draw] *= sigma
-        sd[draw] = np.sqrt(sigma2)
-    return coefficients, line_noise, sd
+                drawn[lane, k, draw] = current[k, lane]
+            drawn[lane, knots + 2, draw] = current[knots, lane]
+        draw += keep
+    return drawn
+
+
+@kernel
+def _fill_lane(variates: Floats, lane: int, rows: float, prior: float, state: Integers) -> None:
+    count, knots = len(variates), variates.shape[1] - 3
+    errors, of_line = (
+        normals(state, count * knots).reshape(count, knots),
+        exponentials(state, count),
+    )
+    of_sigma = chi_squares(state, rows + 2 * prior, count)
+    of_tau = chi_squares(state, knots + 2 * prior, count)
+    for i in range(count):
+        for k in range(knots):
+            variates[i, k, lane] = errors[i, k]
+        variates[i, knots, lane], variates[i, knots + 1, lane] = of_line[i], of_sigma[i]
+        variates[i, knots + 2, lane] = of_tau[i]
+
+
+@kernel
+def _advance(current: Floats, given: Floats, variates: Floats, prior: float) -> None:
+    knots, lanes = len(variates) - 3, current.shape[1]
+    sigma, penalty, rss, squares = current[knots], current[-3], current[-2], current[-1]
+    for lane in range(lanes):
+        rss[lane] = given[2 * knots, lane] + 2 * sigma[lane] ** 2 * variates[knots, lane]
+        squares[lane] = 2 * prior
+    for k in range(knots):
+        eigenvalue, cross, errors, values = given[k], given[knots + k], variates[k], current[k]
+        for lane in range(lanes):
+            root = 1 / np.sqrt(eigenvalue[lane] + penalty[lane])
+            value = (cross[lane] * root + sigma[lane] * errors[lane]) * root
+            values[lane] = value
+            squares[lane] += value * value
+            rss[lane] += value * (eigenvalue[lane] * value - 2 * cross[lane])
+    for lane in range(lanes):
+        variance = (2 * prior + max(rss[lane], 0.0)) / variates[knots + 1, lane]
+        sigma[lane] = np.sqrt(variance)
+        penalty[lane] = variance * variates[knots + 2, lane] / squares[lane]

@@ -3,36 +3,42 @@
 import warnings
 from collections.abc import Iterable
 
+import numpy as np
+
 from nonignorable.analysis.mean.api import sensitivity_of_mean
 from nonignorable.errors import InputError, UnstableResultWarning
-from nonignorable.estimators.interval import Estimate
 from nonignorable.store.recipe import Columns
 from nonignorable.studies.failures import failure
 from nonignorable.studies.ppma import simulate
-from nonignorable.studies.ppma.methods import Replicate
+from nonignorable.studies.ppma.block import Block
 
 #: `marked` is 1 where the library says that the normal model does not fit.
 SCHEMA = simulate.SCHEMA | {"marked": int}
+_METHODS = ("ml", "bayes", "spline")
 
 
-def analyse_all(samples: Iterable[Replicate], lam: str) -> Columns:
-    rows = []
-    for data in samples:
-        for method in ("ml", "bayes", "spline"):
-            estimate, status, marked = _analyse(data, method, lam)
-            rows.append((data.number, method, *estimate, data.design.true_mean, status, marked))
-    return dict(zip(SCHEMA, zip(*rows, strict=True), strict=True))
+def analyse_all(blocks: Iterable[Block], lam: str) -> Columns:
+    with warnings.catch_warnings(action="ignore", category=UnstableResultWarning):
+        return simulate.joined([_analyse(block, lam) for block in blocks])
 
 
-def _analyse(data: Replicate, method: str, lam: str) -> tuple[Estimate, str, bool]:
-    (y, z), rng = data.sample, data.stream(method, lam)
-    try:
-        with warnings.catch_warnings(action="ignore", category=UnstableResultWarning):
+def _analyse(block: Block, lam: str) -> Columns:
+    values, refusals = np.full((len(block.y), len(_METHODS), 5), np.nan), {}
+    for k, rng in enumerate(block.streams("library", lam)):
+        try:
             result = sensitivity_of_mean(
-                outcome=y, covariates=z, lambdas=[float(lam)], methods=[method], rng=rng
+                outcome=block.y[k],
+                covariates=block.z[k],
+                lambdas=[float(lam)],
+                methods=_METHODS,
+                rng=rng,
             )
-    except InputError as refusal:
-        return simulate.NO_ESTIMATE, failure(refusal), False
-    (row,) = result.rows
-    estimate = Estimate(row.estimate, row.se, row.lower, row.upper)
-    return estimate, simulate.status_of(estimate), row.misfit
+        except InputError as refusal:
+            refusals[k] = failure(refusal)
+        else:
+            values[k] = [(r.estimate, r.se, r.lower, r.upper, r.misfit) for r in result.rows]
+    status = simulate.statuses(values[..., :4])
+    for k, refusal_text in refusals.items():
+        status[k] = refusal_text
+    rows = simulate.rows_of(block, _METHODS, values[..., :4], status)
+    return rows | {"marked": values[..., 4].ravel() == 1}

@@ -24,6 +24,8 @@ class Effort:
     imputations: int
     knots: int
     spline_prior: float
+    #: Of t with n − 1 degrees of freedom, for 95% intervals.
+    t_quantile: float
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nonignorable.studies.ppma.design import PAPER_REPLICATIONS, Design
+from nonignorable.studies.ppma.block import draw_samples
+from nonignorable.studies.ppma.design import PAPER_REPLICATIONS
 from nonignorable.studies.ppma.layout import as_printed
-from nonignorable.studies.ppma.methods import complete_cases, ppma_ml, s_ppma
 from nonignorable.studies.ppma.performance import measure
 from nonignorable.studies.ppma.scenarios import Entry, catalogue
-from nonignorable.studies.ppma.simulate import Fitters, built_in, draw_samples, fit_all
+from nonignorable.studies.ppma.simulate import fit_all
 from nonignorable.studies.ppma.study import standard_error
 
 _N = 400
@@ -48,14 +47,18 @@ class Trials:
         )
         return self.published[cell.all(axis=1)].set_index("measure")["value"]
 
-    def run(self, design: Design, fitters: Fitters) -> pd.DataFrame:
-        """One method's value and Monte Carlo error, by measure and in printed units."""
-        rows = pd.DataFrame(fit_all(draw_samples(design, _N, self.seed, self.replicates), fitters))
+    def run(self, entry: Entry, method: str, lam: str = "0", **options: Any) -> pd.DataFrame:
+        """The method's value and Monte Carlo error, by measure and in printed units."""
+        blocks = draw_samples(entry.design, _N, self.seed, self.replicates)
+        rows = pd.DataFrame(
+            fit_all(blocks, [method], lam, entry.effort(_N, self.options | options))
+        )
         rows = rows.assign(scenario="", mechanism="", n=_N, lambda_a=np.nan)
         return as_printed(measure("", rows)).set_index("measure")[["value", "mcse"]]
 
-    def complete_cases(self, design: Design) -> pd.DataFrame:
-        return self.run(design, {("CC", None): built_in(lambda data, _: complete_cases(data))})
+
+def _with(entry: Entry, **changes: Any) -> Entry:
+    return entry._replace(design=replace(entry.design, **changes))
 
 
 def generators(trials: Trials) -> pd.DataFrame:
@@ -63,9 +66,7 @@ def generators(trials: Trials) -> pd.DataFrame:
     printed, records = trials.entries(printed=True), []
     for name, entry in trials.entries().items():
         if entry.misprinted:
-            theirs, ours = (
-                trials.complete_cases(e.design).loc["bias"] for e in (printed[name], entry)
-            )
+            theirs, ours = (trials.run(e, "CC").loc["bias"] for e in (printed[name], entry))
             records.append((name, trials.printed(entry, "", "CC")["bias"], *theirs, *ours))
     values = ["printed_formula", "printed_formula_mcse", "calibrated", "calibrated_mcse"]
     return pd.DataFrame(records, columns=["design", "published", *values])
@@ -75,7 +76,7 @@ def complete_case_intervals(trials: Trials) -> pd.DataFrame:
     records = []
     for name, entry in trials.entries().items():
         if entry.design.cc_divisor == "n":
-            right = trials.complete_cases(replace(entry.design, cc_divisor="r"))["value"]
+            right = trials.run(_with(entry, cc_divisor="r"), "CC")["value"]
             printed = trials.printed(entry, "", "CC")
             pairs = [(printed[key], right[key]) for key in ("ciw", "noncoverage")]
             records.append((name, *pairs[0], *pairs[1]))
@@ -85,12 +86,11 @@ def complete_case_intervals(trials: Trials) -> pd.DataFrame:
 
 def bootstrap_slope(trials: Trials) -> pd.DataFrame:
     entry = trials.entries()["6A"]
-    fit = built_in(partial(ppma_ml, lam=np.inf, effort=entry.effort(_N, trials.options)))
     records: list[tuple[Any, ...]]
     records = [("published", trials.printed(entry, "inf", "PPMA-ML")["ciw"], np.nan)]
     for slope in ("fixed", "recomputed"):
-        design = replace(entry.design, bootstrap_slope=slope)
-        records.append((slope, *trials.run(design, {("PPMA-ML", "inf"): fit}).loc["ciw"]))
+        widths = trials.run(_with(entry, bootstrap_slope=slope), "PPMA-ML", "inf").loc["ciw"]
+        records.append((slope, *widths))
     return pd.DataFrame(records, columns=["slope", "ciw", "mcse"])
 
 
@@ -101,9 +101,7 @@ def spline_prior(trials: Trials) -> pd.DataFrame:
         entry = trials.entries()[name]
         record = [name, published := trials.printed(entry, "0", "S-PPMA")["ciw"]]
         for prior in (1e-5, 1e-4):
-            effort = entry.effort(_N, trials.options | {"knots": None, "spline_prior": prior})
-            fit = built_in(partial(s_ppma, lam=0.0, effort=effort))
-            width, mcse = trials.run(entry.design, {("S-PPMA", "0"): fit}).loc["ciw"]
+            width, mcse = trials.run(entry, "S-PPMA", knots=None, spline_prior=prior).loc["ciw"]
             run = {"published": published, "reproduced": width, "mcse": mcse, "measure": "ciw"}
             se = standard_error(pd.DataFrame([run]).assign(replications=len(trials.replicates)))
             record += [width, (width - published) / se.item()]

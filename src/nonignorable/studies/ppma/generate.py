@@ -1,6 +1,7 @@
-"""Simulating one data set from the description of a design."""
+"""Simulating data sets from the description of a design."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,33 +11,38 @@ from nonignorable.streams import stream
 from nonignorable.studies.ppma.design import Design, Terms, factors_of
 
 
-class Sample(NamedTuple):
+class Samples(NamedTuple):
+    """Data sets, along the first axis."""
+
     #: The outcome, NaN where it is missing.
     y: Floats
     #: The columns that the proxy is made from.
     z: Floats
 
 
-def replicate_sample(design: Design, n: int, seed: int, replicate: int) -> Sample:
-    """The data set that every method and every λ of this replicate sees."""
-    return generate(design, n, stream(seed, "ppma", design.name, n, replicate, "data"))
-
-
-def generate(design: Design, n: int, rng: np.random.Generator) -> Sample:
-    variables: dict[str, Floats] = {"intercept": np.ones(n)}
-    for name, description in design.covariates.items():
-        parameters = dict(description)
-        draw = getattr(rng, parameters.pop("distribution"))
-        variables[name] = draw(**parameters, size=n).astype(float)
-    variables["Y"] = _combine(design.outcome, variables) + rng.normal(0, design.outcome_sd, n)
-    noise = rng.logistic if design.link == "logit" else rng.normal
-    latent = _combine(design.missingness, variables) + noise(0, design.scale, n)
-    missing = latent > 0
+def generate(design: Design, n: int, seed: int, replicates: Sequence[int]) -> Samples:
+    """The data sets that every method and every λ of these replicates see."""
+    drawn = np.empty((len(design.covariates) + 2, len(replicates), n))
+    laws = [dict(description) for description in design.covariates.values()]
+    laws.append({"distribution": "normal", "scale": design.outcome_sd})
+    laws.append(
+        {"distribution": "logistic" if design.link == "logit" else "normal", "scale": design.scale}
+    )
+    methods = [getattr(np.random.Generator, law.pop("distribution")) for law in laws]
+    for k, replicate in enumerate(replicates):
+        rng = stream(seed, "ppma", design.name, n, replicate, "data")
+        for row, method, parameters in zip(drawn, methods, laws, strict=True):
+            row[k] = method(rng, **parameters, size=n)
+    *covariates, error, noise = drawn
+    variables: dict[str, Floats] = dict(zip(design.covariates, covariates, strict=True))
+    variables["intercept"] = np.ones_like(error)
+    variables["Y"] = _combine(design.outcome, variables) + error
+    missing = _combine(design.missingness, variables) + noise > 0
     for name, shift in design.nonrespondent_shift.items():
         variables[name] = variables[name] + shift * missing
     terms = [design.proxy] if design.proxy else [t for t in design.outcome if t != "intercept"]
-    z = np.column_stack([_evaluate(term, variables) for term in terms])
-    return Sample(np.where(missing, np.nan, variables["Y"]), z)
+    z = np.stack([_evaluate(term, variables) for term in terms], axis=-1)
+    return Samples(np.where(missing, np.nan, variables["Y"]), z)
 
 
 def _evaluate(term: str, variables: dict[str, Floats]) -> Floats:
@@ -45,4 +51,5 @@ def _evaluate(term: str, variables: dict[str, Floats]) -> Floats:
 
 
 def _combine(terms: Terms, variables: dict[str, Floats]) -> Floats:
-    return np.dot(list(terms.values()), [_evaluate(term, variables) for term in terms])
+    first, *others = (weight * _evaluate(term, variables) for term, weight in terms.items())
+    return sum(others, start=first)

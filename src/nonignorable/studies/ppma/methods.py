@@ -1,132 +1,91 @@
 """The five methods as the published tables computed them, errors included.
 
-The choices here that are wrong for real data (see docs/reproduction.md) are made nowhere else.
+Each gives a row for every replicate of a block: the estimate, its standard error and its limits.
+The choices here that are wrong for real data (see docs/ppma.md) are made nowhere else.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from nonignorable.arrays import Floats
-from nonignorable.errors import DegenerateDataError
-from nonignorable.estimators.interval import Estimate, posterior_interval, t_interval
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.interval import posterior_intervals, symmetric_intervals
 from nonignorable.estimators.ppma.assumption import phi_of
 from nonignorable.estimators.ppma.bayes import draw_posterior
-from nonignorable.estimators.ppma.bootstrap import bootstrap_moments
+from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
 from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, posterior_lines
 from nonignorable.estimators.ppma.ml import adjusted_mean, adjustment_slope
-from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
-from nonignorable.estimators.ppma.selection import impute_by_selection
+from nonignorable.estimators.ppma.moments import ProxyMoments
+from nonignorable.estimators.ppma.selection import impute_by_regression, impute_by_selection
 from nonignorable.estimators.ppma.spline import Chain, Smoother
-from nonignorable.streams import stream
-from nonignorable.studies.ppma.design import Design, Effort
-from nonignorable.studies.ppma.generate import Sample
+from nonignorable.studies.ppma.block import Block
+from nonignorable.studies.ppma.design import Effort
+
+#: From a block, its random streams, λ and the effort.
+Method = Callable[[Block, Integers, float, Effort], Floats]
 
 
-@dataclass
-class Replicate:
-    """A data set, with the quantities that its methods share."""
-
-    design: Design
-    seed: int
-    number: int
-    sample: Sample
-
-    def stream(self, method: str, lam: str | None) -> np.random.Generator:
-        key = (self.design.name, len(self.sample.y), self.number, method, lam)
-        return stream(self.seed, "ppma", *key)
-
-    @cached_property
-    def y_seen(self) -> Floats:
-        return self.sample.y[~np.isnan(self.sample.y)]
-
-    @cached_property
-    def moments(self) -> SampleMoments:
-        r, needed = len(self.y_seen), self.sample.z.shape[1] + 2
-        if r < needed or len(self.sample.y) - r < 2:
-            raise DegenerateDataError(f"needs {needed} respondents and 2 nonrespondents")
-        return SampleMoments.of(self.sample.z, self.sample.y)
-
-    @cached_property
-    def slopes(self) -> Floats:
-        return self.proxy_slopes(self.moments)
-
-    @cached_property
-    def proxy_moments(self) -> ProxyMoments:
-        return self.moments.of_proxy(self.slopes)
-
-    @cached_property
-    def x(self) -> Floats:
-        """The proxy, unscaled: a covariate itself, or the least-squares prediction of Y."""
-        shift = 0 if self.design.proxy else self.proxy_moments.mean_y - self.proxy_moments.mean_x
-        return self.sample.z @ self.slopes + shift
-
-    def proxy_slopes(self, moments: SampleMoments) -> Floats:
-        return np.ones(1) if self.design.proxy else moments.least_squares()
-
-    def interval(self, estimate: float, se: float) -> Estimate:
-        return t_interval(estimate, se, len(self.sample.y) - 1)
+def complete_cases(data: Block, states: Integers, lam: float, effort: Effort) -> Floats:
+    respondents, mean, covariance = data.moments.respondents
+    divisor = data.y.shape[1] if data.design.cc_divisor == "n" else respondents
+    se = np.sqrt(covariance[:, -1, -1] * respondents / (respondents - 1) / divisor)
+    return symmetric_intervals(mean[:, -1], se, effort.t_quantile)
 
 
-def complete_cases(data: Replicate) -> Estimate:
-    divisor = len(data.sample.y if data.design.cc_divisor == "n" else data.y_seen)
-    return data.interval(data.y_seen.mean(), data.y_seen.std(ddof=1) / math.sqrt(divisor))
-
-
-def true_model(data: Replicate, rng: np.random.Generator, effort: Effort) -> Estimate:
+def true_model(data: Block, states: Integers, lam: float, effort: Effort) -> Floats:
     """Imputation under the model that made the data."""
+    each = zip(data.x, data.y, states, strict=True)
     if data.design.true_method == "X":
-        imputed = _impute_by_regression(data, effort.imputations, rng)
+        imputed = (impute_by_regression(x, y, effort.imputations, state) for x, y, state in each)
     else:
         on_x = 1.0 if data.design.true_method == "X + Y" else 0.0
         chain = Chain(burn_in=200, thin=4, kept=effort.imputations)
-        imputed = impute_by_selection(data.x, data.sample.y, on_x, chain, rng)
-    pooled = pool_mean(data.y_seen, imputed)
-    return data.interval(pooled.estimate, pooled.se)
+        imputed = (impute_by_selection(x, y, on_x, chain, state) for x, y, state in each)
+    return _pooled(data, imputed, effort)
 
 
-def _impute_by_regression(data: Replicate, count: int, rng: np.random.Generator) -> Floats:
-    y = data.sample.y
-    predictors = np.column_stack([np.ones(len(y)), data.x])
-    seen, unseen = predictors[~np.isnan(y)], predictors[np.isnan(y)]
-    covariance = np.linalg.inv(seen.T @ seen)
-    fitted = covariance @ seen.T @ data.y_seen
-    rss = np.sum((data.y_seen - seen @ fitted) ** 2)
-    sd = np.sqrt(rss / rng.chisquare(len(seen) - len(fitted), (count, 1)))
-    errors = rng.standard_normal((len(sd), len(fitted))) @ np.linalg.cholesky(covariance).T
-    return (fitted + sd * errors) @ unseen.T + sd * rng.standard_normal((len(sd), len(unseen)))
-
-
-def ppma_ml(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort) -> Estimate:
+def ppma_ml(data: Block, states: Integers, lam: float, effort: Effort) -> Floats:
     slope = adjustment_slope(data.proxy_moments, phi_of(lam))
     estimate = adjusted_mean(data.proxy_moments, slope)
-    resamples = bootstrap_moments(data.sample.z, data.sample.y, effort.bootstrap_samples, rng)
+    centres, n = data.moments.respondents.mean, data.y.shape[1]
+    weights, units = np.ones(n), np.arange(n)
+    totals = [
+        UnitSums.of(z, y, centre, weights, units).bootstrap(effort.bootstrap_samples, state)
+        for z, y, centre, state in zip(data.z, data.y, centres, states, strict=True)
+    ]
+    resamples = moments_of_totals(np.array(totals), centres[:, None])
     resampled = resamples.of_proxy(data.proxy_slopes(resamples))
-    if data.design.bootstrap_slope != "fixed":
-        slope = adjustment_slope(resampled, phi_of(lam))
-    return data.interval(float(estimate), adjusted_mean(resampled, slope).std(ddof=1))
+    fixed = data.design.bootstrap_slope == "fixed"
+    slopes = slope[:, None] if fixed else adjustment_slope(resampled, phi_of(lam))
+    se = adjusted_mean(resampled, slopes).std(axis=1, ddof=1)
+    return symmetric_intervals(estimate, se, effort.t_quantile)
 
 
-def ppma_bayes(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort) -> Estimate:
-    posterior = draw_posterior(data.proxy_moments, phi_of(lam), effort.posterior_draws, rng)
-    return posterior_interval(posterior.mean)
+def ppma_bayes(data: Block, states: Integers, lam: float, effort: Effort) -> Floats:
+    draws = [
+        draw_posterior(ProxyMoments(*moments), phi_of(lam), effort.posterior_draws, state).mean
+        for moments, state in zip(np.transpose(data.proxy_moments).tolist(), states, strict=True)
+    ]
+    return posterior_intervals(np.array(draws))
 
 
-def s_ppma(data: Replicate, rng: np.random.Generator, lam: float, effort: Effort) -> Estimate:
+def s_ppma(data: Block, states: Integers, lam: float, effort: Effort) -> Floats:
     weights = (0.0, 1.0) if math.isinf(lam) else (1.0, lam)
     chain = Chain(effort.burn_in, effort.thin, effort.imputations)
     smoother = Smoother(effort.knots, effort.spline_prior)
-    imputed = impute_by_spline(
-        data.x, data.sample.y, weights, smoother, chain, posterior_lines, rng
-    )
-    pooled = pool_mean(data.y_seen, imputed)
-    return data.interval(pooled.estimate, pooled.se)
+    imputed = impute_by_spline(data.x, data.y, weights, smoother, chain, posterior_lines, states)
+    return _pooled(data, imputed, effort)
 
 
-LAMBDA_METHODS: dict[str, Callable[..., Estimate]] = {
+def _pooled(data: Block, imputed: Iterable[Floats], effort: Effort) -> Floats:
+    estimate, se, _ = np.transpose([pool_mean(*pair) for pair in zip(data.y, imputed, strict=True)])
+    return symmetric_intervals(estimate, se, effort.t_quantile)
+
+
+BY_NAME: dict[str, Method] = {
+    "CC": complete_cases,
+    "True": true_model,
     "S-PPMA": s_ppma,
     "PPMA-ML": ppma_ml,
     "PPMA-BAYES": ppma_bayes,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nonignorable.errors import InputError
+from nonignorable.estimators.interval import t_quantile
 from nonignorable.studies.ppma.design import (
     METHODS,
     Design,
@@ -48,6 +49,8 @@ class Entry(NamedTuple):
         """`options` is the study's part of the configuration."""
         sizes, counts = zip(*sorted(self.knots_by_n.items()), strict=True)
         chosen = options | {"knots": options["knots"] or round(np.interp(n, sizes, counts))}
+        # Rounded, so that a release of SciPy does not change a recipe.
+        chosen["t_quantile"] = round(t_quantile(n - 1), 10)
         return Effort(**{field.name: chosen[field.name] for field in fields(Effort)})
 
 

@@ -1,68 +1,68 @@
 """The rows of one cell of the PPMA study."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from nonignorable.arrays import Floats
 from nonignorable.estimators.interval import Estimate
 from nonignorable.store.recipe import Columns
-from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
-from nonignorable.studies.ppma.design import Design, Effort
-from nonignorable.studies.ppma.generate import replicate_sample
-from nonignorable.studies.ppma.methods import LAMBDA_METHODS, Replicate, complete_cases, true_model
+from nonignorable.studies.ppma.block import Block
+from nonignorable.studies.ppma.design import LAMBDA_FREE, METHODS, Design, Effort
+from nonignorable.studies.ppma.methods import BY_NAME
 
 SCHEMA = {"replicate": int, "method": str, **dict.fromkeys(Estimate._fields, float)}
 SCHEMA |= {"truth": float, "status": str}
-NO_ESTIMATE = Estimate(*[math.nan] * 4)
-
-#: From a data set and a random stream, gives an estimate and its `status`.
-Fitter = Callable[[Replicate, np.random.Generator], tuple[Estimate, str]]
-#: By method and λ, which is None for a method that has none.
-Fitters = dict[tuple[str, str | None], Fitter]
 
 
-def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterator[Replicate]:
-    for number in replicates:
-        yield Replicate(design, seed, number, replicate_sample(design, n, seed, number))
+def papers_methods(design: Design) -> list[str]:
+    return [method for method in METHODS if method != "True" or design.true_method]
 
 
-def papers_methods(design: Design, lam: str, effort: Effort) -> Fitters:
-    fitters: Fitters = {("CC", None): built_in(lambda data, _: complete_cases(data))}
-    if design.true_method:
-        fitters["True", None] = built_in(partial(true_model, effort=effort))
-    for name, method in LAMBDA_METHODS.items():
-        fitters[name, lam] = built_in(partial(method, lam=float(lam), effort=effort))
-    return fitters
+def fit_all(blocks: Iterable[Block], methods: Sequence[str], lam: str, effort: Effort) -> Columns:
+    """A row for each replicate and method."""
+    parts = []
+    for block in blocks:
+        usable = block.has_a_proxy
+        data = block if usable.all() else block.only(usable)
+        values = np.full((len(usable), len(methods), len(Estimate._fields)), np.nan)
+        # A degenerate data set gives values that are not finite, and its status says so.
+        with np.errstate(all="ignore"):
+            for k, method in enumerate(methods):
+                states = block.states(method, None if method in LAMBDA_FREE else lam)
+                if method == "CC":
+                    values[:, k] = BY_NAME[method](block, states, float(lam), effort)
+                elif usable.any():
+                    values[usable, k] = BY_NAME[method](data, states[usable], float(lam), effort)
+        status = statuses(values)
+        status[~usable[:, None] & (status != "ok")] = block.without_a_proxy
+        parts.append(rows_of(block, methods, values, status))
+    return joined(parts)
 
 
-def fit_all(samples: Iterable[Replicate], fitters: Fitters) -> Columns:
-    """A row for each data set and fitter."""
-    rows = []
-    for data in samples:
-        for (method, lam), fit in fitters.items():
-            estimate, status = fit(data, data.stream(method, lam))
-            rows.append((data.number, method, *estimate, data.design.true_mean, status))
-    return dict(zip(SCHEMA, zip(*rows, strict=True), strict=True))
+def statuses(values: Floats) -> np.ndarray:
+    """Of estimates along the last axis. A method may give limits and no standard error."""
+    estimate, se, lower, upper = np.moveaxis(values, -1, 0)
+    finite = np.isfinite(estimate) & np.isfinite(lower) & np.isfinite(upper) & (lower <= upper)
+    names = np.array(
+        ["failed: no finite interval", "ok", "failed: a negative standard error"], object
+    )
+    return names[np.where(se < 0, 2, finite)]
 
 
-def built_in(method: Callable[[Replicate, np.random.Generator], Estimate]) -> Fitter:
-    def fit(data: Replicate, rng: np.random.Generator) -> tuple[Estimate, str]:
-        try:
-            estimate = method(data, rng)
-        except STATISTICAL_ERRORS as error:
-            return NO_ESTIMATE, failure(error)
-        return estimate, status_of(estimate)
+def rows_of(
+    block: Block, methods: Sequence[str], values: Floats, status: np.ndarray
+) -> dict[str, Any]:
+    """`values` and `status` are by replicate and method."""
+    return {
+        "replicate": np.repeat(block.numbers, len(methods)),
+        "method": np.tile(np.array(methods, object), len(block.numbers)),
+        **dict(zip(Estimate._fields, values.reshape(status.size, -1).T, strict=True)),
+        "truth": np.full(status.size, block.design.true_mean),
+        "status": status.ravel(),
+    }
 
-    return fit
 
-
-def status_of(estimate: Estimate) -> str:
-    """A method may give limits and no standard error."""
-    value, se, lower, upper = estimate
-    if se < 0:
-        return "failed: a negative standard error"
-    if all(map(math.isfinite, (value, lower, upper))) and lower <= upper:
-        return "ok"
-    return "failed: no finite interval"
+def joined(parts: Sequence[Mapping[str, Any]]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -30,7 +30,7 @@ PPMA = Study(
     name="ppma",
     title="Yang and Little (PPMA)",
     paper_replications=PAPER_REPLICATIONS,
-    effort=[field.name for field in fields(Effort)],
+    effort=[field.name for field in fields(Effort) if field.name != "t_quantile"],
     methods=METHODS,
     each_once=performance.each_once,
     keys=performance.KEYS,

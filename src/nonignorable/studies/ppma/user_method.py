@@ -8,35 +8,43 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from nonignorable.estimators.interval import Estimate
+from nonignorable.arrays import Floats
+from nonignorable.estimators.interval import symmetric_intervals, t_quantile
 from nonignorable.store.recipe import Columns
 from nonignorable.studies.failures import failure
-from nonignorable.studies.ppma.methods import Replicate
-from nonignorable.studies.ppma.simulate import NO_ESTIMATE, fit_all, status_of
+from nonignorable.studies.ppma.block import Block
+from nonignorable.studies.ppma.simulate import joined, rows_of, statuses
 
 
 def fit_users_method(
-    samples: Iterable[Replicate],
-    name: str,
-    function: Callable[..., Any],
-    lam: str | None,
-    log: TextIO,
+    blocks: Iterable[Block], name: str, function: Callable[..., Any], lam: str | None, log: TextIO
 ) -> Columns:
     """Failures are told to `log` and to standard error."""
-    first_traceback = ""
+    parts, first_traceback, assumed = [], "", math.nan if lam is None else float(lam)
+    for block in blocks:
+        values, quantile = np.full((len(block.y), 1, 4), np.nan), t_quantile(block.y.shape[1] - 1)
+        faults = dict.fromkeys(np.flatnonzero(~block.has_a_proxy).tolist(), block.without_a_proxy)
+        for k, rng in enumerate(block.streams(name, lam)):
+            if k in faults:
+                continue
+            # Written beforehand, since nothing runs after the interpreter has crashed.
+            _rewrite(
+                log, f"The method {name} crashed or was stopped in replicate {block.numbers[k]}.\n"
+            )
+            try:
+                arrays = (array[k].copy() for array in (block.y, block.x, block.z))
+                values[k] = _as_estimate(function(*arrays, assumed, rng), quantile)
+            except (Exception, SystemExit) as error:
+                faults[k], first_traceback = (
+                    failure(error),
+                    first_traceback or traceback.format_exc(),
+                )
+        status = statuses(values)
+        for k, fault in faults.items():
+            status[k] = fault
+        parts.append(rows_of(block, [name], values, status))
 
-    def fit(data: Replicate, rng: np.random.Generator) -> tuple[Estimate, str]:
-        nonlocal first_traceback
-        # Written beforehand, since nothing runs after the interpreter has crashed.
-        _rewrite(log, f"The method {name} crashed or was stopped in replicate {data.number}.\n")
-        try:
-            estimate = _call(function, data, math.nan if lam is None else float(lam), rng)
-        except (Exception, SystemExit) as error:
-            first_traceback = first_traceback or traceback.format_exc()
-            return NO_ESTIMATE, failure(error)
-        return estimate, status_of(estimate)
-
-    rows = fit_all(samples, {(name, lam): fit})
+    rows = joined(parts)
     failures = [
         row for row in zip(rows["replicate"], rows["status"], strict=True) if row[1] != "ok"
     ]
@@ -52,14 +60,11 @@ def fit_users_method(
     return rows
 
 
-def _call(
-    function: Callable[..., Any], data: Replicate, lam: float, rng: np.random.Generator
-) -> Estimate:
-    result = function(data.sample.y.copy(), data.x.copy(), data.sample.z.copy(), lam, rng)
+def _as_estimate(result: Any, quantile: float) -> Floats:
     if np.shape(result) not in ((2,), (4,)):
         raise TypeError("a method returns (estimate, se) or (estimate, se, lower, upper)")
-    numbers = [math.nan if number is None else float(number) for number in result]
-    return data.interval(*numbers) if len(numbers) == 2 else Estimate(*numbers)
+    numbers = np.array([math.nan if number is None else float(number) for number in result])
+    return symmetric_intervals(numbers[0], numbers[1], quantile) if len(numbers) == 2 else numbers
 
 
 def _rewrite(log: TextIO, text: str) -> None:

@@ -1,0 +1,87 @@
+"""A block of replicates, with the quantities that their methods share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
+from nonignorable.streams import state, stream
+from nonignorable.studies.ppma.design import Design
+from nonignorable.studies.ppma.generate import generate
+
+#: A block has this many replicates, or fewer if they would have more rows than this.
+_REPLICATES, _ROWS = 64, 400_000
+
+
+@dataclass
+class Block:
+    """Every array has a leading axis of replicates, and none affects another's results."""
+
+    design: Design
+    seed: int
+    numbers: Integers
+    y: Floats
+    z: Floats
+
+    def only(self, chosen: Mask) -> Self:
+        return type(self)(
+            self.design, self.seed, self.numbers[chosen], self.y[chosen], self.z[chosen]
+        )
+
+    def streams(self, method: str, lam: str | None) -> Iterator[np.random.Generator]:
+        return (stream(*key, method, lam) for key in self._keys())
+
+    def states(self, method: str, lam: str | None) -> Integers:
+        """The same streams, as the kernels take them."""
+        return np.array([state(*key, method, lam) for key in self._keys()])
+
+    @cached_property
+    def respondents(self) -> Integers:
+        return np.count_nonzero(~np.isnan(self.y), axis=1)
+
+    @property
+    def has_a_proxy(self) -> Mask:
+        return (self.respondents >= self.z.shape[2] + 2) & (self.respondents <= self.y.shape[1] - 2)
+
+    @property
+    def without_a_proxy(self) -> str:
+        """The `status` of the other replicates."""
+        return f"failed: needs {self.z.shape[2] + 2} respondents and 2 nonrespondents"
+
+    @cached_property
+    def moments(self) -> SampleMoments:
+        return SampleMoments.of(self.z, self.y)
+
+    @cached_property
+    def slopes(self) -> Floats:
+        return self.proxy_slopes(self.moments)
+
+    @cached_property
+    def proxy_moments(self) -> ProxyMoments:
+        return self.moments.of_proxy(self.slopes)
+
+    @cached_property
+    def x(self) -> Floats:
+        """The proxy, unscaled: a covariate itself, or the least-squares prediction of Y."""
+        if self.design.proxy:
+            return self.z[:, :, 0].copy()
+        shift = self.proxy_moments.mean_y - self.proxy_moments.mean_x
+        return (self.z @ self.slopes[:, :, None])[:, :, 0] + shift[:, None]
+
+    def proxy_slopes(self, moments: SampleMoments) -> Floats:
+        return np.ones(1) if self.design.proxy else moments.least_squares()
+
+    def _keys(self) -> Iterator[tuple[int, str, str, int, int]]:
+        name, n = self.design.name, self.y.shape[1]
+        return ((self.seed, "ppma", name, n, number) for number in self.numbers.tolist())
+
+
+def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterator[Block]:
+    size = min(max(_ROWS // n, 1), _REPLICATES)
+    for start in range(0, len(replicates), size):
+        numbers = replicates[start : start + size]
+        yield Block(design, seed, np.array(numbers), *generate(design, n, seed, numbers))
