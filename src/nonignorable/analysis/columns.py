@@ -11,6 +11,7 @@ from nonignorable.analysis.codes import suspected_codes
 from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 from nonignorable.names import NUMBER, find_column, fold, listed
+from nonignorable.numerals import numbers_in
 
 MissingCodes = str | float | Sequence[str | float]
 _MISSING = ["", ".", "na", "nan", "n/a", "#n/a", "null", "<na>", "._"]
@@ -146,7 +147,7 @@ def looks_numeric(column: pd.Series) -> bool:
         return False
     if pd.api.types.is_numeric_dtype(column):
         return True
-    text = _text(column[:: len(column) // 10_000 + 1])
+    text = _text(column[:: len(column) // 2000 + 1])
     text = text[~text.isin(_MISSING)]
     return 2 * text.str.fullmatch(f"(?:{NUMBER}|{_DECORATED_NUMBER})").sum() >= len(text)
 
@@ -199,6 +200,8 @@ def _as_list(codes: MissingCodes) -> list[str | float]:
 
 def _read_codes(missing_codes: MissingCodes) -> tuple[list[str], Floats]:
     """The codes as text, and the values that they may be stored as."""
+    if not _as_list(missing_codes):
+        return [], np.empty(0)
     codes = _text(pd.Series(_as_list(missing_codes), dtype=object))
     if (with_comma := codes.str.fullmatch(r"-?[\d.]+,[\d,.]+")).any():
         raise InputError(
@@ -220,6 +223,7 @@ def _parse(column: pd.Series, codes: Sequence[str] = ()) -> tuple[Floats, Mask]:
         values = column.to_numpy(dtype=float, na_value=np.nan)
         return values, np.isinf(values)
     text = _text(column)
-    numeric = text.str.fullmatch(NUMBER)
-    values = text.where(numeric).astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
-    return values, ~(numeric | text.isin([*_MISSING, *codes])).to_numpy() | np.isinf(values)
+    values = numbers_in(text)
+    unread = np.isnan(values)
+    unread[unread] = ~text[unread].isin([*_MISSING, *codes])
+    return values, unread | np.isinf(values)

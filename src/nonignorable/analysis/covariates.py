@@ -36,7 +36,8 @@ def read_covariate(columns: Columns, name: Hashable, categorical: bool) -> Float
             raise
         advice = f"Correct it or, for categories, write C({column.name})."
         raise NotANumberError(error.cause, advice) from None
-    if coded := (np.isnan(as_numbers(column, columns.missing_codes)) & ~np.isnan(values)).sum():
+    uncoded = as_numbers(pd.Series(values), columns.missing_codes)
+    if coded := (np.isnan(uncoded) & ~np.isnan(values)).sum():
         columns.notes.append(
             f"{column.name} has a missing code of the outcome in {coded} rows, used as a number."
         )

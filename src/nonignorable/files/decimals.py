@@ -44,6 +44,12 @@ def _evident_mark(columns: list[pd.Series]) -> str | None:
     """The mark of the numbers that can be read in only one way."""
     examples: dict[str, str] = {}
     for column in columns:
+        # Only a comma, or grouping as in 1.234.567, could then add any evidence.
+        if (
+            "." in examples
+            and not column.str.contains(rf",|[.{_SPACES}]\d*\.|\.\d*[{_SPACES}]").any()
+        ):
+            continue
         marked = column[column.str.contains("[.,]")]
         fits = {mark: marked.str.fullmatch(_number_pattern(mark)) for mark in _OTHER}
         if not (fits["."] | fits[","] | (marked == ".")).all():

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.names import NUMBER, fold, mentioned_columns
+from nonignorable.names import fold, mentioned_columns
+from nonignorable.numerals import numbers_in
 
 _LABEL = re.compile(r"((grand |sub ?)?totals?\b.*|(sum|mean|average|median)( ?[:(].*)?)")
 _LAST_ROWS = 10
@@ -18,12 +19,7 @@ _LEAST_ABOVE = 5
 def refuse_summary_rows(frame: pd.DataFrame, wanted: Sequence[str]) -> None:
     """`frame` holds text, with decimal points."""
     texts = mentioned_columns(frame, wanted)
-    numbers = [
-        text.where(text.str.fullmatch(NUMBER))
-        .astype("float64[pyarrow]")
-        .to_numpy(float, na_value=np.nan)
-        for text in texts
-    ]
+    numbers = [numbers_in(text) for text in texts]
     for row in range(max(len(frame) - _LAST_ROWS, 0), len(frame)):
         where = f"{str(frame.index.name).capitalize()} {frame.index[row]}"
         position, label = next((k, cell) for k, cell in enumerate(frame.iloc[row]) if cell)

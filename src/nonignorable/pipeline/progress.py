@@ -7,7 +7,7 @@ import sys
 from tqdm import tqdm
 
 #: What Snakemake says between jobs.
-_CHATTER = ("Select jobs", "Execute ", "Removing temporary", "Submitted ")
+_CHATTER = ("Select jobs", "Execute ", "Removing temporary", "Submitted ", "Job rate limit")
 
 
 def show_only_progress(logger: logging.Logger, jobs: int) -> None:
