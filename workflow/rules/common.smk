@@ -126,6 +126,14 @@ def hold_locks():
         raise WorkflowError(str(error)) from None
 
 
+def drop_default_rate_limit():
+    """Under a rate limit, which no option removes, Snakemake 9 wakes once a second for every job
+    that has ever finished. That would cost as much as the simulations."""
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def show_progress():
     brief = sys.stderr.isatty() or "NONIGNORABLE_BRIEF" in os.environ
     if brief and not (workflow.output_settings.verbose or workflow.output_settings.quiet):

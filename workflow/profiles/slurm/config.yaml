@@ -3,6 +3,7 @@ executor: slurm
 jobs: 50
 cores: 2 # of one submission; a group runs its jobs this many at a time
 latency-wait: 60
+max-jobs-per-timespan: 1000/10s # with a shorter span, Snakemake itself is kept busy
 rerun-triggers: mtime
 show-failed-logs: true
 
