@@ -1,18 +1,27 @@
 """This tree against another checkout, in which `make setup` has been run."""
 
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.ppma import shard
 from benchmarks.timing import cost_of
+from nonignorable.locations import CONFIG
 
 WARM_UP = ["results/tables/ppma/2a.md", "results/tables/ppma/4a.md", "ppl"]
 
 
 def cost(python, *arguments):
     with tempfile.TemporaryDirectory() as folder:
+        if arguments[0].endswith(".parquet"):
+            # Releases compute different things under the name True.
+            scenarios = (CONFIG / "ppma-scenarios.yaml").read_text()
+            Path(folder, "config").mkdir()
+            Path(folder, "config/ppma-scenarios.yaml").write_text(
+                re.sub("true_method.*", "", scenarios)
+            )
         return cost_of("nonignorable", "reproduce", *arguments, folder=folder, python=python)
 
 
