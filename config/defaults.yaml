@@ -20,9 +20,13 @@ ppma:
   spline_prior: 1.0e-4 # the ε of its inverse-gamma priors; the supplement prints 1.0e-5
   scenarios: {} # your own: see docs/extending.md
   methods: {}
+  reference: S-PPMA # the method that paired tables compare the others with
+  published: null # a CSV file of your own to compare with, in place of the paper's numbers
 
 ppl:
-  truths: [SM0, MM1, MM2] # []: skip this study
+  truths: null # such as [SM0]; null: SM0, MM1, MM2 and your own; []: skip this study
+  own_truths: {} # see docs/extending.md
+  published: null
   models: [SM0, MM1, MM2] # SM, the MNAR selection model, can be added; it is far slower
   sample_sizes: [50, 100, 2000] # in each arm
   draws: 2000 # over four chains

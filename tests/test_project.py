@@ -53,6 +53,7 @@ def test_the_guides_run_as_written_and_print_what_they_show(guide, tmp_path):
         # On another processor, rounding sends a Hamiltonian chain along another path.
         chaotic = old.startswith("selection-mnar") or (chaotic and old.startswith(" "))
         for word, now in zip(old.split(), new.split(), strict=True):
+            word, now = word.strip("()").replace("−", "-"), now.strip("()").replace("−", "-")
             if word != now:
                 digit = 10.0 ** -len(word.partition(".")[2])
                 slack = {"rel": 0.4, "abs": 0.3} if chaotic else {"rel": 0.002, "abs": 2 * digit}
@@ -63,10 +64,17 @@ def test_the_docstrings_example():
     assert doctest.testmod(api) == (0, 4)
 
 
-def test_the_worked_example_is_quoted_whole_and_is_under_30_lines():
-    files = [(EXAMPLES / name).read_text() for name in ("own.yaml", "weighting.py")]
-    assert all(text in (ROOT / "docs" / "extending.md").read_text() for text in files)
-    assert "".join(files).count("\n") < 30
+@pytest.mark.parametrize(
+    ("page", "names", "lines"),
+    [
+        ("extending.md", ["own.yaml", "weighting.py"], 30),
+        ("workbench.md", ["followup.yaml", "followup.py"], 40),
+    ],
+)
+def test_the_worked_examples_are_quoted_whole_and_are_short(page, names, lines):
+    files = [(EXAMPLES / name).read_text() for name in names]
+    assert all(text in (ROOT / "docs" / page).read_text() for text in files)
+    assert "".join(files).count("\n") < lines
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)

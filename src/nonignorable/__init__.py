@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from nonignorable.analysis.mean.result import MeanResult
     from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
     from nonignorable.files.formats import read_table
-    from nonignorable.studies.replicates import load_replicates
+    from nonignorable.pipeline.samples import simulate_sample
+    from nonignorable.studies.ppma.paired import paired_differences
+    from nonignorable.studies.replicates import load_replicates, refit_replicate
 
 __all__ = [
     "ConvergenceWarning",
@@ -20,8 +22,11 @@ __all__ = [
     "UnstableResultWarning",
     "compare_dropout_models",
     "load_replicates",
+    "paired_differences",
     "read_table",
+    "refit_replicate",
     "sensitivity_of_mean",
+    "simulate_sample",
 ]
 
 # Imported on first use, so that the pipeline's many jobs do not each load pandas and formulaic.
@@ -30,7 +35,9 @@ _MODULES = {
     **dict.fromkeys(["ConvergenceWarning", "InputError", "UnstableResultWarning"], "errors"),
     "MeanResult": "analysis.mean.result",
     "compare_dropout_models": "analysis.dropout.api",
-    "load_replicates": "studies.replicates",
+    **dict.fromkeys(["load_replicates", "refit_replicate"], "studies.replicates"),
+    "paired_differences": "studies.ppma.paired",
+    "simulate_sample": "pipeline.samples",
     "read_table": "files.formats",
     "sensitivity_of_mean": "analysis.mean.api",
 }

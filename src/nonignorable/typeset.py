@@ -1,8 +1,9 @@
-"""Tables of text as Markdown and LaTeX."""
+"""Tables of text for a terminal, Markdown and LaTeX."""
 
 import json
 import math
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ _LATEX = {
     "\n": " ",
     **{character: "\\" + character for character in "&%$#_{}"},
 }
+ERRORS_TEXT = "Monte Carlo standard errors are in brackets."
 _LATEX_PATTERN = re.compile("|".join(map(re.escape, _LATEX)))
 
 
@@ -33,11 +35,19 @@ class Table(NamedTuple):
     #: This many columns, on the left, hold labels; the rest hold numbers.
     labels: int
 
+    def adding(self, *sentences: str) -> "Table":
+        return self._replace(caption=" ".join([self.caption, *sentences]))
+
 
 def number(value: float, decimals: int = 0) -> str:
     if math.isnan(value):
         return "n/a"
     return f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def with_error(value: float, error: float, decimals: int = 0) -> str:
+    """The error has a further decimal, so that it seldom rounds to nothing."""
+    return f"{number(value, decimals)} ({number(error, decimals + 1)})"
 
 
 def lambda_text(label: str) -> str:
@@ -66,18 +76,25 @@ def to_markdown(table: Table) -> str:
         ":" + "-" * (w - 1) if k < table.labels else "-" * (w - 1) + ":"
         for k, w in enumerate(widths)
     ]
-    lines = [
-        " | ".join(
-            text.ljust(widths[k]) if k < table.labels else text.rjust(widths[k])
-            for k, text in enumerate(row)
-        )
-        for row in (rows[0], rule, *rows[1:])
-    ]
+    lines = [" | ".join(_padded(row, widths, table.labels)) for row in (rows[0], rule, *rows[1:])]
     return _escape_markdown(table.caption) + "\n\n" + "".join(f"| {line} |\n" for line in lines)
 
 
-def to_latex(table: Table) -> str:
-    """A float that needs no package. The caption keeps the supplement's number."""
+def to_text(table: Table) -> str:
+    """For a terminal: the columns, and under them the caption."""
+    rows = [table.header, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(_padded(row, widths, table.labels)).rstrip() for row in rows]
+    return "\n".join([*lines, "", textwrap.fill(table.caption, 100)])
+
+
+def _padded(row: Sequence[str], widths: Sequence[int], labels: int) -> list[str]:
+    return [(text.ljust if k < labels else text.rjust)(widths[k]) for k, text in enumerate(row)]
+
+
+def to_latex(table: Table, label: str) -> str:
+    """A float that needs no package. LaTeX numbers it, so the caption loses its own number."""
+    caption = re.sub(r"^Table \S+\. ", "", table.caption)
     header, *rows = (
         " & ".join(map(_escape_latex, row)) + r" \\" for row in (table.header, *table.rows)
     )
@@ -85,7 +102,9 @@ def to_latex(table: Table) -> str:
     lines = [
         r"\begin{table}[htbp]",
         r"\small",
-        _escape_latex(table.caption) + r"\par\medskip",
+        rf"\caption{{{_escape_latex(caption)}}}",
+        rf"\label{{{label}}}",
+        r"\medskip",
         r"\centering",
         rf"\begin{{tabular}}{{{alignment}}}",
         *(r"\hline", header, r"\hline", *rows, r"\hline"),

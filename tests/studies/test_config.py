@@ -46,7 +46,7 @@ def test_values_are_read_as_meant():
         ({"ppma": {"lambdas": [math.nan]}}, "ppma.lambdas"),
         ({"replications": 0, "seed": 1.5}, "(?s)seed.*replications: 0 is less"),
         ({"ppma": {"designs": ["7A"]}}, "ppma.designs: unknown design '7A'. Allowed: 1A"),
-        ({"ppl": {"truths": ["MM3"]}}, "ppl.truths: 'MM3' is not one of"),
+        ({"ppl": {"models": ["MM3"]}}, "ppl.models: 'MM3' is not one of"),
         ({"ppma": {"methods": {"m": {"file": "none.py", "function": "f"}}}}, "no Python file"),
         ({"ppma": {"methods": {"../m": {"file": "a.py", "function": "f"}}}}, "ppma.methods"),
     ],

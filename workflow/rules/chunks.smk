@@ -17,7 +17,6 @@ use rule ppma_shard as chunk with:
 use rule method_shard as method_chunk with:
     input:
         stamp=stamp_of(method_recipe),
-        file=lambda wildcards: ancient(METHOD_FILES[wildcards.method]),
     output:
         temp(chunk(METHOD_SHARD)),
     log:
@@ -29,7 +28,6 @@ use rule method_shard as method_chunk with:
 use rule method_shard as lambda_free_method_chunk with:
     input:
         stamp=stamp_of(method_recipe),
-        file=lambda wildcards: ancient(METHOD_FILES[wildcards.method]),
     output:
         temp(chunk(LAMBDA_FREE_METHOD_SHARD)),
     log:

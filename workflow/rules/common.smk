@@ -82,6 +82,14 @@ def published(study):
     return ancient(RESOURCES / "published" / f"{study}.csv")
 
 
+def compared_with(study):
+    """A user's own numbers come without our notes, which are about the paper's."""
+    if OWN_PUBLISHED[study]:
+        return {"own_published": ancient(OWN_PUBLISHED[study])}
+    notes = ("exceptions", "choices", "errata")
+    return {"published": published(study)} | {n: ancient(RESOURCES / f"{n}.yaml") for n in notes}
+
+
 def table_formats(study, table):
     return {end: f"{RESULTS}/tables/{study}/{table}.{end}" for end in ("csv", "md", "tex", "json")}
 
@@ -95,7 +103,8 @@ def figure_formats(names):
 
 
 def errata_of(study):
-    return [name for name, erratum in ERRATA.items() if erratum["study"] == study and TABLES[study]]
+    shown = TABLES[study] and not OWN_PUBLISHED[study]
+    return [name for name, erratum in ERRATA.items() if erratum["study"] == study and shown]
 
 
 def audit_if_run(wildcards):
@@ -106,12 +115,14 @@ def audit_if_run(wildcards):
 def derived_files(wildcards):
     """Every file that a run with this configuration can derive, relative to the results."""
     paths = [*rules.all.input, *rules.audit.output, *rules.table_s1.output]
+    paths += expand(rules.paired_table.output, table=list(TITLES["ppma"]))
     for study, titles in TITLES.items():
         for rule in (
             getattr(rules, f"{study}_table"),
             rules.gather,
             rules.performance,
             rules.compare,
+            rules.side_by_side,
         ):
             paths += expand(rule.output, study=study, table=list(titles))
     derived = {Path(path).relative_to(on_disk()) for path in paths}

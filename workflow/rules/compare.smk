@@ -35,11 +35,8 @@ rule performance:
 rule compare:
     """Judge each of a study's numbers against print."""
     input:
+        unpack(lambda wildcards: compared_with(wildcards.study)),
         measures=rules.performance.output[0],
-        published=lambda wildcards: published(wildcards.study),
-        exceptions=ancient(RESOURCES / "exceptions.yaml"),
-        choices=ancient(RESOURCES / "choices.yaml"),
-        errata=ancient(RESOURCES / "errata.yaml"),
     output:
         numbers=report(f"{RESULTS}/comparison/{{study}}.csv", category="Comparison with print"),
         summary=f"{RESULTS}/comparison/{{study}}.md",
@@ -49,6 +46,38 @@ rule compare:
         sources=ALL_SOURCES,
     script:
         "../scripts/compare.py"
+
+
+rule side_by_side:
+    """One table beside print, from its own cells alone. The default run leaves this out."""
+    input:
+        unpack(lambda wildcards: compared_with(wildcards.study)),
+        measures=f"{RESULTS}/performance/{{study}}/{{table}}.csv",
+    output:
+        f"{RESULTS}/comparison/{{study}}/{{table}}.md",
+    log:
+        f"{RESULTS}/logs/comparison/{{study}}/{{table}}.log",
+    params:
+        sources=ALL_SOURCES,
+    script:
+        "../scripts/side_by_side.py"
+
+
+rule shown:
+    """For `nonignorable show`. It has no run stamp, so a narrower grid deletes nothing."""
+    input:
+        unpack(lambda wildcards: compared_with(table_named(wildcards.table)[0])),
+        shards=lambda wildcards: table_shards(*table_named(wildcards.table)),
+    output:
+        "{folder}/shown/{table}.parquet",
+    log:
+        "{folder}/shown/{table}.log",
+    params:
+        table=lambda wildcards: table_named(wildcards.table),
+        sources=ALL_SOURCES,
+        stamps=on_disk("stamps"),
+    script:
+        "../scripts/shown.py"
 
 
 rule summary:

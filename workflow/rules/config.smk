@@ -16,15 +16,18 @@ from nonignorable.pipeline import locks
 from nonignorable.pipeline.config import (
     checked,
     checked_config,
+    designs_of,
     load_scenarios,
     load_truths,
     load_yaml,
     schema_at,
+    science_file,
 )
 from nonignorable.pipeline.progress import show_only_progress
 from nonignorable.pipeline.sources import Sources, digest_of
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl import design as ppl_design
+from nonignorable.studies.ppl import truths
 from nonignorable.studies.ppma import design as ppma_design
 from nonignorable.studies.ppma import scenarios
 from nonignorable.studies.ppma.design import design_name, lambda_label
@@ -39,25 +42,29 @@ if Path("config/config.yaml").exists():
     configfile: "config/config.yaml"
 
 
-def science_file(name):
-    """The working folder's own copy if it has one, and otherwise the workflow's."""
-    own = Path("config", name)
-    return own.resolve() if own.exists() else WORKFLOW.parent / "config" / name
-
-
 try:
     SETTINGS = checked_config(config)
     PPMA, PPL = SETTINGS["ppma"], SETTINGS["ppl"]
     SCENARIOS = load_scenarios(science_file("ppma-scenarios.yaml"))
     PPL_SCIENCE = load_truths(science_file("ppl-truths.yaml"))
-    CATALOGUE = scenarios.catalogue(
-        SCENARIOS, PPMA["scenarios"], SETTINGS["generators"] == "printed"
-    )
+    own_truths = checked(PPL["own_truths"], schema_at("truths", file="truths"), "ppl.own_truths")
+    ALL_TRUTHS = truths.catalogue(PPL_SCIENCE["truths"], own_truths)
+    TRUTHS = truths.choose(ALL_TRUTHS, PPL["truths"])
+    CATALOGUE = designs_of(SETTINGS)
     DESIGNS = scenarios.choose(CATALOGUE, PPMA["designs"])
     scenarios.check_methods(PPMA["methods"])
     RECORDS = PPL["growth_hormone"]["records"]
-    if RECORDS and not Path(RECORDS).is_file():
-        raise InputError(f"ppl.growth_hormone.records: no file {RECORDS}.")
+    OWN_PUBLISHED = {"ppma": PPMA["published"], "ppl": PPL["published"]}
+    for key, file in [("ppl.growth_hormone.records", RECORDS)] + [
+        (f"{study}.published", file) for study, file in OWN_PUBLISHED.items()
+    ]:
+        if file and not Path(file).is_file():
+            raise InputError(f"{key}: no file {file}.")
+    SCENARIO_FILES = {
+        name: [Path(own["file"]).resolve()]
+        for name, own in PPMA["scenarios"].items()
+        if "file" in own
+    }
     METHOD_FILES = {name: Path(own["file"]).resolve() for name, own in PPMA["methods"].items()}
     EXAMPLE_DATA = Path(RECORDS or RESOURCES / "published" / "growth-hormone-moments.csv").resolve()
     # All that anything derived from shards can depend on.
@@ -67,6 +74,8 @@ try:
         *RESOURCES.rglob("*.*"),
         *PACKAGE.glob("report/templates/*"),
         *METHOD_FILES.values(),
+        *(file for files in SCENARIO_FILES.values() for file in files),
+        *(Path(file) for file in OWN_PUBLISHED.values() if file),
         EXAMPLE_DATA,
     )
 except InputError as error:

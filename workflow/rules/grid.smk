@@ -17,7 +17,6 @@ PPMA_TABLES = {entry.table: entry for entry in CATALOGUE.values()}
 AUDITED = {"3A": "0", "5D": "0", "6D": "0", "1B": "1"}
 AUDITED |= dict.fromkeys(["1C", "2C", "3C", "4C", "5C", "6C"], "inf")
 
-TRUTHS = [truth for truth in ppl_design.TRUTHS if truth in PPL["truths"]]
 MODELS = [model for model in ppl_design.MODELS if model in PPL["models"]]
 PPL_SETTINGS = [(truth, n) for truth in TRUTHS for n in sorted(PPL["sample_sizes"])]
 LOSS_TABLES = {ppl_design.loss_table(*s): s for s in [*ppl_design.PAPER_SETTINGS, *PPL_SETTINGS]}
@@ -60,10 +59,22 @@ def ppl_shards(settings):
     return flatten(patterns)
 
 
-def ppl_table_shards(wildcards):
-    if wildcards.table in LOSS_TABLES:
-        return ppl_shards([LOSS_TABLES[wildcards.table]])
-    return [shard(EXAMPLE_SHARD)] if wildcards.table == "S.2" else ppl_shards(PPL_SETTINGS)
+def table_named(text):
+    """The study and table that a user means, in any letter case."""
+    names = [(study, table) for study in TITLES for table in TITLES[study] if table != "picks"]
+    for spelling in (text.lower(), f"{text.lower()}-a"):
+        for study, table in names:
+            if table.lower() == spelling:
+                return study, table
+    raise WorkflowError(f"There is no table {text}. Allowed: {', '.join(t for _, t in names)}.")
+
+
+def table_shards(study, table):
+    if study == "ppma":
+        return ppma_shards([PPMA_TABLES[table]])
+    if table in LOSS_TABLES:
+        return ppl_shards([LOSS_TABLES[table]])
+    return [shard(EXAMPLE_SHARD)] if table == "S.2" else ppl_shards(PPL_SETTINGS)
 
 
 def audit_shards():
@@ -98,7 +109,7 @@ wildcard_constraints:
     mechanism="[A-Z]",
     n="[^/]+",
     lambda_a=r"((?!\.method-)[^/])+",
-    truth=one_of(ppl_design.TRUTHS),
+    truth=one_of(ALL_TRUTHS),
     model=one_of(ppl_design.MODELS),
     start=r"\d+",
     stop=r"\d+",

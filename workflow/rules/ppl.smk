@@ -58,9 +58,10 @@ rule ppl_table:
     """Measure one table's cells, and lay it out as the supplement does."""
     input:
         run=run_stamp,
-        shards=ppl_table_shards,
+        shards=lambda wildcards: table_shards("ppl", wildcards.table),
     output:
         **table_formats("ppl", "{table}"),
+        with_errors=f"{RESULTS}/tables/ppl/{{table}}.mcse.tex",
         measures=f"{RESULTS}/performance/ppl/{{table}}.csv",
     log:
         f"{RESULTS}/logs/tables/ppl/{{table}}.log",

@@ -12,7 +12,7 @@ rule ppma_shard:
         f"{RESULTS}/logs/shards/{PPMA_SHARD}.log",
     params:
         recipe=ppma_recipe,
-        sources=simulation_code("simulate_ppma.py"),
+        sources=ppma_code,
         superseded=on_disk("superseded"),
         forced=is_forced,
     script:
@@ -24,7 +24,6 @@ rule method_shard:
     input:
         stamp=stamp_of(method_recipe),
         chunks=chunks_of(method_recipe),
-        file=lambda wildcards: ancient(METHOD_FILES[wildcards.method]),
     output:
         shard(METHOD_SHARD),
     log:
@@ -53,9 +52,10 @@ rule ppma_table:
     """Measure one table's cells, and lay it out as the supplement does."""
     input:
         run=run_stamp,
-        shards=lambda wildcards: ppma_shards([PPMA_TABLES[wildcards.table]]),
+        shards=lambda wildcards: table_shards("ppma", wildcards.table),
     output:
         **table_formats("ppma", "{table}"),
+        with_errors=f"{RESULTS}/tables/ppma/{{table}}.mcse.tex",
         measures=f"{RESULTS}/performance/ppma/{{table}}.csv",
     log:
         f"{RESULTS}/logs/tables/ppma/{{table}}.log",
@@ -68,6 +68,26 @@ rule ppma_table:
         stamps=on_disk("stamps"),
     script:
         "../scripts/table.py"
+
+
+rule paired_table:
+    """Each method against the reference, on the same data sets. The default run leaves this out."""
+    input:
+        run=run_stamp,
+        shards=lambda wildcards: table_shards("ppma", wildcards.table),
+    output:
+        **table_formats("paired", "{table}"),
+    log:
+        f"{RESULTS}/logs/tables/paired/{{table}}.log",
+    wildcard_constraints:
+        table=one_of(TITLES["ppma"]),
+    params:
+        title=lambda wildcards: TITLES["ppma"][wildcards.table],
+        reference=PPMA["reference"],
+        sources=ALL_SOURCES,
+        stamps=on_disk("stamps"),
+    script:
+        "../scripts/paired_table.py"
 
 
 rule ppma_evidence:

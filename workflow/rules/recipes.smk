@@ -30,24 +30,33 @@ def ppma_cell(pattern, wildcards, code, settings):
         name=pattern.format(**wildcards),
         cell={"scenario": scenario, "mechanism": mechanism, "n": wildcards.n, "lambda_a": lam},
         seed=SEED,
-        settings={"design": asdict(entry.design), **settings(entry, n)},
+        settings={
+            "design": asdict(entry.design),
+            "own_scenario": scenario in PPMA["scenarios"],
+            **settings(entry, n),
+        },
         source=code.digest,
         stop=REPLICATIONS["ppma"],
     )
 
 
+def ppma_code(wildcards):
+    return simulation_code("simulate_ppma.py", *SCENARIO_FILES.get(wildcards.scenario, []))
+
+
 def ppma_recipe(wildcards):
     effort = lambda entry, n: {"effort": asdict(entry.effort(n, PPMA))}
-    return ppma_cell(PPMA_SHARD, wildcards, simulation_code("simulate_ppma.py"), effort)
+    return ppma_cell(PPMA_SHARD, wildcards, ppma_code(wildcards), effort)
 
 
 def method_code(wildcards):
-    return simulation_code("simulate_method.py", METHOD_FILES[wildcards.method])
+    files = [METHOD_FILES[wildcards.method], *SCENARIO_FILES.get(wildcards.scenario, [])]
+    return simulation_code("simulate_method.py", *files)
 
 
 def method_recipe(wildcards):
     pattern = METHOD_SHARD if wildcards.method in WITH_LAMBDA else LAMBDA_FREE_METHOD_SHARD
-    own = {"name": wildcards.method, "function": PPMA["methods"][wildcards.method]["function"]}
+    own = {"name": wildcards.method, **PPMA["methods"][wildcards.method]}
     return ppma_cell(pattern, wildcards, method_code(wildcards), lambda *_: {"method": own})
 
 
@@ -62,7 +71,7 @@ def ppl_recipe(wildcards):
         cell={"truth": wildcards.truth, "n": wildcards.n, "model": wildcards.model},
         seed=SEED,
         settings={
-            "arms": PPL_SCIENCE["truths"][wildcards.truth],
+            "arms": ALL_TRUTHS[wildcards.truth],
             "priors": PPL_SCIENCE["priors"]["simulation"],
             "draws": PPL["draws"],
             "artefact": ppl_design.artefact_of(wildcards, PPL_SCIENCE["artefacts"]),

@@ -41,8 +41,14 @@ properties:
         additionalProperties:
           type: object
           additionalProperties: false
-          required: [covariates, outcome, mechanisms]
+          if: {anyOf: [required: [function], required: [file]]}
+          then: {required: [file, function, true_mean]}
+          else: {required: [covariates, outcome, mechanisms]}
           properties:
+            file: {type: string}
+            function: {type: string}
+            options: &options {type: object, additionalProperties: {format: option}}
+            lambda: {type: number, minimum: 0}
             description: {type: string}
             covariates:
               type: object
@@ -102,13 +108,18 @@ properties:
           properties:
             file: {type: string}
             function: {type: string}
+            options: *options
             uses_lambda: {type: boolean}
+      reference: {type: string}
+      published: {type: [string, "null"]}
 
   ppl:
     type: object
     additionalProperties: false
     properties:
-      truths: {type: array, uniqueItems: true, items: {enum: [SM0, MM1, MM2]}}
+      truths: {type: [array, "null"], uniqueItems: true, items: {type: string}}
+      own_truths: {type: object, propertyNames: *name} # truths.schema.yaml has the rest
+      published: {type: [string, "null"]}
       models:
         type: array
         uniqueItems: true

@@ -1,16 +1,10 @@
 from nonignorable.pipeline.jobs import job, make_shard
 from nonignorable.studies.ppma.audit import SCHEMA, analyse_all
-from nonignorable.studies.ppma.block import draw_samples
-from nonignorable.studies.ppma.design import Design
-
-cell, recipe = snakemake.wildcards, snakemake.params.recipe
+from nonignorable.studies.ppma.simulate import samples_of
 
 
-def simulate(replicates):
-    samples = draw_samples(
-        Design(**recipe.settings["design"]), int(cell.n), recipe.seed, replicates
-    )
-    return analyse_all(samples, cell.lambda_a)
+def simulate(recipe, replicates):
+    return analyse_all(samples_of(recipe, replicates), recipe.cell["lambda_a"])
 
 
 with job(snakemake):

@@ -1,10 +1,10 @@
 import pandas as pd
 
 from nonignorable.pipeline.jobs import input_shards, job
-from nonignorable.pipeline.outputs import write_csv, write_table
+from nonignorable.pipeline.outputs import write_csv, write_latex, write_table
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import TableTitle
-from nonignorable.typeset import run_text
+from nonignorable.typeset import ERRORS_TEXT, run_text
 
 with job(snakemake):
     study, name = STUDIES[snakemake.params.study], snakemake.wildcards.table
@@ -12,6 +12,8 @@ with job(snakemake):
     seed, replications = rows["seed"].iloc[0], rows["replicate"].nunique()
     measures = study.measure(name, rows).assign(seed=seed)
     write_csv(snakemake.output.measures, measures)
-    table, values = study.lay_out(TableTitle(name, snakemake.params.title), measures)
-    table = table._replace(caption=f"{table.caption} {run_text(seed, replications)}")
-    write_table(snakemake.output, table, values.assign(seed=seed))
+    title, run = TableTitle(name, snakemake.params.title), run_text(seed, replications)
+    table, values = study.lay_out(title, measures)
+    write_table(snakemake.output, table.adding(run), values.assign(seed=seed))
+    table, _ = study.lay_out(title._replace(errors=True), measures)
+    write_latex(snakemake.output.with_errors, table.adding(ERRORS_TEXT, run))

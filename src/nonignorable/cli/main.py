@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from nonignorable.cli import dropout, mean, pipeline
+from nonignorable.cli import diff, dropout, mean, pipeline, show
 from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
 
 
@@ -24,10 +24,9 @@ def build_parser() -> Parser:
     )
     parser.add_argument("--version", action="version", version=version("nonignorable"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    mean.add_options(commands.add_parser("mean", help=mean.__doc__, description=mean.__doc__))
-    dropout.add_options(
-        commands.add_parser("dropout", help=dropout.__doc__, description=dropout.__doc__)
-    )
+    for name, module in {"mean": mean, "dropout": dropout, "show": show, "diff": diff}.items():
+        about = module.__doc__
+        module.add_options(commands.add_parser(name, help=about, description=about))
     for name, command in pipeline.COMMANDS.items():
         commands.add_parser(name, help=command.__doc__)
     return parser
@@ -46,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # The results' notes say the same.
             warnings.simplefilter("ignore", UnstableResultWarning)
             warnings.simplefilter("ignore", ConvergenceWarning)
-            options.run(options)
+            return options.run(options) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -55,4 +54,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0

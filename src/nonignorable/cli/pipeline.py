@@ -12,7 +12,7 @@ from nonignorable.pipeline import locks
 
 def reproduce(arguments: list[str]) -> NoReturn:
     """Run the pipeline here. Further arguments go to Snakemake, and --slurm submits to Slurm."""
-    os.execv(sys.executable, _snakemake(arguments))
+    os.execv(sys.executable, snakemake_command(arguments))
 
 
 def resume(arguments: list[str]) -> NoReturn:
@@ -21,14 +21,16 @@ def resume(arguments: list[str]) -> NoReturn:
         raise InputError("Run resume in the run's own folder, without --directory.")
     # Holding this shows that no live run owns Snakemake's lock.
     held = locks.hold(locks.LIVE_RUNS)
-    unlock = subprocess.run([*_snakemake(arguments), "--unlock"], capture_output=True, text=True)
+    unlock = subprocess.run(
+        [*snakemake_command(arguments), "--unlock"], capture_output=True, text=True
+    )
     os.close(held)
     if unlock.returncode:
         raise InputError(unlock.stderr.strip())
     reproduce([*arguments, "--rerun-incomplete"])
 
 
-def _snakemake(arguments: list[str]) -> list[str]:
+def snakemake_command(arguments: list[str]) -> list[str]:
     words = [word for word in arguments if word != "--slurm"]
     if "--slurm" in arguments:
         words += ["--workflow-profile", str(WORKFLOW / "profiles" / "slurm")]

@@ -1,4 +1,4 @@
-"""The options and output that the two data commands share."""
+"""The options and output that the commands share."""
 
 import argparse
 import json
@@ -76,8 +76,9 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="read a Stata or SPSS file's numbers, not labels",
     )
-    output = parser.add_argument_group("output").add_argument
-    output("--format", type=str.lower, choices=["table", "csv", "json"], default="table")
+    group = parser.add_argument_group("output")
+    add_format(group)
+    output = group.add_argument
     output("--plot", type=Path, metavar="FILE", help="save the figure as .png, .pdf or .svg")
     output(
         "--level",
@@ -87,6 +88,12 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         help="of intervals (default 0.95)",
     )
     output("--seed", type=int, dest="rng", metavar="N", help="default 2021")
+
+
+def add_format(parser: Any) -> None:
+    parser.add_argument(
+        "--format", type=str.lower, choices=["table", "csv", "json"], default="table"
+    )
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -136,15 +143,17 @@ def report(
     if options.format == "table":
         print(result)
         return
-    for message in (*messages, *result.notes):
+    print_frame(result.to_frame(), options.format, [*messages, *result.notes])
+
+
+def print_frame(frame: "pd.DataFrame", form: str, messages: Sequence[str]) -> None:
+    """As CSV or JSON."""
+    for message in messages:
         print(message, file=sys.stderr)
-    if options.format == "csv":
-        print(inert(result.to_frame()).to_csv(index=False, lineterminator="\n"), end="")
+    if form == "csv":
+        print(inert(frame).to_csv(index=False, lineterminator="\n"), end="")
     else:
-        rows = [
-            {k: _for_json(v) for k, v in row.items()}
-            for row in result.to_frame().to_dict("records")
-        ]
+        rows = [{k: _for_json(v) for k, v in row.items()} for row in frame.to_dict("records")]
         print(json.dumps(rows, indent=2, allow_nan=False))
 
 

@@ -33,7 +33,10 @@ def compare(
 ) -> pd.DataFrame:
     """Published numbers in their printed order, and then those that print lacks."""
     keys = list(study.keys)
-    theirs = published.rename(columns={"value": "published", "sd": "published_sd"}).set_index(keys)
+    names = {"value": "published", "sd": "published_sd", "replications": "published_replications"}
+    if "replications" not in published:
+        published = published.assign(replications=study.paper_replications)
+    theirs = published.rename(columns=names).set_index(keys)
 
     def beside_print(ours: pd.DataFrame) -> pd.DataFrame:
         ours = study.as_printed(ours).rename(

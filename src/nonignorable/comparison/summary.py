@@ -63,6 +63,26 @@ def summary_markdown(comparisons: Sequence[Comparison]) -> str:
     return "\n".join(parts)
 
 
+def side_by_side(study: Study, numbers: pd.DataFrame) -> Table:
+    """One table's numbers beside print, a row for each."""
+    numbers = numbers[numbers["verdict"] != "not-run"]
+    name = numbers["table"].iloc[0]
+    labels = [*study.row_labels(name), "measure"]
+    values = ["published", "reproduced", "mcse", "z", "replications", "failed"]
+    values += [column for column in ["replications_needed"] if column in numbers]
+    rows = []
+    for row in numbers.to_dict("records"):
+        digits = study.decimals(row)
+        decimals = {"published": digits, "reproduced": digits, "mcse": digits + 1, "z": 1}
+        cells = [number(float(row[value]), decimals.get(value, 0)) for value in values]
+        rows.append([*(row[label] for label in labels), *cells, row["verdict"]])
+    notes = numbers.loc[numbers["note"] != "", ["verdict", "note"]].drop_duplicates()
+    sentences = [f"{verdict.capitalize()}: {note}" for verdict, note in notes.to_numpy()]
+    caption = f"Table {name} beside print. {study.units} Seed {numbers['seed'].iloc[0]}."
+    table = Table(caption, [*labels, *values, "verdict"], rows, len(labels))
+    return table.adding(headline(numbers), *sentences)
+
+
 def _run_notes(study: Study, numbers: pd.DataFrame) -> list[str]:
     """The run's seed and replications, and the methods that failed."""
     run = numbers[(numbers["verdict"] != "not-run") & ~numbers["table"].isin(study.unjudged)]

@@ -3,6 +3,7 @@
 import functools
 import logging
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import yaml
 
 from nonignorable.errors import InputError
 from nonignorable.locations import CONFIG, WORKFLOW
+from nonignorable.names import NUMBER
+from nonignorable.studies.ppma.scenarios import Entry, catalogue
 
 Config = dict[str, Any]
 
@@ -55,6 +58,35 @@ def load_truths(path: Path = CONFIG / "ppl-truths.yaml") -> Config:
     return checked(load_yaml(path), schema_at(file="truths"), path.name)
 
 
+def settings_of(results: Path | None) -> Config:
+    """Those that `results` was made with; failing that, those of a run started here."""
+    files = [results / "settings.yaml"] if results else []
+    for file in (*files, Path("config", "config.yaml")):
+        if file.is_file():
+            return checked_config(load_yaml(file) or {})
+    return checked_config()
+
+
+def narrowed(settings: Config, n: str | None, lam: str | None, model: str | None) -> Config:
+    """`settings` with a grid of only these values."""
+    sizes = {} if n is None else {"sample_sizes": [n]}
+    lambdas = {} if lam is None else {"lambdas": [lam]}
+    is_model = str(model).upper() in schema_at("ppl", "models")["items"]["enum"]
+    models = {"models": [model]} if is_model else {}
+    return checked_config(settings, {"ppma": sizes | lambdas, "ppl": sizes | models})
+
+
+def science_file(name: str) -> Path:
+    """The working folder's own copy if it has one, and otherwise the package's."""
+    own = Path("config", name)
+    return own.resolve() if own.exists() else CONFIG / name
+
+
+def designs_of(settings: Config) -> dict[str, Entry]:
+    paper = load_scenarios(science_file("ppma-scenarios.yaml"))
+    return catalogue(paper, settings["ppma"]["scenarios"], settings["generators"] == "printed")
+
+
 def _without_retired_keys(config: Config) -> Config:
     """Release 0.1.0 assumed a correlation for the growth hormone trial, and stored it."""
     section = config["ppl"].get("growth_hormone") if isinstance(config["ppl"], dict) else None
@@ -79,6 +111,8 @@ def _normalise(value: Any, schema: Config) -> Any:
     kinds = schema.get("type", [])
     kinds = [kinds] if isinstance(kinds, str) else kinds
     word = str(value).strip().lower()
+    if schema.get("format") == "option":
+        return _option(value)
     if "null" in kinds and word in ("null", "none", "~"):
         return None
     if "object" in kinds and (value is None or isinstance(value, dict)):
@@ -102,6 +136,20 @@ def _normalise(value: Any, schema: Config) -> Any:
 def _normalise_object(value: Config, schema: Config) -> Config:
     known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
     return {str(key): _normalise(item, known.get(key, others)) for key, item in value.items()}
+
+
+def _option(value: Any) -> Any:
+    """An argument of a user's function, whose type no schema gives."""
+    if isinstance(value, dict):
+        return {str(key): _option(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_option(item) for item in value]
+    if isinstance(value, int | float | None):
+        return value
+    text = str(value)
+    if re.fullmatch(NUMBER, text):
+        return int(text) if text.lstrip("+-").isdecimal() else float(text)
+    return {"true": True, "false": False, "null": None}.get(text.lower(), text)
 
 
 def _number(value: Any, word: str, whole: bool) -> Any:

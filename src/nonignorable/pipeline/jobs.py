@@ -6,12 +6,13 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from nonignorable.errors import InputError
 from nonignorable.store.assemble import assemble
-from nonignorable.store.recipe import Columns, Schema
+from nonignorable.store.recipe import Columns, Recipe, Schema
 from nonignorable.store.shards import Shard, UnusableShard, read_shard, write_shard
 
 # A job is short, and searching its libraries' objects for cycles takes longer than importing them.
@@ -35,7 +36,9 @@ def job(snakemake: Any) -> Iterator[None]:
     gc.freeze()
 
 
-def make_shard(snakemake: Any, simulate: Callable[[range], Columns], schema: Schema) -> None:
+def make_shard(
+    snakemake: Any, simulate: Callable[[Recipe, range], Columns], schema: Schema
+) -> None:
     """Write the job's shard. `simulate` is asked only for replicates that no file has yet."""
     recipe, superseded = snakemake.params.recipe, []
     name = glob.escape(recipe.name)
@@ -48,7 +51,7 @@ def make_shard(snakemake: Any, simulate: Callable[[range], Columns], schema: Sch
             if not barred.exists():
                 superseded.append(path)
     chunks = map(Path, snakemake.input.get("chunks", []))
-    shard = assemble(recipe, simulate, schema, chunks, superseded)
+    shard = assemble(recipe, partial(simulate, recipe), schema, chunks, superseded)
     snakemake.params.sources.verify()
     write_shard(Path(snakemake.output[0]), shard)
 

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nonignorable.atomic import atomic_path, write_text
-from nonignorable.comparison.compare import Comparison, Notes, read_numbers
+from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
 from nonignorable.pipeline.config import load_yaml
 from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.study import Study
 from nonignorable.typeset import Table, to_json, to_latex, to_markdown
 
 
@@ -23,8 +24,13 @@ def write_table(output: Any, table: Table, values: pd.DataFrame) -> None:
     """To a job's outputs, which are named after their formats."""
     write_csv(output.csv, values)
     write_text(output.md, to_markdown(table))
-    write_text(output.tex, to_latex(table))
+    write_latex(output.tex, table)
     write_text(output.json, to_json(table))
+
+
+def write_latex(path: str, table: Table) -> None:
+    """tables/ppma/3a.tex has the label tab:ppma-3a."""
+    write_text(path, to_latex(table, f"tab:{Path(path).parent.name}-{Path(path).stem}"))
 
 
 def write_parquet(path: str, frames: Iterable[pd.DataFrame]) -> None:
@@ -43,6 +49,18 @@ def write_parquet(path: str, frames: Iterable[pd.DataFrame]) -> None:
 def read_comparisons(files: Any) -> list[Comparison]:
     """From a job's inputs, which are named after their studies."""
     return [Comparison(study, read_numbers(files[name], study)) for name, study in STUDIES.items()]
+
+
+def compare_with_inputs(study: Study, measures: pd.DataFrame, files: Any) -> pd.DataFrame:
+    """`files` are a job's inputs from the workflow's `compared_with`."""
+    if own := files.get("own_published"):
+        # Imported here, since only a user's file needs the readers.
+        from nonignorable.comparison.published import read_published
+
+        measures = measures[measures["artefact"] == ""]
+        return compare(study, measures, read_published(Path(own), study, measures), Notes())
+    notes = read_notes(files.exceptions, files.choices, files.errata)
+    return compare(study, measures, read_numbers(files.published, study), notes)
 
 
 def read_notes(exceptions: str | Path, choices: str | Path, errata: str | Path) -> Notes:

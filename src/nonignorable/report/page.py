@@ -94,14 +94,10 @@ def render(contents: Contents) -> str:
 
 
 def _rerun_command(contents: Contents, record: Record) -> str:
-    def fit(path: str) -> tuple[bool, bool, int]:
-        recipe = contents.shards[path].recipe
-        same = all(text is None or record.get(k) in (text, "") for k, text in recipe.cell.items())
-        own = recipe.settings.get("method", {}).get("name")
-        return same and own in (None, record.get("method")), own is not None, len(recipe.cell)
-
-    program = ["snakemake"] if Path("Snakefile").exists() else ["nonignorable", "reproduce"]
-    shard = max(contents.shards, key=fit)
-    return shlex.join(
-        [*program, "--cores", "1", "--force", shard, "--configfile", contents.settings_file]
-    )
+    # After `make`, the environment has not been activated.
+    local = Path(".venv", "bin", "nonignorable")
+    words = [str(local) if local.exists() else local.name, "show", record["table"]]
+    for key, option in {"n": "--n", "lambda_a": "--lambda", "model": "--model"}.items():
+        if record.get(key):
+            words += [option, record[key]]
+    return shlex.join([*words, "--rerun", "--results", str(Path(contents.settings_file).parent)])

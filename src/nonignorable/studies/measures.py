@@ -37,6 +37,29 @@ def root_mean_square(errors: Floats) -> Measure:
     return Measure(root, mean_square.mcse / (2 * root) if root else 0.0, mean_square.dominated)
 
 
+def standard_deviation(values: Floats) -> Measure:
+    """Its error rests on the fourth moment, and so holds when the values are not normal."""
+    if len(values) < 2:
+        return Measure()
+    return root_mean_square((values - values.mean()) * math.sqrt(len(values) / (len(values) - 1)))
+
+
+def relative_error(standard_errors: Floats, estimates: Floats) -> Measure:
+    """By how many per cent the standard errors' root mean square exceeds the estimates' SD."""
+    claimed, actual = root_mean_square(standard_errors).value, standard_deviation(estimates).value
+    if not (claimed > 0 and actual > 0):
+        return Measure()
+    squares = (estimates - estimates.mean()) ** 2
+    influence = mean_of((standard_errors / claimed) ** 2 - squares / squares.mean())
+    ratio = claimed / actual
+    return Measure(100 * (ratio - 1), 50 * ratio * influence.mcse, influence.dominated)
+
+
+def replications_needed(mcse: pd.Series, used: pd.Series, wanted: float) -> pd.Series:
+    """To bring Monte Carlo errors down to `wanted`."""
+    return pd.Series(np.ceil(used.astype(float) * (mcse / wanted) ** 2)).where(mcse > 0)
+
+
 def proportion(flags: Mask) -> Measure:
     if len(flags) == 0:
         return Measure()

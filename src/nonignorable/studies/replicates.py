@@ -1,4 +1,4 @@
-"""Loading the rows that a run stored."""
+"""Loading the rows that a run stored, and computing one of them again."""
 
 import os
 from collections.abc import Iterator
@@ -35,6 +35,32 @@ def load_replicates(results_dir: str | os.PathLike[str], study: str) -> pd.DataF
     if study in STUDIES:
         return pd.concat(STUDIES[study].each_once(shards), ignore_index=True)
     return pd.concat((shard.to_frame() for shard in shards), ignore_index=True)
+
+
+def refit_replicate(shard: str | os.PathLike[str], replicate: int) -> pd.DataFrame:
+    """One replicate's rows of a shard, computed again in this process from the shard's settings.
+
+    They equal the stored rows while the code is the same. A user's files are looked for from the
+    current folder.
+    """
+    if not Path(shard).is_file():
+        raise InputError(f"There is no shard {shard}.")
+    header, stored = read_shard(Path(shard))
+    recipe = header.recipe
+    study = STUDIES.get(recipe.name.partition("/")[0])
+    if study is None:
+        raise InputError(f"{shard} is not a cell of {' or '.join(STUDIES)}.")
+    if not header.versions:
+        raise InputError(f"{shard} was made by release 0.1.0, whose random streams were different.")
+    if replicate not in recipe.replicates:
+        raise InputError(f"{shard} has replicates {recipe.start} to {recipe.stop - 1}.")
+    rows = pd.DataFrame(study.simulate(recipe, range(replicate, replicate + 1)))
+    keys = stored.slice(0, len(rows)).drop_columns(list(rows)).to_pandas()
+    return rows.join(keys)[stored.column_names]
+
+
+def has_shards(results_dir: Path, study: str) -> bool:
+    return any((results_dir / "shards" / study).rglob("[!.]*.parquet"))
 
 
 def _shards_under(folder: Path, name: str) -> Iterator[Shard]:

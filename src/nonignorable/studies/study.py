@@ -6,13 +6,19 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.store.shards import Shard
-from nonignorable.typeset import Table
+from nonignorable.typeset import Table, number, with_error
 
 
 class TableTitle(NamedTuple):
     name: str
     title: str
+    #: Whether each number is followed by its Monte Carlo error.
+    errors: bool = False
+
+    def cell(self, value: float, mcse: float, decimals: int = 0) -> str:
+        return with_error(value, mcse, decimals) if self.errors else number(value, decimals)
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,8 @@ class Study:
     #: The built-in methods or models.
     methods: Sequence[str]
 
+    #: The rows of some replicates of a shard, computed from its recipe.
+    simulate: Callable[[Recipe, range], Columns]
     #: Shards' rows, a frame for each shard, leaving out any row that an earlier one had.
     each_once: Callable[[Iterable[Shard]], Iterator[pd.DataFrame]]
     #: The columns that identify a measure, here and in the published file. They hold text.
@@ -33,7 +41,9 @@ class Study:
     cell: Sequence[str]
     #: A table's measures, from its name and its rows: the keys, and `measures.VALUES`.
     measure: Callable[[str, pd.DataFrame], pd.DataFrame]
-    #: Those measures in the supplement's layout, and in full for the table's CSV file.
+    #: The measures of every cell among some rows, which may be those of any release.
+    measure_all: Callable[[pd.DataFrame], pd.DataFrame]
+    #: A table's measures in the supplement's layout, and in full for the table's CSV file.
     lay_out: Callable[[TableTitle, pd.DataFrame], tuple[Table, pd.DataFrame]]
 
     #: The measures of the kinds that the supplement prints, in its units.

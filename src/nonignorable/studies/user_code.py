@@ -1,12 +1,25 @@
 """Loading a function from a user's file."""
 
+import functools
 import importlib.util
+import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from nonignorable.errors import InputError
+
+
+def function_of(entry: Mapping[str, Any]) -> Callable[..., Any]:
+    """From its `file` and `function` in the configuration, with its `options` as keywords."""
+    file, name, options = Path(entry["file"]), entry["function"], entry.get("options", {})
+    function = load_function(file, name)
+    try:
+        inspect.signature(function).bind_partial(**options)
+    except TypeError as error:
+        raise InputError(f"The options of {name} in {file} do not fit it: {error}.") from None
+    return functools.partial(function, **options)
 
 
 def load_function(file: Path, name: str) -> Callable[..., Any]:

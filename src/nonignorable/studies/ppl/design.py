@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 PAPER_REPLICATIONS = 200
-TRUTHS = ("SM0", "MM1", "MM2")
+PAPER_TRUTHS = ("SM0", "MM1", "MM2")
 MODELS = ("SM0", "SM", "MM1", "MM2")
 #: The settings, a truth and n, of Tables S.4 to S.12.
-PAPER_SETTINGS = list(itertools.product(TRUTHS, (50, 100, 2000)))
+PAPER_SETTINGS = list(itertools.product(PAPER_TRUTHS, (50, 100, 2000)))
 TITLES = {
     "S.2": "Observed-data DIC in the growth hormone trial",
     "S.3": "Observed-data DIC, averaged over replications",

@@ -14,7 +14,7 @@ def picks(measures: pd.DataFrame) -> Figure:
     panels = list(figure.subplots(2, 4).flat)
     spare = panels.pop(3)
     for axes, (criterion, rows) in zip(panels, shares.groupby("summary", sort=False), strict=True):
-        for k, (truth, line) in enumerate(rows.groupby("truth", sort=False)):
+        for k, (truth, line) in enumerate(rows.dropna(subset="value").groupby("truth", sort=False)):
             x = [sizes.index(n) + 0.06 * (k - 1) for n in line["n"]]
             axes.errorbar(
                 x,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nonignorable.arrays import Floats
+from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.hazard import Hazard
 from nonignorable.estimators.dropout.mixture import MixtureArm
 from nonignorable.estimators.dropout.patterns import pattern_counts
@@ -16,6 +17,7 @@ from nonignorable.streams import stream
 
 #: A data set with fewer subjects than this in any pattern of either arm is drawn again.
 SMALLEST_PATTERN = 4
+_MOST_REDRAWS = 10_000
 
 
 class Trial(NamedTuple):
@@ -44,6 +46,12 @@ def draw_trials(
             if min(pattern_counts(y).min() for y in outcomes) >= SMALLEST_PATTERN:
                 break
             redraws += 1
+            if redraws == _MOST_REDRAWS:
+                raise InputError(
+                    f"Under the truth {truth} with n = {n}, {redraws:,} trials in a row had an arm "
+                    f"in which under {SMALLEST_PATTERN} subjects were last seen at some visit. "
+                    "Raise n, or make every pattern commoner."
+                )
         yield Trial(number, outcomes, redraws, key)
 
 

@@ -57,7 +57,7 @@ def _dic_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     rows = [
         [
             *(row[label] for label in labels),
-            *(number(row[measure], 1) for measure in DIC_HEADINGS),
+            *(table.cell(row[name], row[f"{name}_mcse"], 1) for name in DIC_HEADINGS),
             *map(str, (_P_D_NAMES[row["p_d_definition"]], row["used"], row["failed"])),
         ]
         for row in values.to_dict("records")
@@ -72,10 +72,13 @@ def _loss_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     for row in values.to_dict("records"):
         digits = decimals_of(row["summary"])
         cells = [
-            f"{number(row[m], digits)} ({number(row[f'{m}_sd'], digits)})" for m in LOSS_HEADINGS
+            table.cell(row[m], row[f"{m}_mcse"], digits)
+            + ("" if table.errors else f" ({number(row[f'{m}_sd'], digits)})")
+            for m in LOSS_HEADINGS
         ]
         rows.append([row["summary"], row["model"], *cells, str(row["used"]), str(row["failed"])])
-    caption = f"Table {table.name}. {table.title}: mean (SD) over replications."
+    shown = "mean" if table.errors else "mean (SD)"
+    caption = f"Table {table.name}. {table.title}: {shown} over replications."
     header = ["T", "Model", *LOSS_HEADINGS.values(), "Used", "Failed"]
     return Table(caption, header, without_repeats(rows, 1), labels=2), values
 
@@ -89,7 +92,7 @@ def _picks_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     rows = [
         [
             *setting,
-            *(number(100 * share) for share in group["share"]),
+            *map(table.cell, 100 * group["share"], 100 * group["mcse"]),
             *(str(group[count].iloc[0]) for count in ("replications", "redrawn")),
         ]
         for setting, group in values.groupby(["truth", "n"], sort=False)

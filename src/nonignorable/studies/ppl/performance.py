@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from nonignorable.studies.measures import VALUES, Measure, mean_of, proportion
+from nonignorable.studies.ppl.design import loss_table
 
 KEYS = ["table", "truth", "n", "model", "summary", "measure"]
 SUMMARIES = ("T1", "T2", "T3", "T4")
@@ -32,6 +33,13 @@ def measure(table: str, rows: pd.DataFrame) -> pd.DataFrame:
             )
             found = (_printed_dic if table == "S.3" else _losses)(cells.assign(**emulated))
             records += [(table, *record, artefact) for record in found if not pd.isna(record[5])]
+    return pd.DataFrame(records, columns=KEYS + VALUES)
+
+
+def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
+    records = [("S.3", *record, "") for record in _dic(rows)]
+    for (truth, n), fits in rows.groupby(["truth", "n"]):
+        records += [(loss_table(truth, n), *record, "") for record in _losses(fits)]
     return pd.DataFrame(records, columns=KEYS + VALUES)
 
 

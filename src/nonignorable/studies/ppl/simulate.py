@@ -13,11 +13,12 @@ from nonignorable.estimators.dropout.loss import predictive_loss
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.estimators.dropout.summaries import SUMMARIES
-from nonignorable.store.recipe import Columns
+from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
 from nonignorable.studies.ppl.artefacts import fit_in_one_mode, rounded
-from nonignorable.studies.ppl.generate import Trial
-from nonignorable.studies.ppl.models import FITTERS
+from nonignorable.studies.ppl.generate import Trial, draw_trials
+from nonignorable.studies.ppl.models import FITTERS, priors_of
+from nonignorable.studies.ppl.truths import visits_of
 
 _CRITERIA = (
     *("deviance", "p_d_plug_in", "p_d_variance", "dic_plug_in", "dic_variance"),
@@ -28,6 +29,14 @@ CRITERIA_SCHEMA = {**dict.fromkeys(_COLUMNS, float), "status": str}
 SCHEMA = {"replicate": int, "redraws": int, **CRITERIA_SCHEMA}
 #: The criteria again with print's artefact, where the cell has one; and its name.
 SCHEMA |= {**{f"as_printed_{name}": float for name in _CRITERIA}, "artefact": str}
+
+
+def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
+    truth, n, model = (str(recipe.cell[key]) for key in ("truth", "n", "model"))
+    settings = recipe.settings
+    trials = draw_trials(truth, settings["arms"], int(n), recipe.seed, replicates)
+    priors = priors_of(settings["priors"], visits_of(settings["arms"][0]))
+    return fit_all(trials, model, priors, settings["draws"], settings["artefact"])
 
 
 def fit_all(
@@ -56,10 +65,13 @@ def criteria(
         values = [*_dic(deviance), *_losses(fit, arms, rng), *convergence_of(fit)]
     except STATISTICAL_ERRORS as error:
         return [*[math.nan] * len(_COLUMNS), failure(error)], None
+    status = "ok" if all(map(math.isfinite, values)) else "failed: a criterion is not finite"
     # Under MM2, the arm with the smaller residual SD is the one that the fit follows.
     first, second = (arm.parameters() for arm in fit.arms)
-    values += [float(np.mean(first[sd] < second[sd])) for sd in ("sd_2", "sd_3")]
-    status = "ok" if all(map(math.isfinite, values)) else "failed: a criterion is not finite"
+    values += [
+        float(np.mean(first[sd] < second[sd])) if sd in first else math.nan
+        for sd in ("sd_2", "sd_3")
+    ]
     return [*values, status], deviance
 
 

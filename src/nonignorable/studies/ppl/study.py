@@ -3,14 +3,22 @@
 import numpy as np
 import pandas as pd
 
+from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.ppl import layout, performance
 from nonignorable.studies.ppl.design import MODELS, PAPER_REPLICATIONS
 from nonignorable.studies.study import Study
 
 
+def simulate(recipe: Recipe, replicates: range) -> Columns:
+    # Imported here, so that the jobs that make tables do not load Numba.
+    from nonignorable.studies.ppl.simulate import simulate_cell
+
+    return simulate_cell(recipe, replicates)
+
+
 def standard_error(numbers: pd.DataFrame) -> pd.Series:
     """Where print gives no SD, ours stands in."""
-    theirs = numbers["published_sd"].fillna(numbers["sd"]) ** 2 / PAPER_REPLICATIONS
+    theirs = numbers["published_sd"].fillna(numbers["sd"]) ** 2 / numbers["published_replications"]
     last_digit = np.where(numbers["summary"] == "T4", 1, 0.1)
     variance = numbers["mcse"] ** 2 + theirs + last_digit**2 / 12
     return np.sqrt(variance)
@@ -31,10 +39,12 @@ PPL = Study(
     paper_replications=PAPER_REPLICATIONS,
     effort=["draws"],
     methods=MODELS,
+    simulate=simulate,
     each_once=lambda shards: (shard.to_frame() for shard in shards),
     keys=performance.KEYS,
     cell=["truth", "n", "model"],
     measure=performance.measure,
+    measure_all=performance.measure_all,
     lay_out=layout.lay_out,
     as_printed=layout.as_printed,
     standard_error=standard_error,

@@ -11,7 +11,7 @@ from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
 from nonignorable.streams import state, stream
 from nonignorable.studies.ppma.design import Design
-from nonignorable.studies.ppma.generate import generate
+from nonignorable.studies.ppma.generate import generate, sampler_of
 
 #: A block has this many replicates, or fewer if they would have more rows than this.
 _REPLICATES, _ROWS = 64, 400_000
@@ -81,7 +81,7 @@ class Block:
 
 
 def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterator[Block]:
-    size = min(max(_ROWS // n, 1), _REPLICATES)
+    size, sampler = min(max(_ROWS // n, 1), _REPLICATES), sampler_of(design)
     for start in range(0, len(replicates), size):
         numbers = replicates[start : start + size]
-        yield Block(design, seed, np.array(numbers), *generate(design, n, seed, numbers))
+        yield Block(design, seed, np.array(numbers), *generate(design, n, seed, numbers, sampler))

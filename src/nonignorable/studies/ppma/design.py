@@ -34,11 +34,13 @@ class Design:
 
     scenario: str
     mechanism: str
-    covariates: dict[str, dict[str, Any]]
-    outcome: Terms
-    outcome_sd: float
-    missingness: Terms
     true_mean: float
+    #: The `file`, `function` and `options` that draw the data, in place of the next seven fields.
+    code: dict[str, Any] | None = None
+    covariates: dict[str, dict[str, Any]] = field(default_factory=dict)
+    outcome: Terms = field(default_factory=dict)
+    outcome_sd: float = 1.0
+    missingness: Terms = field(default_factory=dict)
     link: str = "logit"
     scale: float = 1.0
     nonrespondent_shift: dict[str, float] = field(default_factory=dict)
@@ -50,6 +52,10 @@ class Design:
     @property
     def name(self) -> str:
         return design_name(self.scenario, self.mechanism)
+
+    @property
+    def proxy_terms(self) -> list[str]:
+        return [self.proxy] if self.proxy else [t for t in self.outcome if t != "intercept"]
 
 
 def design_name(scenario: str, mechanism: str) -> str:

@@ -103,7 +103,11 @@ def spline_prior(trials: Trials) -> pd.DataFrame:
         for prior in (1e-5, 1e-4):
             width, mcse = trials.run(entry, "S-PPMA", knots=None, spline_prior=prior).loc["ciw"]
             run = {"published": published, "reproduced": width, "mcse": mcse, "measure": "ciw"}
-            se = standard_error(pd.DataFrame([run]).assign(replications=len(trials.replicates)))
+            run |= {
+                "replications": len(trials.replicates),
+                "published_replications": PAPER_REPLICATIONS,
+            }
+            se = standard_error(pd.DataFrame([run]))
             record += [width, (width - published) / se.item()]
         records.append(record)
     values = ["printed_prior", "printed_prior_z", "implied_prior", "implied_prior_z"]

@@ -30,7 +30,8 @@ def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFr
     rows = [
         [
             *(row["n"], lambda_text(row["lambda_a"]), row["method"]),
-            *(number(row[column]) for column in (*HEADINGS, "used", "failed")),
+            *(table.cell(row[name], row[f"{name}_mcse"]) for name in HEADINGS),
+            *(number(row[count]) for count in ("used", "failed")),
         ]
         for row in values.to_dict("records")
     ]

@@ -1,4 +1,4 @@
-"""Bias, RMSE, interval width and coverage of each method in the PPMA study."""
+"""The measures of each method in the PPMA study."""
 
 import json
 from collections import Counter
@@ -7,8 +7,16 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from nonignorable.store.shards import Shard
-from nonignorable.studies.measures import VALUES, Measure, mean_of, proportion, root_mean_square
-from nonignorable.studies.ppma.design import LAMBDA_FREE, lambda_label
+from nonignorable.studies.measures import (
+    VALUES,
+    Measure,
+    mean_of,
+    proportion,
+    relative_error,
+    root_mean_square,
+    standard_deviation,
+)
+from nonignorable.studies.ppma.design import LAMBDA_FREE, lambda_label, table_name
 
 KEYS = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
 
@@ -38,13 +46,23 @@ def measure(table: str, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(records, columns=KEYS + VALUES)
 
 
+def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
+    designs = rows.groupby(["scenario", "mechanism"])
+    return pd.concat(measure(table_name(*design), fits) for design, fits in designs)
+
+
 def measures_of(fits: pd.DataFrame) -> dict[str, Measure]:
-    estimate, lower, upper, truth = (
-        fits[column].to_numpy() for column in ("estimate", "lower", "upper", "truth")
+    estimate, se, lower, upper, truth = (
+        fits[column].to_numpy() for column in ("estimate", "se", "lower", "upper", "truth")
     )
+    centre = mean_of(estimate)
     return {
         "bias": mean_of(estimate - truth),
         "rmse": root_mean_square(estimate - truth),
         "ciw": mean_of(upper - lower),
         "coverage": proportion((lower <= truth) & (truth <= upper)),
+        "empirical_se": standard_deviation(estimate),
+        "model_se": root_mean_square(se),
+        "model_se_error": relative_error(se, estimate),
+        "bias_eliminated_coverage": proportion((lower <= centre.value) & (centre.value <= upper)),
     }

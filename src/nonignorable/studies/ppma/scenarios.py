@@ -20,6 +20,8 @@ from nonignorable.typeset import lambda_text
 
 Config = dict[str, Any]
 _SCENARIO_KEYS = ("nonrespondent_shift", "proxy", "cc_divisor", "bootstrap_slope")
+_CODE_KEYS = ("file", "function", "options")
+_DESCRIPTION_KEYS = ("covariates", "outcome", "mechanisms", "proxy", "nonrespondent_shift")
 _MECHANISM_KEYS = ("link", "scale", "true_method")
 
 
@@ -69,19 +71,22 @@ def catalogue(paper: Config, own: Config, printed: bool = False) -> dict[str, En
     entries = (
         _entry(name, knots | scenario, letter, printed)
         for name, scenario in (paper | own).items()
-        for letter in scenario["mechanisms"]
+        for letter in scenario.get("mechanisms", "A")
     )
     return {entry.design.name: entry for entry in entries}
 
 
 def choose(entries: dict[str, Entry], names: list[str] | None) -> list[Entry]:
-    """Those named, in any letter case, or all; in the catalogue's order."""
-    wanted = {name.strip().lower(): name for name in (entries if names is None else names)}
-    for name in wanted.keys() - map(str.lower, entries):
+    """Those named or all, in the catalogue's order. A scenario's name stands for its designs."""
+    if names is None:
+        return list(entries.values())
+    wanted = {name.strip().lower(): name for name in names}
+    known = {name: {name.lower(), e.design.scenario.lower()} for name, e in entries.items()}
+    for name in wanted.keys() - set().union(*known.values()):
         raise InputError(
             f"ppma.designs: unknown design {wanted[name]!r}. Allowed: {', '.join(entries)}."
         )
-    return [entry for name, entry in entries.items() if name.lower() in wanted]
+    return [entry for name, entry in entries.items() if known[name] & wanted.keys()]
 
 
 def check_methods(own: Config) -> None:
@@ -90,22 +95,18 @@ def check_methods(own: Config) -> None:
         if name.lower() in taken:
             raise InputError(f"ppma.methods.{name}: that name is taken. Choose another.")
         taken.add(name.lower())
-        file = Path(method["file"])
-        if file.suffix != ".py" or not file.is_file():
-            raise InputError(f"ppma.methods.{name}.file: there is no Python file {file}.")
+        _check_file(f"ppma.methods.{name}", method)
 
 
 def _entry(name: str, scenario: Config, letter: str, printed: bool) -> Entry:
-    mechanism = scenario["mechanisms"][letter]
+    # A function is a scenario and its one mechanism.
+    mechanism: Any = scenario if "function" in scenario else scenario["mechanisms"][letter]
     if printed:
         mechanism = mechanism | mechanism.get("printed", {})
     design = Design(
         scenario=name,
         mechanism=letter,
-        covariates=scenario["covariates"],
-        outcome=scenario["outcome"]["terms"],
-        outcome_sd=scenario["outcome"].get("sd", 1.0),
-        missingness=mechanism["terms"],
+        **_generator(scenario, mechanism),
         true_mean=float(mechanism.get("true_mean", scenario.get("true_mean"))),
         **{key: scenario[key] for key in _SCENARIO_KEYS if key in scenario},
         **{key: mechanism[key] for key in _MECHANISM_KEYS if key in mechanism},
@@ -121,7 +122,36 @@ def _entry(name: str, scenario: Config, letter: str, printed: bool) -> Entry:
     )
 
 
+def _generator(scenario: Config, mechanism: Config) -> Config:
+    if "function" in scenario:
+        return {"code": {key: scenario[key] for key in _CODE_KEYS if key in scenario}}
+    return {
+        "covariates": scenario["covariates"],
+        "outcome": scenario["outcome"]["terms"],
+        "outcome_sd": scenario["outcome"].get("sd", 1.0),
+        "missingness": mechanism["terms"],
+    }
+
+
+def _check_file(where: str, entry: Config) -> None:
+    file = Path(entry["file"])
+    if file.suffix != ".py" or not file.is_file():
+        raise InputError(f"{where}.file: there is no Python file {file}.")
+
+
 def _check_scenario(where: str, scenario: Config) -> None:
+    by_function = "function" in scenario
+    foreign = _DESCRIPTION_KEYS if by_function else (*_CODE_KEYS, "lambda")
+    for key in scenario.keys() & foreign:
+        kind = "with" if by_function else "without"
+        raise InputError(f"{where}.{key}: a scenario {kind} a function cannot have this key.")
+    if by_function:
+        _check_file(where, scenario)
+    else:
+        _check_description(where, scenario)
+
+
+def _check_description(where: str, scenario: Config) -> None:
     covariates = list(scenario["covariates"])
     for name, description in scenario["covariates"].items():
         parameters = dict(description)

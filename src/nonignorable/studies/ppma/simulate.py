@@ -7,9 +7,10 @@ import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.interval import Estimate
-from nonignorable.store.recipe import Columns
-from nonignorable.studies.ppma.block import Block
+from nonignorable.store.recipe import Columns, Recipe
+from nonignorable.studies.ppma.block import Block, draw_samples
 from nonignorable.studies.ppma.design import LAMBDA_FREE, METHODS, Design, Effort
+from nonignorable.studies.ppma.generate import check_true_mean
 from nonignorable.studies.ppma.methods import BY_NAME
 
 SCHEMA = {"replicate": int, "method": str, **dict.fromkeys(Estimate._fields, float)}
@@ -18,6 +19,19 @@ SCHEMA |= {"truth": float, "status": str}
 
 def papers_methods(design: Design) -> list[str]:
     return [method for method in METHODS if method != "True" or design.true_method]
+
+
+def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
+    methods = papers_methods(Design(**recipe.settings["design"]))
+    lam, effort = str(recipe.cell["lambda_a"]), Effort(**recipe.settings["effort"])
+    return fit_all(samples_of(recipe, replicates), methods, lam, effort)
+
+
+def samples_of(recipe: Recipe, replicates: range) -> Iterable[Block]:
+    design, n = Design(**recipe.settings["design"]), int(str(recipe.cell["n"]))
+    if recipe.settings["own_scenario"]:
+        check_true_mean(design, n)
+    return draw_samples(design, n, recipe.seed, replicates)
 
 
 def fit_all(blocks: Iterable[Block], methods: Sequence[str], lam: str, effort: Effort) -> Columns:

@@ -1,17 +1,29 @@
 """The record of the PPMA study."""
 
+import io
 from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 
+from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.ppma import layout, performance
 from nonignorable.studies.ppma.design import METHODS, PAPER_REPLICATIONS, Effort
 from nonignorable.studies.study import Study
 
 
+def simulate(recipe: Recipe, replicates: range) -> Columns:
+    # Imported here, so that the jobs that make tables do not load Numba.
+    from nonignorable.studies.ppma.simulate import simulate_cell
+    from nonignorable.studies.ppma.user_method import simulate_method
+
+    if "method" in recipe.settings:
+        return simulate_method(recipe, replicates, io.StringIO())
+    return simulate_cell(recipe, replicates)
+
+
 def standard_error(numbers: pd.DataFrame) -> pd.Series:
-    ours, theirs = numbers["replications"], PAPER_REPLICATIONS
+    ours, theirs = numbers["replications"], numbers["published_replications"]
     of_mean = numbers["mcse"] ** 2 * (1 + ours / theirs)
     # Pooling keeps a count of 0 or 1000 from passing as exact.
     pooled = (numbers["reproduced"] * ours + numbers["published"] * theirs) / (ours + theirs)
@@ -32,10 +44,12 @@ PPMA = Study(
     paper_replications=PAPER_REPLICATIONS,
     effort=[field.name for field in fields(Effort) if field.name != "t_quantile"],
     methods=METHODS,
+    simulate=simulate,
     each_once=performance.each_once,
     keys=performance.KEYS,
     cell=performance.KEYS[1:-1],
     measure=performance.measure,
+    measure_all=performance.measure_all,
     lay_out=layout.lay_out,
     as_printed=layout.as_printed,
     standard_error=standard_error,

@@ -10,10 +10,17 @@ import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.interval import symmetric_intervals, t_quantile
-from nonignorable.store.recipe import Columns
+from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.failures import failure
 from nonignorable.studies.ppma.block import Block
-from nonignorable.studies.ppma.simulate import joined, rows_of, statuses
+from nonignorable.studies.ppma.simulate import joined, rows_of, samples_of, statuses
+from nonignorable.studies.user_code import function_of
+
+
+def simulate_method(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
+    method = recipe.settings["method"]
+    blocks, function = samples_of(recipe, replicates), function_of(method)
+    return fit_users_method(blocks, method["name"], function, recipe.cell["lambda_a"], log)
 
 
 def fit_users_method(

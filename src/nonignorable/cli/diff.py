@@ -1,0 +1,29 @@
+"""Compare two runs of the pipeline, measure by measure."""
+
+import argparse
+from pathlib import Path
+
+from nonignorable.cli.shared import add_format, print_frame
+from nonignorable.typeset import Table, number, to_text
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="results, or superseded/TIME")
+    parser.add_argument("other", type=Path, metavar="OTHER_DIR")
+    add_format(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from nonignorable.comparison.runs import compare_runs
+
+    numbers, sentences, agree = compare_runs(options.folder, options.other)
+    if options.format == "table":
+        rows = [
+            [*keys, number(value, 4), number(other, 4), number(z, 1)]
+            for *keys, value, other, z in numbers.itertuples(index=False)
+        ]
+        print(to_text(Table(" ".join(sentences), list(numbers), rows, numbers.shape[1] - 3)))
+    else:
+        print_frame(numbers, options.format, sentences)
+    return 0 if agree else 1

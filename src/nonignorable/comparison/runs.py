@@ -1,0 +1,78 @@
+"""Two runs, measure by measure."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from nonignorable.comparison.check import FAR_OFF, too_many
+from nonignorable.comparison.verdicts import Z_LIMIT
+from nonignorable.errors import InputError
+from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import has_shards, load_replicates
+from nonignorable.studies.study import Study
+
+
+class Difference(NamedTuple):
+    #: A row per measure that both runs have: study, the keys, measure, value, other, z.
+    numbers: pd.DataFrame
+    sentences: list[str]
+    agree: bool
+
+
+def compare_runs(folder: Path, other: Path) -> Difference:
+    for path in (folder, other):
+        if not any(has_shards(path, name) for name in STUDIES):
+            raise InputError(f"There is no shard under {path / 'shards'}.")
+    parts, sentences = [], []
+    for name, study in STUDIES.items():
+        if all(present := [has_shards(path, name) for path in (folder, other)]):
+            parts.append(
+                _compare(study, *(load_replicates(path, name) for path in (folder, other)))
+            )
+            sentences += parts[-1].sentences
+        elif any(present):
+            sentences.append(f"{name}: only {folder if present[0] else other} has this study.")
+    if all(part.numbers.empty for part in parts):
+        raise InputError(f"{folder} and {other} have no cell in common.")
+    numbers, last = pd.concat(part.numbers for part in parts), ["measure", "value", "other", "z"]
+    keys = numbers.drop(columns=last).fillna("")
+    agree = all(part.agree for part in parts)
+    sentences.append("The runs agree." if agree else "The runs disagree.")
+    return Difference(pd.concat([keys, numbers[last]], axis=1), sentences, agree)
+
+
+def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Difference:
+    keys = list(study.keys)
+    ours, theirs = study.measure_all(rows), study.measure_all(others)
+    both = ours.merge(theirs, on=keys, suffixes=("", "_other"))
+    gap = both["value"] - both["value_other"]
+    z = (gap / (both["mcse"] ** 2 + both["mcse_other"] ** 2) ** 0.5).mask(gap == 0, 0.0)
+    numbers = both[[*keys, "value"]].assign(other=both["value_other"], z=z)
+    numbers.insert(0, "study", study.name)
+
+    misses, far_off = (z.abs() > Z_LIMIT).sum(), (z.abs() > FAR_OFF).sum()
+    lost = ((both["used"] == 0) != (both["used_other"] == 0)).sum()
+    text = (
+        f"{study.name}: {_sameness(study, rows, others)} Of {z.count():,} measures with a z, "
+        f"{misses:,} have |z| > {Z_LIMIT} and {far_off:,} have |z| > {FAR_OFF}."
+    )
+    if lost:
+        text += f" For {lost:,} more, every fit failed in one run."
+    if alone := len(ours) + len(theirs) - 2 * len(both):
+        text += f" {alone:,} that only one run has are left out."
+    return Difference(numbers, [text], not (far_off or lost or too_many(misses, z.count())))
+
+
+def _sameness(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> str:
+    keys = [*study.cell, "replicate"]
+    both = rows.merge(others, on=keys, suffixes=("", "_other"))
+    changed = pd.Series(False, both.index)
+    for name in rows.columns.intersection(others.columns).difference(keys):
+        ours, theirs = both[name], both[f"{name}_other"]
+        changed |= (ours != theirs) & (ours.notna() | theirs.notna())
+    if changed.any():
+        return f"{changed.sum():,} of the {len(both):,} rows in common differ."
+    if len(both) == len(rows) == len(others):
+        return f"all {len(both):,} rows are identical."
+    return f"the {len(both):,} rows in common are identical."

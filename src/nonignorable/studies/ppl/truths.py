@@ -1,0 +1,70 @@
+"""Checking and choosing the true models, the paper's and users'."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nonignorable.errors import InputError
+
+Arm = dict[str, Any]
+Truths = dict[str, list[Arm]]
+_MOST_VISITS = 20
+
+
+def catalogue(paper: Truths, own: Truths) -> Truths:
+    taken = {name.lower() for name in paper}
+    for name in own:
+        if name.lower() in taken:
+            raise InputError(f"ppl.own_truths.{name}: that name is taken. Choose another.")
+        taken.add(name.lower())
+    for name, arms in (paper | own).items():
+        for number, arm in enumerate(arms, 1):
+            if fault := _fault(arm, visits_of(arms[0])):
+                raise InputError(f"The truth {name}, arm {number}: {fault}.")
+    return paper | own
+
+
+def choose(truths: Truths, names: list[str] | None) -> list[str]:
+    """Those named, in any letter case, or all; in the catalogue's order."""
+    wanted = {name.strip().lower(): name for name in (truths if names is None else names)}
+    for name in wanted.keys() - map(str.lower, truths):
+        raise InputError(
+            f"ppl.truths: unknown truth {wanted[name]!r}. Allowed: {', '.join(truths)}."
+        )
+    return [name for name in truths if name.lower() in wanted]
+
+
+def visits_of(arm: Arm) -> int:
+    return len(arm["shares"] if "shares" in arm else arm["mean"])
+
+
+def _fault(arm: Arm, visits: int) -> str:
+    if not 2 <= visits <= _MOST_VISITS:
+        return f"a trial has 2 to {_MOST_VISITS} visits"
+    if "shares" in arm and "mean" in arm:
+        return "it has either shares or a mean, not both"
+    if visits_of(arm) != visits:
+        return f"it has {visits_of(arm)} visits, and the first arm has {visits}"
+    return _mixture_fault(arm, visits) if "shares" in arm else _selection_fault(arm, visits)
+
+
+def _mixture_fault(arm: Arm, visits: int) -> str:
+    if not math.isclose(sum(arm["shares"]), 1):
+        return "the shares must add up to 1"
+    if len(arm["first"]) != visits:
+        return f"first needs {visits} entries, one for each pattern"
+    if [len(visit["slopes"]) for visit in arm["later"]] != list(range(1, visits)):
+        return f"later needs {visits - 1} entries, each with a slope for every earlier visit"
+    return ""
+
+
+def _selection_fault(arm: Arm, visits: int) -> str:
+    if len(arm["leave_intercepts"]) != visits - 1:
+        return f"leave_intercepts needs {visits - 1} entries, one for each visit but the last"
+    if [len(row) for row in arm["covariance"]] != [visits] * visits:
+        return f"the covariance must be {visits} by {visits}"
+    covariance = np.array(arm["covariance"])
+    if not np.allclose(covariance, covariance.T) or np.linalg.eigvalsh(covariance)[0] <= 0:
+        return "the covariance must be symmetric and positive definite"
+    return ""

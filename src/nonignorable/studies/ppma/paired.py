@@ -1,0 +1,66 @@
+"""Differences between methods, on the data sets that they share."""
+
+import pandas as pd
+
+from nonignorable.errors import InputError
+from nonignorable.studies.measures import mean_of
+from nonignorable.studies.ppma.design import lambda_label
+from nonignorable.studies.ppma.layout import LABELS, PRINTED_UNIT
+from nonignorable.typeset import ERRORS_TEXT, Table, lambda_text, with_error, without_repeats
+
+_DATA_SET = ["scenario", "mechanism", "n", "seed", "replicate"]
+_CELL = ["scenario", "mechanism", "n", "lambda_a", "method"]
+_MEASURES = {"mse": "MSE", "coverage": "Coverage"}
+
+
+def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.DataFrame:
+    """Each method's mean squared error and coverage, minus those of `reference`.
+
+    Parameters
+    ----------
+    rows
+        Rows of the PPMA study, as `load_replicates` gives them.
+    reference
+        A method. It is met at the same λ or, by a method that has none, at each.
+
+    Returns
+    -------
+    A row per cell, method and measure ("mse" or "coverage"), with ``value`` and its ``mcse``. Only
+    the data sets on which both methods succeeded are ``used``; the rest count as ``failed``.
+    """
+    is_reference = rows["method"].str.lower() == reference.lower()
+    if not is_reference.any():
+        methods = ", ".join(rows["method"].unique())
+        raise InputError(f"The reference {reference} is not among the methods: {methods}.")
+    scores = rows[[*_DATA_SET, "lambda_a", "method"]].assign(
+        mse=(rows["estimate"] - rows["truth"]) ** 2,
+        coverage=rows["truth"].between(rows["lower"], rows["upper"]).astype(float),
+        ok=rows["status"] == "ok",
+    )
+    pairs = scores[~is_reference].merge(scores[is_reference], on=_DATA_SET, suffixes=("", "_0"))
+    pairs["lambda_a"] = pairs["lambda_a"].fillna(pairs["lambda_a_0"])
+    pairs = pairs[pairs["lambda_a_0"].isna() | (pairs["lambda_a"] == pairs["lambda_a_0"])]
+    pairs = pairs.sort_values(_CELL[:-1], na_position="first", kind="stable")
+    records = []
+    for cell, fits in pairs.groupby([*_CELL, "method_0"], sort=False, dropna=False):
+        used = fits[fits["ok"] & fits["ok_0"]]
+        for name in _MEASURES:
+            value, mcse, _ = mean_of((used[name] - used[f"{name}_0"]).to_numpy())
+            records.append((*cell, name, value, mcse, len(used), len(fits) - len(used)))
+    columns = [*_CELL, "reference", "measure", "value", "mcse", "used", "failed"]
+    return pd.DataFrame(records, columns=columns)
+
+
+def paired_table(title: str, differences: pd.DataFrame) -> Table:
+    rows = []
+    for (n, lam, method), pair in differences.groupby(list(LABELS), sort=False, dropna=False):
+        scaled = PRINTED_UNIT * pair[["value", "mcse"]].to_numpy()
+        cells = [with_error(value, mcse, 1) for value, mcse in scaled]
+        counts = [str(pair[count].iloc[0]) for count in ("used", "failed")]
+        rows.append([str(n), lambda_text(lambda_label(lam)), method, *cells, *counts])
+    caption = (
+        f"{title}. Each method minus {differences['reference'].iloc[0]} on the same data sets, "
+        f"× 1000. {ERRORS_TEXT}"
+    )
+    header = [*LABELS.values(), *_MEASURES.values(), "Used", "Failed"]
+    return Table(caption, header, without_repeats(rows, 2), labels=3)
