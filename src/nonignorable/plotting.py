@@ -20,6 +20,8 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = (
     "#D55E00",
 )
 GREY = "#666666"
+#: In inches, of the report's figures. At this width their text can be read on a phone.
+WIDTH = 5.8
 _STYLES = {
     ("CC", "cc"): (GREY, "x"),
     ("True",): (PINK, "D"),
@@ -54,7 +56,7 @@ def label(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     with atomic_path(path) as temporary:
-        figure.savefig(temporary, format=Path(path).suffix[1:].lower(), dpi=130)
+        figure.savefig(temporary, format=Path(path).suffix[1:].lower(), dpi=160)
 
 
 def save_each(figures: Sequence[Figure], *formats: Sequence[str]) -> None:

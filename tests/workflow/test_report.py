@@ -1,12 +1,13 @@
 """One run of the whole workflow: both studies, a grid that the paper lacks, and a user's parts."""
 
+import re
 import shlex
 import shutil
 import subprocess
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from nonignorable.pipeline.config import load_yaml
 from tests.support import EXAMPLES, configure, nonignorable, reproduce, shard_times
@@ -73,46 +74,129 @@ def test_every_latex_table_compiles(results, tmp_path):
     assert done.returncode == 0, done.stdout[-1000:]
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-@pytest.mark.parametrize("width", [1280, 375])
-def test_the_report_in_a_browser(results, width):
-    numbers = pd.concat(
-        pd.read_csv(results / f"comparison/{study}.csv") for study in ("ppma", "ppl")
-    )
-    counts = numbers["verdict"].value_counts()
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        page = browser.new_page(viewport={"width": width, "height": 800})
-        events = []
-        for kind in ("console", "pageerror", "dialog", "request"):
-            page.on(kind, lambda event: events.append(getattr(event, "url", event)))
-        page.goto((results / "report.html").as_uri())
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
-        assert f"{counts['not-run']:,} published numbers were not run" in page.inner_text(".caveat")
-        assert AWKWARD in page.inner_text("#table-my_own-a h4")
-        assert page.locator("td.agrees").count() == counts["agrees"]
-        assert page.locator("td.differs").first.inner_text().startswith("≠")
-        assert "Library" in page.inner_text("main")
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate(
-            "[...document.links].every(a => document.getElementById(a.hash.slice(1)))"
+
+@pytest.fixture
+def numbers(results):
+    return pd.concat(pd.read_csv(results / f"comparison/{study}.csv") for study in ("ppma", "ppl"))
+
+
+@pytest.fixture(params=[1280, 390])
+def page(browser, results, request):
+    page = browser.new_page(viewport={"width": request.param, "height": 800})
+    events = []
+    for kind in ("console", "pageerror", "dialog", "request"):
+        page.on(kind, lambda event: events.append(str(getattr(event, "url", event))))
+    page.goto(address := (results / "report.html").as_uri())
+    yield page
+    assert [event for event in events if not event.startswith("data:")] == [address]
+
+
+def bottom_of(locator):
+    return (box := locator.bounding_box())["y"] + box["height"]
+
+
+def test_the_first_screen_of_a_partial_and_failing_run_is_true(page, numbers):
+    counts = numbers["verdict"].value_counts()
+    assert f"{counts['not-run']:,} published numbers were not run" in page.inner_text(".caveat")
+    assert page.inner_text("#check.fails").startswith("The check fails")
+    assert bottom_of(page.locator(".card").last) < 800
+    for verdict in ("explained", "unstable", "differs"):
+        tiles = page.locator(f".map [data-verdict={verdict}]").all_inner_texts()
+        assert sum(int(text[1:]) for text in tiles) == counts.get(verdict, 0)
+    assert page.locator("td.agrees").count() == counts["agrees"]
+    assert "Calibrated" in page.inner_text("#table-2b") and "c" in page.inner_text(
+        ".map [href$='2b']"
+    )
+    assert AWKWARD in page.inner_text("#table-my_own-a h4")
+    for text in ("Library", "(−4 + 0.5 X + 0.5 Y) / 2", "Biometrics"):
+        assert text in page.inner_text("main")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.evaluate("[...document.links].every(a => document.getElementById(a.hash.slice(1)))")
+
+
+def test_the_keyboard_path(page):
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+        return page.evaluate(
+            "document.activeElement.id || document.activeElement.closest('section').id"
         )
 
+    page.focus("#jump")
+    assert [press("Tab"), press("Tab")] == ["table-1a", "table-2b"]
+    press("ArrowDown", "ArrowDown", "ArrowRight", "Enter")
+    assert page.inner_text("#where") == "Table 2b, n = 100, assumed λ = 0, Method = S-PPMA: RMSE"
+    found = re.search(
+        r"Difference (\S+) / combined error (\S+) gives z = (\S+)\.", page.inner_text("#facts")
+    )
+    difference, error, z = (float(text.replace("−", "-")) for text in found.groups())
+    assert difference / error == pytest.approx(z, abs=0.06)
+    press(*["ArrowDown"] * 17)
+    assert bottom_of(page.locator(".selected")) <= page.locator("#detail").bounding_box()["y"]
+    press(*["ArrowUp"] * 17)
+    assert press("Tab", "Enter") == "copy"
+    expect(page.locator("#copy")).to_have_text("Copied")
+    assert [press("Tab"), press("Escape")] == ["close", "table-2b"]
+    assert page.locator("#detail").is_hidden()
+
+
+def test_the_filter_keeps_the_readers_place(page, numbers):
+    for name in ("2b", "my_own-a"):
+        page.select_option("#jump", name)
+        heading = page.locator(f"#table-{name} h4")
+        before = heading.bounding_box()["y"]
         page.check("#only-misses")
-        assert page.locator("td.differs:visible").count() == counts["differs"]
-        assert page.locator("#table-my_own-a").is_hidden()
-        page.click(".map a[href='#table-my_own-a']")
-        assert page.locator("#table-my_own-a").is_visible()
+        assert heading.bounding_box()["y"] == pytest.approx(before, abs=8)
+        assert page.locator("td.differs:visible").count() == sum(numbers["verdict"] == "differs")
+        assert page.locator("#table-S\\.1").is_hidden()
+        assert page.locator("nav").bounding_box()["y"] == 0
 
-        page.locator("#table-2b td.differs button").first.click()
-        assert "Monte Carlo error" in page.inner_text("#facts")
-        command = shlex.split(page.inner_text("#command"))
-        assert [event for event in events if not str(event).startswith("data:")] == [
-            page.url.partition("#")[0]
-        ]
 
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
+@pytest.mark.parametrize(("paper", "inches"), [("Letter", 8.5), ("A4", 8.27)])
+def test_nothing_is_clipped_or_missing_on_paper(browser, results, numbers, paper, inches):
+    def printed():
+        pdf = page.pdf(format=paper)
+        text = subprocess.check_output(["pdftotext", "-raw", "-", "-"], input=pdf)
+        return "".join(text.decode().split())
+
+    page = browser.new_page(viewport={"width": int(96 * (inches - 32 / 25.4)), "height": 900})
+    page.goto((results / "report.html").as_uri())
+    # On screen, the rows that a reader sees; all must be on paper too.
+    rows = [
+        "".join(row.split())
+        for row in page.locator("table:not(.prose) tbody tr").all_text_contents()
+    ]
+    page.emulate_media(media="print")
+    assert page.evaluate(
+        "[...document.querySelectorAll('main *')].every(e => e.getBoundingClientRect().right <= "
+        "innerWidth + 1)"
+    )
+    text = printed()
+    assert len(rows) > 100 and [row for row in rows if row not in text] == []
+    assert (
+        text.count("givesz=")
+        == numbers.query("verdict in ['explained', 'unstable', 'differs']")["z"].count()
+    )
+    assert f"Figure{page.locator('figure').count()}." in text and "isfiltered" not in text
+    page.evaluate("document.getElementById('only-misses').click()")
+    assert "isfiltered" in printed()
+
+
+def test_the_rerun_command_prints_its_cell_beside_print(browser, results):
+    page = browser.new_page()
+    page.goto((results / "report.html").as_uri())
+    page.locator("#table-2b tr", has_text="S-PPMA").locator("button").first.click()
     before = shard_times(results.parent)
-    printed = nonignorable(results.parent, *command[1:])
+    printed = nonignorable(results.parent, *shlex.split(page.inner_text("#command"))[1:])
     assert "Table 2b beside print" in printed and "Seed 3" in printed
-    assert 1 <= len(before.items() - shard_times(results.parent).items()) <= 3
+    # The paper's methods, and the user's.
+    assert len(before.items() - shard_times(results.parent).items()) == 2

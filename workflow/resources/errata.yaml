@@ -5,15 +5,19 @@ generators:
   study: ppma
   title: Six tables imply generators other than the printed ones
   text: >-
-    The bias of the respondents' mean depends on the generator alone. The printed formulas miss the
-    published bias, and formulas calibrated to the tables do not.
+    A generator is the formula for the log odds (or probit) that Y is missing, and the bias of the respondents'
+    mean depends on it alone. The printed formulas miss the published bias, and formulas calibrated to
+    the tables do not. X, Z1 and Z2 are the scenarios' covariates.
   calibrated_on: {table: [2a, 2b, 2c, 4e, 6b, 6c]}
-  caption: Complete-case bias × 1000 at n = 400.
+  caption: The two formulas, and the complete-case bias × 1000 at n = 400.
+  labels: 3
   columns:
     design: Design
-    published: Published
-    printed_formula: Printed formula
-    calibrated: Calibrated formula
+    printed_terms: Printed formula
+    calibrated_terms: Calibrated formula
+    published: Published bias
+    printed_formula: By printed
+    calibrated: By calibrated
     calibrated_mcse: MCSE
 
 complete-cases:
@@ -35,7 +39,8 @@ bootstrap-slope:
   title: The PPMA-ML widths imply a bootstrap that keeps its slope fixed
   text: >-
     In scenarios 3 to 6, the published widths are those of refitting the proxy in each bootstrap
-    sample while keeping the original slope g.
+    sample while keeping the original g, the slope that turns the nonrespondents' shift in the proxy
+    into a shift in Y. That leaves out the uncertainty of g.
   caption: Width × 1000 in table 6a, at n = 400 and λ = ∞.
   columns: {slope: Slope, ciw: Width, mcse: MCSE}
 

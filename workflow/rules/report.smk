@@ -56,10 +56,9 @@ rule html_report:
         figures=rules.figures.input.png,
         evidence=rules.errata.input,
         audit=audit_if_run,
-        other_tables=expand(
-            f"{RESULTS}/tables/ppl/{{table}}.json",
-            table=["S.1", "picks"] if TRUTHS else [],
-        ),
+        before=[f"{RESULTS}/tables/ppl/S.1.json"] if TRUTHS else [],
+        after=[f"{RESULTS}/tables/ppl/picks.json"] if TRUTHS else [],
+        glossary=ancient(RESOURCES / "glossary.yaml"),
         shards=[*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],
         settings=ancient(rules.begin_run.output.settings),
         errata=ancient(RESOURCES / "errata.yaml"),

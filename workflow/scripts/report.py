@@ -10,6 +10,11 @@ from nonignorable.report.page import Contents, erratum, render
 from nonignorable.store.shards import read_header
 from nonignorable.typeset import from_json
 
+
+def tables_in(files):
+    return {Path(file).stem: from_json(Path(file).read_text("utf-8")) for file in files}
+
+
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
     wording = load_yaml(Path(files.errata))
@@ -23,8 +28,10 @@ with job(snakemake):
         errata=[
             erratum(wording[name], pd.read_csv(file, dtype={"n": str})) for name, file in evidence
         ],
-        audit=[from_json(Path(file).read_text("utf-8")) for file in files.audit],
-        other_tables=[from_json(Path(file).read_text("utf-8")) for file in files.other_tables],
+        audit=list(tables_in(files.audit).values()),
+        before={"ppl": tables_in(files.before)},
+        after={"ppl": tables_in(files.after)},
+        glossary=load_yaml(Path(files.glossary)),
         choices=load_yaml(Path(files.choices)),
         shards={path: read_header(Path(path)) for path in files.shards},
         settings_file=files.settings,

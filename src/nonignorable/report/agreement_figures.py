@@ -9,15 +9,15 @@ from matplotlib.figure import Figure
 
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT
-from nonignorable.plotting import label, style_of
+from nonignorable.plotting import WIDTH, label, style_of
 
 _EDGE = 6
 
 
 def z_scores(comparisons: Sequence[Comparison]) -> Figure:
-    figure = Figure(figsize=(11, 3.8), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 5.2), layout="constrained")
     grid, bins = np.linspace(-_EDGE, _EDGE, 200), np.linspace(-_EDGE - 0.5, _EDGE + 0.5, 53)
-    for axes, (study, numbers) in zip(figure.subplots(1, 2), comparisons, strict=True):
+    for axes, (study, numbers) in zip(figure.subplots(2), comparisons, strict=True):
         z = _compared(numbers)["z"].dropna()
         label(axes, study.title, f"z (values beyond ±{_EDGE} are in the end bars)", "Numbers")
         if _say_if_empty(axes, z):
@@ -31,9 +31,9 @@ def z_scores(comparisons: Sequence[Comparison]) -> Figure:
         expected = len(z) * (bins[1] - bins[0]) * np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi)
         axes.plot(grid, expected, color="black", label="standard normal")
         axes.vlines(
-            [-Z_LIMIT, Z_LIMIT], 0, expected.max() / 2, "black", ":", label="limits of agreement"
+            [-Z_LIMIT, Z_LIMIT], 0, expected.max() / 2, "black", ":", label=f"|z| = {Z_LIMIT}"
         )
-        axes.legend(frameon=False, fontsize=8, loc="upper right")
+        axes.legend(frameon=False, loc="upper right", handlelength=1, borderaxespad=0)
     return figure
 
 
@@ -43,12 +43,13 @@ def against_published(comparisons: Sequence[Comparison]) -> Figure:
         for study, numbers in comparisons
         for measure, heading in study.headings.items()
     ]
-    figure = Figure(figsize=(11, 8.4), layout="constrained")
-    grid, legend = list(figure.subplots(-(-len(panels) // 4), 4).flat), {}
+    figure = Figure(figsize=(WIDTH, 9.6), layout="constrained")
+    grid, legend = list(figure.subplots(-(-len(panels) // 2), 2).flat), {}
     for axes in grid[len(panels) :]:
         axes.set_visible(False)
     for axes, (title, fitted_by, numbers) in zip(grid, panels, strict=False):
-        label(axes, title, "Published", "Reproduced")
+        label(axes, title.replace("C_∞", "C∞"), "Published", "Reproduced")
+        axes.locator_params(nbins=3)
         if _say_if_empty(axes, numbers):
             continue
         for method, rows in numbers.groupby(fitted_by, sort=False):
@@ -72,18 +73,19 @@ def against_published(comparisons: Sequence[Comparison]) -> Figure:
         values = numbers[["published", "reproduced"]]
         ends = [values.min(axis=None), values.max(axis=None)]
         axes.plot(ends, ends, color="black", linewidth=0.6, zorder=0)
-        if ends[1] > 20 * ends[0] > 0:
+        if ends[1] > 100 * ends[0] > 0:
             axes.set(xscale="log", yscale="log")
+            axes.minorticks_off()
     if legend:
         legend["does not agree"] = rings
         figure.legend(
             legend.values(),
             legend,
             loc="outside lower center",
-            ncols=9,
+            ncols=4,
             frameon=False,
-            fontsize=9,
-            columnspacing=1,
+            columnspacing=0.5,
+            handletextpad=0,
             markerscale=1.4,
         )
     return figure

@@ -9,16 +9,21 @@ from nonignorable.comparison.verdicts import COMPARED
 
 
 def verdict_of(comparison: Comparison) -> str:
-    study, numbers = comparison
+    numbers = comparison.numbers
     compared = numbers[numbers["verdict"].isin(COMPARED)]
     if compared.empty:
         return "No published number of this study was compared."
     agreeing = (compared["verdict"] == "agrees").sum()
-    opening = (
+    return (
         f"{agreeing:,} of the {len(compared):,} numbers compared ({agreeing / len(compared):.1%}) "
         "agree with print within Monte Carlo error."
     )
-    return " ".join([opening, *study.findings(compared), independence(numbers)])
+
+
+def findings_of(comparison: Comparison) -> str:
+    study, numbers = comparison
+    compared = numbers[numbers["verdict"].isin(COMPARED)]
+    return "" if compared.empty else " ".join([*study.findings(compared), independence(numbers)])
 
 
 def caveats(
@@ -35,6 +40,9 @@ def caveats(
             f"This run is partial in scale: {replications:,} replications where print has "
             f"{' and '.join(map(str, papers))}, so agreement is a weaker test."
         )
+    for study in studies:
+        if own := config[study.name]["published"]:
+            found.append(f"For {study.title}, “print” is the file {own}, and not the paper.")
     if config["generators"] == "printed":
         found.append("It uses the generators as printed, and not as the tables imply.")
     changed = [

@@ -6,29 +6,46 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from nonignorable.comparison.compare import Comparison
-from nonignorable.comparison.verdicts import COMPARED
+from nonignorable.comparison.summary import counts_of
+from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT
+from nonignorable.studies.study import Study
 from nonignorable.typeset import lambda_text, number
 
-MARKS = {"agrees": "", "explained": "†", "unstable": "?", "differs": "≠"}
+MARKS = {"explained": "†", "unstable": "?", "differs": "≠"}
 Record = dict[str, Any]
+_CAUSES = {
+    "agrees": f"It agrees with print: |z| is at most {Z_LIMIT}.",
+    "unpublished": "Print has no such number.",
+    "not-run": "This run left it out.",
+}
 
 
 class Number(NamedTuple):
     reproduced: str
     published: str
     verdict: str
-    details: str
+    measure: str
+    #: The arithmetic behind z.
+    facts: str
+    cause: str
+    calibrated: bool
 
 
 class Row(NamedTuple):
     labels: list[str]
+    #: The labels with their names.
+    where: str
     numbers: list[Number]
     #: Reruns the row's cell; empty if it was not run.
     command: str
 
     @property
-    def misses(self) -> int:
-        return sum(entry.verdict in COMPARED[1:] for entry in self.numbers)
+    def misses(self) -> list[Number]:
+        return [entry for entry in self.numbers if entry.verdict in MARKS]
+
+    @property
+    def calibrated(self) -> int:
+        return sum(entry.calibrated for entry in self.numbers)
 
 
 class ComparedTable(NamedTuple):
@@ -37,12 +54,22 @@ class ComparedTable(NamedTuple):
     labels: list[str]
     measures: list[str]
     rows: list[Row]
-    #: The gravest verdict in it.
-    verdict: str
+    #: Of its numbers, by verdict.
+    counts: dict[str, int]
+
+    @property
+    def verdict(self) -> str:
+        """The gravest in it."""
+        gravity = [*COMPARED[::-1], "not-judged", "unpublished", "not-run"]
+        return next(verdict for verdict in gravity if self.counts[verdict])
 
     @property
     def misses(self) -> int:
-        return sum(row.misses for row in self.rows)
+        return sum(self.counts[verdict] for verdict in MARKS)
+
+    @property
+    def calibrated(self) -> int:
+        return sum(row.calibrated for row in self.rows)
 
 
 def compared_tables(
@@ -56,33 +83,66 @@ def compared_tables(
         for record in table.to_dict("records"):
             key = tuple(lambda_text(record[k]) if k == "lambda_a" else record[k] for k in labels)
             by_row.setdefault(key, []).append(record)
+        measures = [measure for measure in study.headings if measure in set(table["measure"])]
         rows = [
             Row(
                 list(key),
-                [_number(record, study.decimals(record)) for record in records],
-                "" if records[0]["verdict"] == "not-run" else command(records[0]),
+                ", ".join(f"{k} = {v}" for k, v in zip(labels.values(), key, strict=True) if v),
+                _numbers(study, records, measures),
+                next((command(r) for r in records if r["verdict"] != "not-run"), ""),
             )
             for key, records in by_row.items()
         ]
-        gravity = [*COMPARED[::-1], "not-judged", "unpublished", "not-run"]
-        verdict = min(table["verdict"], key=gravity.index)
-        measures = [study.headings[measure] for measure in table["measure"].unique()]
+        headings = [*labels.values()], [study.headings[measure] for measure in measures]
         title = titles.get(str(name), "")
-        tables.append(ComparedTable(str(name), title, [*labels.values()], measures, rows, verdict))
+        tables.append(ComparedTable(str(name), title, *headings, rows, counts_of(table)))
     return tables
 
 
-def _number(record: Record, decimals: int) -> Number:
-    ours, theirs = (
-        "" if pd.isna(record[side]) else number(record[side], decimals)
-        for side in ("reproduced", "published")
-    )
-    details = [record["verdict"] + (f" ({record['note']})" if record["note"] else "")]
-    if record["verdict"] != "not-run":
-        details.append(f"Monte Carlo error {number(record['mcse'], decimals + 1)}")
-        if not pd.isna(record["z"]):
-            details.append(f"z = {number(record['z'], 1)}")
-        details.append(
-            f"{record['replications']:.0f} replicates used, {record['failed']:.0f} failed"
+def _numbers(study: Study, records: list[Record], measures: list[str]) -> list[Number]:
+    """A user's published table may lack a measure, or list them in another order."""
+    by_measure, numbers = {record["measure"]: record for record in records}, []
+    for measure in measures:
+        heading, record = study.headings[measure], by_measure.get(measure)
+        if record is None:
+            numbers.append(Number("", "", "not-run", heading, "", _CAUSES["not-run"], False))
+            continue
+        decimals, verdict = study.decimals(record), record["verdict"]
+        ours, theirs = (
+            "" if pd.isna(record[side]) else number(record[side], decimals)
+            for side in ("reproduced", "published")
         )
-    return Number(ours, theirs, record["verdict"], "; ".join(details))
+        words = _facts(record, decimals), _cause(record, decimals)
+        calibrated = record["calibrated"] and verdict not in ("not-run", "unpublished")
+        numbers.append(Number(ours, theirs, verdict, heading, *words, calibrated))
+    return numbers
+
+
+def _facts(record: Record, decimals: int) -> str:
+    if record["verdict"] == "not-run":
+        return ""
+    # With these further decimals, z can be checked from what is shown.
+    ours, mcse, difference, se = (
+        number(record[key], decimals + 2) for key in ("reproduced", "mcse", "difference", "se")
+    )
+    text = f"This run: {ours} (Monte Carlo error {mcse}; {record['replications']:,.0f} replicates"
+    text += f", and {record['failed']:,.0f} that failed)." if record["failed"] else ")."
+    if pd.notna(record["published"]):
+        text += f" Print: {number(record['published'], decimals)}."
+    if pd.notna(record["z"]):
+        text += (
+            f" Difference {difference} / combined error {se} gives z = {number(record['z'], 1)}."
+        )
+    return text
+
+
+def _cause(record: Record, decimals: int) -> str:
+    verdict, note = record["verdict"], record["note"]
+    if verdict == "explained":
+        emulated, z = number(record["as_printed"], decimals), number(record["as_printed_z"], 1)
+        return f"Explained. {note} Computed that way it is {emulated}, with z = {z}."
+    if verdict == "unstable":
+        return f"Unstable, so z says little. {note}"
+    if verdict == "differs":
+        return f"It differs. {note or 'No cause is known.'}"
+    return _CAUSES.get(verdict, f"It is not judged. {note}")

@@ -14,7 +14,7 @@ import yaml
 from nonignorable.comparison.check import check_sentence
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.summary import counts_of
-from nonignorable.report.findings import caveats, verdict_of
+from nonignorable.report.findings import caveats, findings_of, verdict_of
 from nonignorable.report.numbers import MARKS, Record, compared_tables
 from nonignorable.report.provenance import provenance
 from nonignorable.store.shards import Header
@@ -22,6 +22,7 @@ from nonignorable.typeset import Table, number
 
 
 class Erratum(NamedTuple):
+    study: str
     title: str
     text: str
     table: Table
@@ -36,8 +37,11 @@ class Contents(NamedTuple):
     errata: Sequence[Erratum]
     #: Empty unless the audit was run.
     audit: Sequence[Table]
-    #: Those that have no verdicts.
-    other_tables: Sequence[Table]
+    #: By study and name, tables without verdicts that come before the others, and after them.
+    before: Mapping[str, Mapping[str, Table]]
+    after: Mapping[str, Mapping[str, Table]]
+    #: By study, its `paper` and its `terms`.
+    glossary: Mapping[str, Mapping[str, Any]]
     choices: Sequence[Mapping[str, str]]
     #: By path.
     shards: Mapping[str, Header]
@@ -53,7 +57,7 @@ def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
         for values in evidence[list(headings)].astype(object).to_numpy()
     ]
     table = Table(wording["caption"], list(headings.values()), rows, wording.get("labels", 1))
-    return Erratum(wording["title"], wording["text"], table)
+    return Erratum(wording["study"], wording["title"], wording["text"], table)
 
 
 def render(contents: Contents) -> str:
@@ -67,24 +71,30 @@ def render(contents: Contents) -> str:
     comparisons, command = contents.comparisons, partial(_rerun_command, contents)
     studies = [
         {
+            "name": (name := comparison.study.name),
             "title": comparison.study.title,
+            **contents.glossary[name],
+            "before": contents.before.get(name, {}),
+            "after": contents.after.get(name, {}),
+            "findings": findings_of(comparison),
             "units": comparison.study.units,
             "verdict": verdict_of(comparison),
             "counts": counts_of(comparison.numbers),
-            "tables": compared_tables(comparison, contents.titles[comparison.study.name], command),
+            "tables": compared_tables(comparison, contents.titles[name], command),
         }
         for comparison in comparisons
     ]
+    passes, check = check_sentence(comparisons)
     choices = [[row["study"].upper(), row["choice"], row["standing"]] for row in contents.choices]
     return environment.get_template("report.html").render(
         studies=studies,
         caveats=caveats(comparisons, contents.config, contents.defaults),
-        check=check_sentence(comparisons)[1],
+        passes=passes,
+        check=check,
         marks=MARKS,
         figures={name: base64.b64encode(png).decode() for name, png in contents.figures.items()},
         errata=contents.errata,
         audit=contents.audit,
-        other_tables=contents.other_tables,
         choices=Table("", ["Study", "Choice", "Standing"], choices, labels=3),
         provenance=provenance(list(contents.shards.values()), contents.config["seed"]),
         configuration=yaml.safe_dump(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.studies.ppma.block import draw_samples
-from nonignorable.studies.ppma.design import PAPER_REPLICATIONS
+from nonignorable.studies.ppma.design import PAPER_REPLICATIONS, Design
 from nonignorable.studies.ppma.layout import as_printed
 from nonignorable.studies.ppma.performance import measure
 from nonignorable.studies.ppma.scenarios import Entry, catalogue
@@ -67,9 +67,21 @@ def generators(trials: Trials) -> pd.DataFrame:
     for name, entry in trials.entries().items():
         if entry.misprinted:
             theirs, ours = (trials.run(e, "CC").loc["bias"] for e in (printed[name], entry))
-            records.append((name, trials.printed(entry, "", "CC")["bias"], *theirs, *ours))
+            formulas = _formula(printed[name].design), _formula(entry.design)
+            records.append(
+                (name, trials.printed(entry, "", "CC")["bias"], *theirs, *ours, *formulas)
+            )
     values = ["printed_formula", "printed_formula_mcse", "calibrated", "calibrated_mcse"]
+    values += ["printed_terms", "calibrated_terms"]
     return pd.DataFrame(records, columns=["design", "published", *values])
+
+
+def _formula(design: Design) -> str:
+    terms = (f"{weight:g} {term}" for term, weight in design.missingness.items())
+    text = " + ".join(term.removesuffix(" intercept").removeprefix("1 ") for term in terms)
+    text = text.replace("-", "−").replace("*", "")
+    text = text if design.scale == 1 else f"({text}) / {design.scale:g}"
+    return text if design.link == "logit" else f"probit: {text}"
 
 
 def complete_case_intervals(trials: Trials) -> pd.DataFrame:

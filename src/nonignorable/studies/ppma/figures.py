@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from nonignorable.plotting import label, style_of
+from nonignorable.plotting import WIDTH, label, style_of
 from nonignorable.studies.ppma.design import LAMBDA_FREE, METHODS, design_name
+from nonignorable.studies.ppma.layout import PRINTED_UNIT
 from nonignorable.typeset import lambda_text
 
 _MOST_ZIP_LINES = 250
@@ -40,20 +41,29 @@ def cells_of(measures: pd.DataFrame, true_lambdas: dict[str, str]) -> list[Cell]
 
 
 def nested_loop(measures: pd.DataFrame, cells: list[Cell]) -> Figure:
-    """Every cell along one axis."""
-    figure = Figure(figsize=(11, 8), layout="constrained")
-    *panels, steps = figure.subplots(3, sharex=True, height_ratios=[3, 3, 2])
-    for axes, (measure, name) in zip(panels, {"bias": "Bias", "rmse": "RMSE"}.items(), strict=True):
-        values = _by_method(measures, measure, cells, "value")
-        for method in values:
-            colour = style_of(method, _own(measures))["color"]
-            # Methods often coincide, so the later lines are thinner.
-            width = {"S-PPMA": 3.2, "PPMA-ML": 2.0}.get(method, 0.9)
-            axes.stairs(values[method], baseline=None, color=colour, linewidth=width, label=method)
-        axes.axhline(0, color="black", linewidth=0.5)
-        label(axes, y=name)
+    """Every cell along one axis. Methods often coincide, so each has a panel."""
+    bias, rmse = (
+        PRINTED_UNIT
+        * _by_method(measures, name, cells, "value").drop(columns="True", errors="ignore")
+        for name in ("bias", "rmse")
+    )
+    heights = [*[1.4] * bias.shape[1], 2.3]
+    figure = Figure(figsize=(WIDTH, 0.6 + sum(heights)), layout="constrained")
+    *panels, steps = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    right = np.flatnonzero([cell.right for cell in cells])
+    # One wild cell would flatten the others.
+    reach = 1.2 * rmse.drop(columns="CC").stack().quantile(0.98)
+    for axes, method in zip(panels, bias, strict=True):
+        colour = style_of(method, _own(measures))["color"]
+        axes.stairs(rmse[method], fill=True, color="#D5DAE1", label="RMSE")
+        axes.stairs(bias[method], baseline=None, color=colour, linewidth=1.1, label="bias")
+        if method != "CC":
+            axes.plot(right + 0.5, bias[method][right], "k.", markersize=4, label="bias, right λ")
+            axes.set_ylim((-reach, reach) if reach > 0 else None)
+        axes.axhline(0, color="black", linewidth=0.4)
+        label(axes, method, y="× 1000")
     figure.legend(
-        *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False
+        *panels[-1].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
     )
 
     factors = {
@@ -65,9 +75,9 @@ def nested_loop(measures: pd.DataFrame, cells: list[Cell]) -> Figure:
     for row, (name, levels) in enumerate(factors.items()):
         codes, distinct = pd.factorize(pd.Series(levels))
         steps.stairs(
-            row + 0.45 * codes / max(codes.max(), 1), baseline=None, color="black", linewidth=0.8
+            row + 0.35 * codes / max(codes.max(), 1), baseline=None, color="black", linewidth=0.8
         )
-        steps.text(0, row + 0.55, f"{name}, rising: {', '.join(distinct)}", fontsize=9)
+        steps.text(0, row + 0.45, f"{name}, rising: {', '.join(distinct)}")
     steps.set(xlim=(0, len(cells)), ylim=(-0.1, 4), xticks=[], yticks=[])
     label(steps, x=f"The {len(cells)} cells of the grid")
     steps.spines["left"].set_visible(False)
@@ -78,37 +88,42 @@ def coverage(measures: pd.DataFrame, grid: list[Cell]) -> Figure:
     """The cells where λ_A is right or, if there are none, all cells."""
     right = [cell for cell in grid if cell.right]
     sizes = list(dict.fromkeys(cell.n for cell in grid))
-    figure = Figure(figsize=(11, 0.6 + 3 * len(sizes)), layout="constrained")
-    for axes, n in zip(figure.subplots(len(sizes), squeeze=False).flat, sizes, strict=True):
+    columns, rows = min(len(sizes), 2), math.ceil(len(sizes) / 2)
+    height = 0.9 + 0.35 * len(right or grid) / len(sizes)
+    figure = Figure(figsize=(WIDTH, 0.7 + rows * height), layout="constrained")
+    panels = list(figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=True).flat)
+    for axes in panels[len(sizes) :]:
+        axes.set_visible(False)
+    for axes, n in zip(panels, sizes, strict=False):
         cells = sorted(cell for cell in right or grid if cell.n == n)
         covered, mcse = (
             100 * _by_method(measures, "coverage", cells, column).drop(columns="CC")
             for column in ("value", "mcse")
         )
         for k, method in enumerate(covered):
-            x = np.arange(len(cells)) + 0.7 * ((k + 0.5) / covered.shape[1] - 0.5)
+            place = np.arange(len(cells)) + 0.7 * ((k + 0.5) / covered.shape[1] - 0.5)
             style = style_of(method, _own(measures))
             axes.errorbar(
-                x,
                 covered[method],
-                1.96 * mcse[method],
+                place,
+                xerr=1.96 * mcse[method],
                 linestyle="",
                 markersize=4,
                 label=method,
                 **style,
             )
-        axes.axhline(95, color="black", linewidth=0.8, linestyle="--")
-        names = [f"{cell.design}\nλ {lambda_text(cell.lam)}" for cell in cells]
-        axes.set_xticks(range(len(cells)), names, fontsize=8, rotation=90 if len(cells) > 22 else 0)
-        axes.set_xlim(-0.6, len(cells) - 0.4)
-        label(
-            axes,
-            f"n = {n}, with the right λ" if right else f"n = {n}",
-            "Design and assumed λ",
-            "Coverage (%)",
-        )
+        axes.axvline(95, color="black", linewidth=0.8, linestyle="--")
+        names = [f"{cell.design}, λ = {lambda_text(cell.lam)}" for cell in cells]
+        axes.set_yticks(range(len(cells)), names)
+        axes.set_ylim(len(cells) - 0.4, -0.6)
+        label(axes, f"n = {n}, the right λ" if right else f"n = {n}", "Coverage (%)")
     figure.legend(
-        *axes.get_legend_handles_labels(), loc="outside upper center", ncols=6, frameon=False
+        *axes.get_legend_handles_labels(),
+        loc="outside upper center",
+        ncols=4,
+        frameon=False,
+        columnspacing=0.5,
+        handletextpad=0,
     )
     return figure
 
@@ -122,8 +137,8 @@ def zip_plots(replicates: pd.DataFrame, cells: list[Cell]) -> Figure:
     by_design = dict(list(replicates.groupby(["scenario", "mechanism"])))
     columns = min(3, len(cells))
     rows = math.ceil(len(cells) / columns)
-    figure = Figure(figsize=(11, 1.2 + 1.9 * rows), layout="constrained")
-    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
+    figure = Figure(figsize=(WIDTH, 1.1 + 1.2 * rows), layout="constrained")
+    panels = list(figure.subplots(rows, columns, squeeze=False, sharey=True).flat)
     styles = {}
     for axes, cell in zip(panels, cells, strict=False):
         fits = by_design.get(cell[:2], replicates[:0])
@@ -133,20 +148,18 @@ def zip_plots(replicates: pd.DataFrame, cells: list[Cell]) -> Figure:
         for k, (method, intervals) in enumerate(fits.groupby("method", sort=False)):
             styles[method] = style_of(str(method), _own(fits))["color"]
             ticks[k * spacing] = (
-                f"{_zip(axes, intervals, k * spacing, spacing / 2, styles[method]):.1%}"
+                f"{_zip(axes, intervals, k * spacing, spacing / 2, styles[method]):.0%}"
             )
         axes.axhline(95, color="black", linewidth=0.6, linestyle="--")
-        axes.set_xticks(list(ticks), ticks.values(), fontsize=9)
+        axes.set_xticks(list(ticks), ticks.values())
         axes.set_yticks([0, 50, 95])
         label(axes, f"{cell.design}, λ = {lambda_text(cell.lam)}")
     for axes in panels[len(cells) :]:
         axes.set_visible(False)
     styles["misses the true mean"] = "black"
     handles = [Line2D([], [], color=colour, linewidth=4) for colour in styles.values()]
-    figure.legend(handles, list(styles), loc="outside upper center", ncols=6, frameon=False)
-    figure.supxlabel(
-        f"Intervals about the true mean at n = {n}, with each method's coverage", fontsize=11
-    )
+    figure.legend(handles, list(styles), loc="outside upper center", ncols=2, frameon=False)
+    figure.supxlabel(f"Intervals about the true mean at n = {n}, and their coverage", fontsize=11)
     figure.supylabel("Centile of |error| / SE", fontsize=11)
     return figure
 

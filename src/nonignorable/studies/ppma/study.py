@@ -35,7 +35,9 @@ def findings(compared: pd.DataFrame) -> list[str]:
     missed = compared.loc[compared["verdict"] != "agrees", "method"].value_counts()
     if missed.empty:
         return []
-    return [f"Of the other {missed.sum():,}, {missed.iloc[0]:,} belong to {missed.index[0]}."]
+    return [
+        f"Of the {missed.sum():,} marked numbers, {missed.iloc[0]:,} belong to {missed.index[0]}."
+    ]
 
 
 PPMA = Study(

@@ -1,0 +1,43 @@
+# What the report tells a reader who does not have the papers.
+
+ppma:
+  paper: >-
+    Yang and Little, “Spline Pattern-Mixture Models for Missing Data”, Journal of Data Science, doi
+    10.6339/21-JDS1008. Its supplement simulates ways to estimate the mean of an outcome Y that is
+    missing for some of n units, by proxy pattern-mixture analysis (PPMA).
+  terms:
+    Proxy, X: A predictor of Y that is known for every unit.
+    λ_A, λ_T: >-
+      Nonresponse depends on X + λY: at 0 the data are missing at random, and at ∞ it depends on Y
+      alone. λ_A is the value that a method assumes, and λ_T the true one.
+    Design: >-
+      A scenario (1 to 6), which generates the data, with a mechanism (A to E), which deletes
+      outcomes. Design 2B fills table 2b.
+    CC, True: The respondents' mean (complete cases); and imputation under the model that made the data.
+    PPMA-ML, PPMA-BAYES: A normal model for X and Y, fitted by maximum likelihood with a bootstrap, or by Bayes.
+    S-PPMA: >-
+      Multiple imputation from a penalised spline, which does not need a normal proxy. For λ > 0 it
+      matches each nonrespondent to a simulated donor (the hot deck).
+    RMSE, CIW: The root mean squared error, and the mean width of the 95% interval.
+
+ppl:
+  paper: >-
+    Daniels, Chatterjee and Wang (2012), Biometrics 68(4), 1055–1063. Its supplement simulates trials
+    with two arms, three visits and dropout, and asks which criteria find the model that made the data
+    (the truth).
+  terms:
+    SM0, SM: >-
+      Selection models: normal outcomes, and a chance of leaving that depends on the last outcome seen
+      (SM0), or also on the first one unseen (SM).
+    MM1, MM2: >-
+      Pattern-mixture models, in which the first visit's distribution depends on when a subject leaves.
+      MM1 gives each arm its own regressions for the later visits; in MM2 the arms share them.
+    DIC, pD: >-
+      The deviance information criterion is the mean deviance plus pD, the effective number of
+      parameters. Smaller is better.
+    GOF, Complexity, C_∞: >-
+      For a summary T of a subject's record: its squared distance from the predicted mean, its
+      predicted variance, and their sum, the posterior predictive loss. Smaller is better.
+    T1: The final visit, counted as 0 when unseen, minus the first.
+    T2: The change from first to final visit, and 0 for those who left.
+    T3, T4: The change up to the last visit seen, or the first visit if it is the only one; and its square.
