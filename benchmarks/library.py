@@ -3,6 +3,7 @@
 import os
 import tempfile
 import timeit
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from benchmarks.timing import cost_of
 from examples.make_data import survey, trial
-from nonignorable import sensitivity_of_mean
+from nonignorable import UnstableResultWarning, sensitivity_of_mean
 
 
 def sizes():
@@ -18,6 +19,7 @@ def sizes():
     mroz = Path(os.environ.get("NONIGNORABLE_DATA", "")) / "mroz.csv"
     if mroz.is_file():
         data, formula = pd.read_csv(mroz), "log_wage ~ educ + exper + age"
+        warnings.simplefilter("ignore", UnstableResultWarning)
         times = timeit.repeat(
             lambda: sensitivity_of_mean(data, formula, methods=["bayes"], draws=10_000), number=1
         )

@@ -54,3 +54,12 @@ def listed(items: Iterable[object], most: int = 12) -> str:
     texts = [str(item) for item in items]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def refuse_taken(where: str, own: Iterable[str], built_in: Iterable[str]) -> None:
+    """Names become paths, and some file systems ignore letter case."""
+    taken = {name.lower() for name in built_in}
+    for name in own:
+        if name.lower() in taken:
+            raise InputError(f"{where}.{name}: that name is taken. Choose another.")
+        taken.add(name.lower())

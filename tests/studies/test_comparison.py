@@ -49,7 +49,7 @@ def test_measures_and_their_errors_match_normal_theory(rng):
     count, bias, sd = 200_000, 0.5, 2.0
     estimate = rng.normal(bias, sd, count)
     rows = pd.DataFrame({"estimate": estimate, "lower": estimate - 3, "upper": estimate + 3})
-    measures = performance.measures_of(rows.assign(truth=0.0))
+    measures = performance.measures_of(rows.assign(truth=0.0, se=sd))
     rmse, covered = math.hypot(bias, sd), np.diff(stats.norm.cdf([-3, 3], bias, sd))[0]
     expected = {
         "bias": (bias, sd),

@@ -9,7 +9,14 @@ from nonignorable.studies.ppma.performance import measures_of
 
 def fits(estimate, se, method="S-PPMA", lam=1.0, status="ok"):
     estimate, se = np.asarray(estimate, float), np.asarray(se, float)
-    cell = {"scenario": "1", "mechanism": "A", "n": 100, "seed": 1, "lambda_a": lam}
+    cell = {
+        "scenario": "1",
+        "mechanism": "A",
+        "n": 100,
+        "seed": 1,
+        "generator": "a",
+        "lambda_a": lam,
+    }
     return pd.DataFrame(
         {"estimate": estimate, "se": se, "lower": estimate - 2 * se, "upper": estimate + 2 * se}
     ).assign(**cell, method=method, truth=0.0, status=status, replicate=range(len(se)))
@@ -40,6 +47,8 @@ def test_paired_differences_of_five_replicates():
     assert found.loc[0.0, "mse"]["value"] == 10.75
     with pytest.raises(InputError, match="not among the methods: mine"):
         paired_differences(mine)
+    with pytest.raises(InputError, match="different versions of one design"):
+        paired_differences(pd.concat([reference, mine.assign(generator="edited")]))
 
 
 @pytest.mark.parametrize("shape", [200, 4], ids=["nearly normal", "skewed"])

@@ -14,6 +14,7 @@ from nonignorable.studies.ppl.generate import draw_trials
 from nonignorable.studies.ppl.models import priors_of
 from nonignorable.studies.ppma.generate import check_true_mean
 from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.user_code import load_function
 from tests.support import DESIGNS, PRIORS, TRUTHS, configure, measures_of, ppma_shard
 
 DRAW = (
@@ -64,6 +65,15 @@ def test_the_papers_true_means_pass_the_same_check(name):
 def test_a_faulty_function_is_refused(own, keys, message):
     with pytest.raises(InputError, match=message):
         check_true_mean(own(**keys), 100)
+
+
+def test_two_folders_may_each_have_a_helper_of_one_name(tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "utils.py").write_text(f"NAME = {name!r}")
+        (tmp_path / name / "mine.py").write_text("import utils\nf = lambda: utils.NAME")
+    functions = [load_function(tmp_path / name / "mine.py", "f") for name in "ab"]
+    assert [function() for function in functions] == ["a", "b"]
 
 
 def selection_arm(visits, **changes):

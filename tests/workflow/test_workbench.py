@@ -1,11 +1,14 @@
 import io
 import json
+import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from nonignorable import load_replicates, refit_replicate, simulate_sample
 from nonignorable.cli.main import main
+from nonignorable.store.shards import Shard, read_shard, write_shard
 from tests.support import ROOT, TINY, configure, planned_rules, reproduce
 
 SHARD = "results/shards/ppma/scenario-3/mechanism-A/n-100/lambda-1.parquet"
@@ -48,6 +51,11 @@ def test_diff_tells_the_same_rows_from_other_seeds_and_from_other_results(folder
     old = ROOT / "tests/data/format-1/results"
     assert "identical" in command(f"diff {old} {old}")[1]
     assert command("diff results nowhere")[0] == 2
+    mixed = shutil.copytree(folder / "results", folder / "mixed")
+    header, rows = read_shard(folder / SHARD)
+    reseeded = header._replace(recipe=replace(header.recipe, seed=1))
+    write_shard(mixed / SHARD.removeprefix("results/"), Shard(reseeded, rows))
+    assert "mixed mixes runs" in command("diff results mixed")[2]
 
     (folder / "mine.py").write_text("def f(y, x, z, lam, rng, at):\n    return rng.normal(at), 1")
 
@@ -61,6 +69,7 @@ def test_diff_tells_the_same_rows_from_other_seeds_and_from_other_results(folder
     (first,) = folder.glob("results/superseded/*")
     status, out, _ = command(f"diff results {first}")
     assert status == 0 and "12 of the 12 rows in common differ" in out
+    assert "Use diff on it" in command(f"show 3a --results {first}")[2]
     run(50)
     status, out, _ = command(f"diff results {first} --format json")
     (bias,) = (row for row in json.loads(out) if row["measure"] == "bias")

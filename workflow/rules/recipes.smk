@@ -33,6 +33,7 @@ def ppma_cell(pattern, wildcards, code, settings):
         settings={
             "design": asdict(entry.design),
             "own_scenario": scenario in PPMA["scenarios"],
+            "scenario_source": Sources.of(*SCENARIO_FILES.get(scenario, [])).digest,
             **settings(entry, n),
         },
         source=code.digest,

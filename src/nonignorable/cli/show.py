@@ -8,6 +8,9 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import yaml
+
+from nonignorable.atomic import write_text
 from nonignorable.cli.pipeline import snakemake_command
 from nonignorable.cli.shared import add_format, print_frame
 from nonignorable.errors import InputError
@@ -45,8 +48,12 @@ def run(options: argparse.Namespace) -> None:
     if not re.fullmatch(r"\w[\w.-]*", options.table):
         raise InputError(f"{options.table!r} is not the name of a table, such as 2b or S.4.")
     results = options.results or Path(settings_of(None)["results_dir"])
-    settings = settings_of(results) | {"results_dir": str(results)}
+    settings: dict[str, Any] = settings_of(results) | {"results_dir": str(results)}
+    if not (recorded := (results / "settings.yaml").exists()):
+        _refuse_others_shards(results, settings["seed"])
     numbers = _computed(options, narrowed(settings, options.n, options.lam, options.model))
+    if not recorded:
+        write_text(results / "settings.yaml", yaml.safe_dump(settings, sort_keys=False))
     study = STUDIES[numbers.pop("study").iloc[0]]
     if options.lam is not None and "lambda_a" not in numbers:
         raise InputError(f"Table {options.table} has no λ.")
@@ -66,9 +73,21 @@ def run(options: argparse.Namespace) -> None:
         print_frame(numbers, options.format, [table.caption])
 
 
+def _refuse_others_shards(results: Path, seed: int) -> None:
+    from nonignorable.store.shards import read_header
+
+    if results.resolve().parent.name == "superseded":
+        raise InputError(f"{results} keeps old shards, which show would replace. Use diff on it.")
+    for path in (results / "shards").rglob("[!.]*.parquet"):
+        if (found := read_header(path).recipe.seed) != seed:
+            raise InputError(
+                f"{results} has no settings.yaml, and {path} has seed {found} where the "
+                f"configuration has {seed}. Give another --results, or set that seed."
+            )
+
+
 def _computed(options: argparse.Namespace, settings: dict[str, Any]) -> "pd.DataFrame":
     import pandas as pd
-    import yaml
 
     with tempfile.TemporaryDirectory() as folder:
         target, config = Path(folder, "shown", f"{options.table}.parquet"), Path(folder, "c.yaml")

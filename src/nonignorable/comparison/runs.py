@@ -27,9 +27,7 @@ def compare_runs(folder: Path, other: Path) -> Difference:
     parts, sentences = [], []
     for name, study in STUDIES.items():
         if all(present := [has_shards(path, name) for path in (folder, other)]):
-            parts.append(
-                _compare(study, *(load_replicates(path, name) for path in (folder, other)))
-            )
+            parts.append(_compare(study, *(_rows_of(path, study) for path in (folder, other))))
             sentences += parts[-1].sentences
         elif any(present):
             sentences.append(f"{name}: only {folder if present[0] else other} has this study.")
@@ -40,6 +38,19 @@ def compare_runs(folder: Path, other: Path) -> Difference:
     agree = all(part.agree for part in parts)
     sentences.append("The runs agree." if agree else "The runs disagree.")
     return Difference(pd.concat([keys, numbers[last]], axis=1), sentences, agree)
+
+
+def _rows_of(folder: Path, study: Study) -> pd.DataFrame:
+    rows = load_replicates(folder, study.name)
+    if len(twice := rows[rows.duplicated([*study.cell, "replicate"])]):
+        cell = ", ".join(
+            f"{key} {value}" for key, value in twice[study.cell].iloc[0].dropna().items()
+        )
+        raise InputError(
+            f"{folder} mixes runs: it has {cell} under two seeds or designs. Run its whole grid "
+            "again, or remove the older shards."
+        )
+    return rows.drop(columns="generator", errors="ignore")
 
 
 def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Difference:

@@ -33,12 +33,12 @@ def checked_config(*layers: Config) -> Config:
     return checked(_without_retired_keys(merged), schema_at())
 
 
-def checked(value: Any, schema: Config, where: str = "") -> Any:
+def checked(value: Any, schema: Config, where: str = "", what: str = "The configuration") -> Any:
     """`value` as it was meant. All its faults are reported together."""
     value = _normalise(value, schema)
     errors = jsonschema.Draft202012Validator(schema).iter_errors(value)
     if faults := [_describe(error, where) for error in errors]:
-        raise InputError("The configuration cannot be used:\n  " + "\n  ".join(faults))
+        raise InputError(f"{what} cannot be used:\n  " + "\n  ".join(faults))
     return value
 
 
@@ -69,8 +69,10 @@ def settings_of(results: Path | None) -> Config:
 
 def narrowed(settings: Config, n: str | None, lam: str | None, model: str | None) -> Config:
     """`settings` with a grid of only these values."""
-    sizes = {} if n is None else {"sample_sizes": [n]}
-    lambdas = {} if lam is None else {"lambdas": [lam]}
+    sizes, lambdas = (
+        {} if value is None else {key: checked([value], schema_at("ppma", key), name, "This value")}
+        for key, name, value in [("sample_sizes", "n", n), ("lambdas", "λ", lam)]
+    )
     is_model = str(model).upper() in schema_at("ppl", "models")["items"]["enum"]
     models = {"models": [model]} if is_model else {}
     return checked_config(settings, {"ppma": sizes | lambdas, "ppl": sizes | models})

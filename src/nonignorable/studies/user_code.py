@@ -10,6 +10,9 @@ from typing import Any
 
 from nonignorable.errors import InputError
 
+#: Those that the last file imported from its own folder.
+_LOCAL_MODULES: list[str] = []
+
 
 def function_of(entry: Mapping[str, Any]) -> Callable[..., Any]:
     """From its `file` and `function` in the configuration, with its `options` as keywords."""
@@ -23,12 +26,21 @@ def function_of(entry: Mapping[str, Any]) -> Callable[..., Any]:
 
 
 def load_function(file: Path, name: str) -> Callable[..., Any]:
+    # Two folders may each have a helper of one name, and a helper may have been edited.
+    while _LOCAL_MODULES:
+        sys.modules.pop(_LOCAL_MODULES.pop(), None)
+    folder, before = file.resolve().parent, set(sys.modules)
     spec: Any = importlib.util.spec_from_file_location(f"nonignorable_user_{file.stem}", file)
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.insert(0, str(file.resolve().parent))
+    sys.path.insert(0, str(folder))
     # Cached bytecode can miss a quick edit of the same length, here or in what the file imports.
     sys.dont_write_bytecode = True
     exec(compile(file.read_bytes(), file, "exec"), module.__dict__)
+    for imported in sys.modules.keys() - before:
+        stem = folder / imported.partition(".")[0]
+        origin = Path(getattr(sys.modules[imported], "__file__", None) or "")
+        if origin == stem.with_suffix(".py") or origin.is_relative_to(stem):
+            _LOCAL_MODULES.append(imported)
     if not callable(getattr(module, name, None)):
         raise InputError(f"{file} defines no function {name}.")
     return getattr(module, name)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nonignorable.errors import InputError
+from nonignorable.names import refuse_taken
 
 Arm = dict[str, Any]
 Truths = dict[str, list[Arm]]
@@ -13,11 +14,7 @@ _MOST_VISITS = 20
 
 
 def catalogue(paper: Truths, own: Truths) -> Truths:
-    taken = {name.lower() for name in paper}
-    for name in own:
-        if name.lower() in taken:
-            raise InputError(f"ppl.own_truths.{name}: that name is taken. Choose another.")
-        taken.add(name.lower())
+    refuse_taken("ppl.own_truths", own, paper)
     for name, arms in (paper | own).items():
         for number, arm in enumerate(arms, 1):
             if fault := _fault(arm, visits_of(arms[0])):

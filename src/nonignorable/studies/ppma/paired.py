@@ -8,7 +8,7 @@ from nonignorable.studies.ppma.design import lambda_label
 from nonignorable.studies.ppma.layout import LABELS, PRINTED_UNIT
 from nonignorable.typeset import ERRORS_TEXT, Table, lambda_text, with_error, without_repeats
 
-_DATA_SET = ["scenario", "mechanism", "n", "seed", "replicate"]
+_DATA_SET = ["scenario", "mechanism", "n", "generator", "seed", "replicate"]
 _CELL = ["scenario", "mechanism", "n", "lambda_a", "method"]
 _MEASURES = {"mse": "MSE", "coverage": "Coverage"}
 
@@ -28,6 +28,13 @@ def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.Data
     A row per cell, method and measure ("mse" or "coverage"), with ``value`` and its ``mcse``. Only
     the data sets on which both methods succeeded are ``used``; the rest count as ``failed``.
     """
+    if not set(_DATA_SET) <= set(rows):
+        raise InputError('Give the rows as load_replicates(results_dir, "ppma") does.')
+    if (rows.groupby(_DATA_SET[:3])["generator"].nunique() > 1).any():
+        raise InputError(
+            "These rows come from different versions of one design. Run all its cells again, or "
+            "keep the rows of one `generator`."
+        )
     is_reference = rows["method"].str.lower() == reference.lower()
     if not is_reference.any():
         methods = ", ".join(rows["method"].unique())

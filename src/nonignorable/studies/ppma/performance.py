@@ -1,8 +1,9 @@
 """The measures of each method in the PPMA study."""
 
+import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 import pandas as pd
 
@@ -22,13 +23,18 @@ KEYS = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
 
 
 def each_once(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
-    """The shard of every λ has the rows of the methods that have none."""
-    taken: Counter[str] = Counter()
+    """The shard of every λ has the rows of the methods that have none.
+
+    The column `generator` tells apart the versions of a design, whose shards can share a folder.
+    """
+    taken: Counter[Hashable] = Counter()
     for shard in shards:
         recipe, rows = shard.header.recipe, shard.to_frame()
         free = rows["method"].isin(LAMBDA_FREE)
         rows["lambda_a"] = rows["lambda_a"].mask(free)
-        data = json.dumps([recipe.settings["design"], recipe.cell["n"], recipe.seed])
+        described = json.dumps([recipe.settings["design"], recipe.settings.get("scenario_source")])
+        rows["generator"] = generator = hashlib.sha256(described.encode()).hexdigest()[:8]
+        data = generator, recipe.cell["n"], recipe.seed
         yield rows[~free | (rows["replicate"] >= taken[data])]
         if free.any():
             taken[data] = max(taken[data], recipe.stop)

@@ -8,6 +8,7 @@ import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.estimators.interval import t_quantile
+from nonignorable.names import refuse_taken
 from nonignorable.studies.ppma.design import (
     METHODS,
     Design,
@@ -60,11 +61,8 @@ def catalogue(paper: Config, own: Config, printed: bool = False) -> dict[str, En
     """The designs of the paper's scenarios and of a user's own, by name."""
     for name, scenario in paper.items():
         _check_scenario(f"ppma-scenarios.yaml.{name}", scenario)
-    taken = {name.lower() for name in paper}
+    refuse_taken("ppma.scenarios", own, paper)
     for name, scenario in own.items():
-        if name.lower() in taken:
-            raise InputError(f"ppma.scenarios.{name}: that name is taken. Choose another.")
-        taken.add(name.lower())
         _check_scenario(f"ppma.scenarios.{name}", scenario)
     # A scenario that gives no knots has those of the first.
     knots = {"knots": next(iter(paper.values()))["knots"]}
@@ -90,11 +88,8 @@ def choose(entries: dict[str, Entry], names: list[str] | None) -> list[Entry]:
 
 
 def check_methods(own: Config) -> None:
-    taken = {name.lower() for name in METHODS}
+    refuse_taken("ppma.methods", own, METHODS)
     for name, method in own.items():
-        if name.lower() in taken:
-            raise InputError(f"ppma.methods.{name}: that name is taken. Choose another.")
-        taken.add(name.lower())
         _check_file(f"ppma.methods.{name}", method)
 
 
