@@ -15,7 +15,7 @@ resume: setup
 	$(BIN)/nonignorable resume --cores all
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -28,7 +28,7 @@ bench: .venv/.installed-dev
 
 # Needs Graphviz.
 rule-graph: setup
-	$(BIN)/snakemake all --rulegraph | dot -Tsvg -Gbgcolor=white > docs/rule-graph.svg
+	$(BIN)/snakemake results/report.html --rulegraph | dot -Tsvg -Gbgcolor=white > docs/rule-graph.svg
 
 # Needs uv. Pins that are already in the files stay, unless UPGRADE=--upgrade.
 lock:

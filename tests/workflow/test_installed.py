@@ -39,7 +39,10 @@ def test_a_wheel_and_a_git_url_work_from_an_empty_folder(tmp_path, finished):
     )
     run(tmp_path, sys.executable, "-m", "venv", venv)
     pip, program = venv / "bin" / "pip", venv / "bin" / "nonignorable"
-    run(tmp_path, pip, "install", "-c", ROOT / "requirements.txt", *tmp_path.glob("*.whl"))
+    (wheel,) = tmp_path.glob("*.whl")
+    # Compiling all the libraries' modules would take longer than the rest of the test.
+    run(tmp_path, pip, "install", "--no-compile", "-c", ROOT / "requirements.txt", wheel)
+    run(tmp_path, pip, "install", "--force-reinstall", "--no-deps", wheel)
     (package,) = venv.glob("lib/*/site-packages/nonignorable")
     installed = set(package.rglob("*"))
 

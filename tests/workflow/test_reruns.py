@@ -47,7 +47,7 @@ def test_only_an_edit_to_what_a_shard_depends_on_reruns_it(folder, checkout):
         return planned_rules(folder, PYTHONPATH=str(checkout / "src"))
 
     before = snapshot(folder)
-    edit(checkout / "src/nonignorable/estimators/ppma/spline.py", "Gibbs sampling.", "Gibbs.")
+    edit(checkout / "src/nonignorable/estimators/ppma/spline.py", "by Gibbs sampling", "by Gibbs")
     assert after_editing("src/nonignorable/estimators/ppma/variates.py", "# a comment\n") == []
     after_editing("src/nonignorable/estimators/dropout/mixture.py", "x = 1\n")
     formatted = after_editing("src/nonignorable/typeset.py", "x = 1\n")
