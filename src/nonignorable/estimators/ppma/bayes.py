@@ -12,6 +12,23 @@ from nonignorable.estimators.ppma.variates import chi_squares, normals
 _REDRAWS = 20
 
 
+class Parameters(NamedTuple):
+    """Draws of a regression of v on u that is the same in both patterns.
+
+    At φ = 0 it is that of Y on X. Above it, it is that of X on Y* = (1 − φ)X + φY.
+    """
+
+    intercept: Floats
+    slope: Floats
+    residual: Floats
+    share_seen: Floats
+    #: Of u among respondents, and of X among the others.
+    mean_seen: Floats
+    variance_seen: Floats
+    mean_unseen: Floats
+    variance_unseen: Floats
+
+
 class PosteriorDraws(NamedTuple):
     """Draws of the mean of Y, and of the regression of Y on X among nonrespondents."""
 
@@ -27,41 +44,59 @@ def draw_posterior(
     moments: ProxyMoments, phi: float | Floats, draws: int, state: Integers
 ) -> PosteriorDraws:
     """`phi`, and each moment but the counts, is one number or one for each draw (then above 0)."""
+    return PosteriorDraws(*_draw_outcome(_by_draw(moments, phi, draws), state))
+
+
+def draw_parameters(
+    moments: ProxyMoments, phi: float | Floats, draws: int, state: Integers
+) -> Parameters:
+    """The draws that `draw_posterior` would rest on."""
+    return Parameters(*_draw_parameters(_by_draw(moments, phi, draws), state)[0])
+
+
+def _by_draw(moments: ProxyMoments, phi: float | Floats, draws: int) -> Floats:
     given = np.empty((len(moments) + 1, draws))
     for row, value in zip(given, (*moments, phi), strict=True):
         row[:] = value
-    return PosteriorDraws(*_draw(given, state))
+    return given
 
 
 @kernel
-def _draw(given: Floats, state: Integers) -> tuple[Floats, Floats, Floats, Floats, Mask]:
-    """At φ = 0, the regression of Y on X is the same in both patterns.
-
-    Above it, that of X on Y* = (1 − φ)X + φY is. Either is the regression of v on u here.
-    """
+def _draw_parameters(given: Floats, state: Integers) -> tuple[Floats, Mask]:
     draws, r, m, at_random = given.shape[1], given[0, 0], given[6, 0], given[9, 0] == 0
     mean_u, mean_v, var_u, fitted, rss = _regression(given, at_random)
-    mean_x0, ss0, phis = given[7], m * given[8], given[9]
+    mean_x0, ss0 = given[7], m * given[8]
     residual, var0 = rss / chi_squares(state, r - 2, draws), ss0 / chi_squares(state, m - 1, draws)
     inadmissible = np.zeros(draws, np.bool_) if at_random else var0 <= residual
     _redraw(var0, ss0, m - 1, residual, rss, r - 2, np.flatnonzero(inadmissible), state)
     responding, others = chi_squares(state, 2 * r + 1, draws), chi_squares(state, 2 * m + 1, draws)
     of_u, errors = chi_squares(state, r - 1, draws), normals(state, 4 * draws).reshape(4, draws)
-    result = np.empty((4, draws))
+    drawn = np.empty((8, draws))
     for d in range(draws):
-        share, sd = responding[d] / (responding[d] + others[d]), np.sqrt(residual[d] / r)
+        sd, spread = np.sqrt(residual[d] / r), var_u[d] / of_u[d]
         b = fitted[d] + sd / np.sqrt(var_u[d]) * errors[0, d]
-        a = mean_v[d] + sd * errors[1, d] - b * mean_u[d]
-        u1 = mean_u[d] + np.sqrt(var_u[d] / of_u[d]) * errors[2, d]
-        x0, phi = mean_x0[d] + np.sqrt(var0[d] / m) * errors[3, d], phis[d]
+        drawn[0, d], drawn[1, d] = mean_v[d] + sd * errors[1, d] - b * mean_u[d], b
+        drawn[2, d], drawn[3, d] = residual[d], responding[d] / (responding[d] + others[d])
+        drawn[4, d], drawn[5, d] = mean_u[d] + np.sqrt(spread) * errors[2, d], r * spread
+        drawn[6, d], drawn[7, d] = mean_x0[d] + np.sqrt(var0[d] / m) * errors[3, d], var0[d]
+    return drawn, inadmissible
+
+
+@kernel
+def _draw_outcome(given: Floats, state: Integers) -> tuple[Floats, Floats, Floats, Floats, Mask]:
+    drawn, inadmissible = _draw_parameters(given, state)
+    result, at_random = np.empty((4, given.shape[1])), given[9, 0] == 0
+    for d in range(given.shape[1]):
+        a, b, residual, share = drawn[0, d], drawn[1, d], drawn[2, d], drawn[3, d]
+        u1, x0, var0, phi = drawn[4, d], drawn[6, d], drawn[7, d], given[9, d]
         if at_random:
-            mean, intercept, slope, variance = a + b * (x0 + share * (u1 - x0)), a, b, residual[d]
+            mean, intercept, slope, variance = a + b * (x0 + share * (u1 - x0)), a, b, residual
         else:
-            u0, u_on_x = (x0 - a) / b, (1 - residual[d] / var0[d]) / b
+            u0, u_on_x = (x0 - a) / b, (1 - residual / var0) / b
             overall = u0 + share * (u1 - u0)
             mean = (overall - (1 - phi) * (a + b * overall)) / phi
             intercept, slope = (u0 - u_on_x * x0) / phi, (u_on_x - (1 - phi)) / phi
-            variance = u_on_x * residual[d] / b / phi**2
+            variance = u_on_x * residual / b / phi**2
         result[0, d], result[1, d], result[2, d] = mean, intercept, slope
         result[3, d] = np.sqrt(max(variance, 0.0))
     return result[0], result[1], result[2], result[3], inadmissible

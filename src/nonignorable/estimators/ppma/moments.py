@@ -37,6 +37,15 @@ class ProxyMoments(NamedTuple):
         """The mean of X over all units, minus its mean over respondents."""
         return self.m / (self.r + self.m) * (self.mean_x_missing - self.mean_x)
 
+    def with_proxy_times(self, factor: Floats) -> "ProxyMoments":
+        return self._replace(
+            mean_x=factor * self.mean_x,
+            var_x=factor**2 * self.var_x,
+            cov_xy=factor * self.cov_xy,
+            mean_x_missing=factor * self.mean_x_missing,
+            var_x_missing=factor**2 * self.var_x_missing,
+        )
+
 
 class SampleMoments(NamedTuple):
     """Moments of the covariates and, in the respondents' last column, the outcome."""
@@ -45,11 +54,13 @@ class SampleMoments(NamedTuple):
     nonrespondents: Group
 
     @classmethod
-    def of(cls, covariates: Floats, y: Floats) -> Self:
+    def of(cls, covariates: Floats, y: Floats, weights: Floats | float = 1.0) -> Self:
         """`y` is NaN where it is missing."""
         missing = np.isnan(y)
         seen = np.concatenate([covariates, np.where(missing, 0, y)[..., None]], axis=-1)
-        return cls(Group.weighted(seen, 1.0 - missing), Group.weighted(covariates, 1.0 * missing))
+        return cls(
+            Group.weighted(seen, weights * ~missing), Group.weighted(covariates, weights * missing)
+        )
 
     def least_squares(self) -> Floats:
         """The slopes of the outcome on the covariates, among respondents."""

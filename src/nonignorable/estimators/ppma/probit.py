@@ -1,0 +1,117 @@
+"""The probit regression of a binary outcome: its weighted ML fit, and its posterior."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import eigvalsh
+from scipy.special import log_ndtr
+
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.ppma.variates import normals, normals_above
+
+_NEWTON_STEPS = 100
+#: Less information than this, per row and in any direction, means that no maximum exists.
+_NO_INFORMATION = 1e-8
+
+
+class SeparationError(ArithmeticError):
+    """The likelihood rises for ever as the slopes move in `direction`."""
+
+    def __init__(self, direction: Floats) -> None:
+        super().__init__("The covariates separate the outcome.")
+        self.direction = direction
+
+
+class Probit(NamedTuple):
+    #: The intercept comes first.
+    coefficients: Floats
+    #: By row: how the slopes move with that row's weight.
+    influence: Floats
+
+
+class LatentDraws(NamedTuple):
+    """By pass: the slopes; the latent outcome's mean, variance and covariance with their proxy."""
+
+    slopes: Floats
+    mean: Floats
+    variance: Floats
+    covariance: Floats
+
+
+def derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Of each row's log likelihood, by its linear predictor: the first, and minus the second."""
+    sign = 2 * y - 1
+    score = sign * np.exp(-(predictor**2) / 2 - log_ndtr(sign * predictor)) / np.sqrt(2 * np.pi)
+    return score, score * (score + predictor)
+
+
+def fit_probit(z: Floats, y: Floats, weights: Floats) -> Probit:
+    """By Newton's method."""
+    design = np.column_stack([np.ones(len(y)), z])
+    gram, coefficients = (design.T * weights) @ design, np.zeros(design.shape[1])
+    step = coefficients
+    for _ in range(_NEWTON_STEPS):
+        score, curvature = derivatives(design @ coefficients, y)
+        information = (design.T * (weights * curvature)) @ design
+        if eigvalsh(information, gram)[0] < _NO_INFORMATION:
+            break
+        step = np.linalg.solve(information, (weights * score) @ design)
+        coefficients = coefficients + step
+        if np.abs(design @ step).max() < 1e-7:
+            return Probit(coefficients, score[:, None] * design @ np.linalg.inv(information)[:, 1:])
+    raise SeparationError(step[1:])
+
+
+def draw_latents(
+    z: Floats, y: Floats, weights: Floats, start: Floats, passes: int, state: Integers
+) -> LatentDraws:
+    """Albert and Chib's sampler under a flat prior, from the coefficients `start`."""
+    design = np.vstack([np.ones(len(y)), z.T])
+    root = np.linalg.inv(np.linalg.cholesky((design * weights) @ design.T))
+    drawn, totals, squares = _chain(design, 2 * y - 1, weights, root, start.copy(), passes, state)
+    size, slopes = weights.sum(), drawn[:, 1:]
+    mean = totals[:, 0] / size
+    with_z = (totals[:, 1:] - np.outer(mean, weights @ z)) / size
+    return LatentDraws(slopes, mean, squares / size - mean**2, (with_z * slopes).sum(axis=1))
+
+
+@kernel
+def _chain(
+    design: Floats,
+    signs: Floats,
+    weights: Floats,
+    root: Floats,
+    current: Floats,
+    passes: int,
+    state: Integers,
+) -> tuple[Floats, Floats, Floats]:
+    """By pass: the coefficients, and the latent outcome's sums of products and of squares."""
+    width, rows = design.shape
+    drawn, totals, squares = np.empty((passes, width)), np.zeros((passes, width)), np.zeros(passes)
+    bounds = np.empty(rows)
+    for k in range(passes):
+        bounds[:] = 0
+        for j in range(width):
+            column, coefficient = design[j], current[j]
+            for i in range(rows):
+                bounds[i] -= coefficient * column[i] * signs[i]
+        weighted, square = normals_above(state, bounds), 0.0
+        for i in range(rows):
+            latent = signs[i] * (weighted[i] - bounds[i])
+            weighted[i] = weights[i] * latent
+            square += weighted[i] * latent
+        squares[k], whitened = square, normals(state, width)
+        for j in range(width):
+            column, total = design[j], 0.0
+            for i in range(rows):
+                total += column[i] * weighted[i]
+            totals[k, j] = total
+            for later in range(j, width):
+                whitened[later] += root[later, j] * total
+        for j in range(width):
+            total = 0.0
+            for later in range(j, width):
+                total += root[later, j] * whitened[later]
+            drawn[k, j] = current[j] = total
+    return drawn, totals, squares
