@@ -50,7 +50,7 @@ def test_ml_follows_the_supplements_formula_at_any_lambda_and_shift(seed, lam, s
 def test_bootstrap_matches_resampling_rows_and_refitting(n, units, rng):
     z = rng.normal(size=(n, 2))
     y = np.where(rng.random(n) < 0.5 * (z[:, 0] > 0), np.nan, z @ [1, 2] + rng.normal(size=n))
-    sums = UnitSums.of(z, y, np.ones(3), np.ones(n), np.arange(n) % units)
+    sums = UnitSums.of(z, y, np.ones(3), np.ones(n), np.arange(n) % units, units)
     resamples = moments_of_totals(sums.bootstrap(4000, state_from(rng)), sums.centre)
     ours = ml_mean(resamples.of_proxy(resamples.least_squares()), 0.5)
     rows = rng.integers(n, size=(1500, n))

@@ -25,9 +25,11 @@ class UnitSums(NamedTuple):
     centre: Floats
 
     @classmethod
-    def of(cls, z: Floats, y: Floats, centre: Floats, weights: Floats, unit: Integers) -> Self:
+    def of(
+        cls, z: Floats, y: Floats, centre: Floats, weights: Floats, unit: Integers, units: int
+    ) -> Self:
         """`y` is NaN where missing, and `unit` numbers each row's unit from 0."""
-        return cls(_sum_by_unit(z, y, centre, weights, unit, unit.max() + 1), centre)
+        return cls(_sum_by_unit(z, y, centre, weights, unit, units), centre)
 
     def bootstrap(self, resamples: int, state: Integers) -> Floats:
         """The totals of resamples of all units, so that the number of respondents varies too."""

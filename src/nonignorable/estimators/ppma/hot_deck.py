@@ -26,20 +26,27 @@ _SLOTS, _SPAN, _MOST_AT_ONCE, _SUPPLY = 256, 0.3, 2048, 1500
 
 
 def hot_deck(
-    x: Floats, line: tuple[Floats, Floats], spline: SplineDraws, state: Integers
+    x: Floats,
+    line: tuple[Floats, Floats],
+    spline: SplineDraws,
+    state: Integers,
+    sources: Floats | None = None,
 ) -> Floats:
     """The Y* of each nonrespondent's donor, by nonrespondent and spline draw.
 
-    `line` holds draws of the intercept and slope of X on Y*, which make the pool.
+    `line` holds draws of the intercept and slope of X on Y*, which make the pool from `x`, or
+    from the sorted `sources`.
     """
     order = np.argsort(x)
-    return _match(x[order], order, *line, spline, state)
+    x = x[order]
+    return _match(x, order, x if sources is None else sources, *line, spline, state)
 
 
 @kernel
 def _match(
     x: Floats,
     rows: Integers,
+    sources: Floats,
     intercepts: Floats,
     slopes: Floats,
     spline: SplineDraws,
@@ -49,7 +56,7 @@ def _match(
     matched = np.full((len(x), len(spline.sd)), np.nan)
     if not np.isfinite(spline.sd.sum() + (intercepts / slopes).sum() + x[0] + x[-1]):
         return matched
-    pool = build_pool(x, intercepts, slopes)
+    pool = build_pool(sources, intercepts, slopes)
     least, greatest = spline_ranges(pool, spline)
     left_over = _match_by_rejection(x, rows, pool, spline, least, greatest, matched, state)
     unmatched, targets = np.empty(len(left_over), np.int64), np.empty(len(left_over))

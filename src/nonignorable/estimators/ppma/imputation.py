@@ -43,21 +43,37 @@ def impute_by_spline(
     chain: Chain,
     donors: DonorLines,
     states: Integers,
+    frequencies: Floats | None = None,
 ) -> Iterator[Floats]:
     """For each row of `x` and `y`, a data set: values for its NaNs, by nonrespondent and draw.
 
-    Missingness depends on Y* = weights[0] X + weights[1] Y.
+    Missingness depends on Y* = weights[0] X + weights[1] Y. A unit counts as often as its entry in
+    `frequencies`.
     """
     (on_x, on_y), missing = weights, np.isnan(y)
     u, v = (x, y) if on_y == 0 else (on_x * x + on_y * y, x)
-    for k, spline in enumerate(fit_splines(u, v, smoother, chain, states)):
+    for k, spline in enumerate(fit_splines(u, v, smoother, chain, states, frequencies)):
         x_missing, seen = x[k][missing[k]], ~missing[k]
         if on_y == 0:
             yield draw_predictive(spline, x_missing, states[k])
             continue
-        lines = donors(u[k][seen], v[k][seen], x_missing, spline, states[k])
-        y_star = hot_deck(x_missing, lines, spline, states[k])
+        u_seen, v_seen, sources = u[k][seen], v[k][seen], None
+        if frequencies is not None:
+            u_seen, v_seen = _evened(u_seen, frequencies[seen], u_seen, v_seen)
+            (sources,) = _evened(x_missing, frequencies[~seen], x_missing)
+        lines = donors(u_seen, v_seen, x_missing if sources is None else sources, spline, states[k])
+        y_star = hot_deck(x_missing, lines, spline, states[k], sources)
         yield _outcomes(y_star, x_missing, on_x, on_y) if on_x else y_star
+
+
+def _evened(key: Floats, frequencies: Floats, *columns: Floats) -> Iterator[Floats]:
+    """Each column's means over slices in the order of `key`, of a frequency of about 1 each."""
+    order = np.argsort(key)
+    edges = np.append(0, frequencies[order].cumsum())
+    cuts = np.linspace(0, edges[-1], round(edges[-1]) + 1)
+    for column in columns:
+        totals = np.append(0, (frequencies * column)[order].cumsum())
+        yield np.diff(np.interp(cuts, edges, totals)) / cuts[1]
 
 
 def pool_mean(y: Floats, imputed: Floats) -> Pooled:

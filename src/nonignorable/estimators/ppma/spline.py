@@ -39,14 +39,20 @@ class SplineDraws(NamedTuple):
 
 
 def fit_splines(
-    u: Floats, v: Floats, smoother: Smoother, chain: Chain, states: Integers
+    u: Floats,
+    v: Floats,
+    smoother: Smoother,
+    chain: Chain,
+    states: Integers,
+    frequencies: Floats | None = None,
 ) -> list[SplineDraws]:
     """Draw from the posterior of the regression of each row of `v` on that of `u`, NaNs aside.
 
     The line is projected out and the knot columns are rotated to be orthogonal, once. The chain
-    is the usual one, but an iteration costs O(knots) and does not touch the data.
+    is the usual one, but an iteration costs O(knots) and does not touch the data. A column
+    counts as often as its entry in `frequencies`.
     """
-    summary, means, on_u, gram = _project_off_line(u, v, smoother.knots)
+    summary, means, on_u, gram = _project_off_line(u, v, frequencies, smoother.knots)
     origin, spacing, rows, mean_u, ss_u = summary.T[:, :, None]
     eigenvalues, rotation = np.linalg.eigh(np.nan_to_num(gram[:, :-1, :-1]))
     cross = (gram[:, -1:, :-1] @ rotation)[:, 0]
@@ -96,7 +102,9 @@ def draw_predictive(spline: SplineDraws, u: Floats, state: Integers) -> Floats:
 
 
 @kernel
-def _project_off_line(us: Floats, vs: Floats, knots: int) -> tuple[Floats, Floats, Floats, Floats]:
+def _project_off_line(
+    us: Floats, vs: Floats, frequencies: Floats | None, knots: int
+) -> tuple[Floats, Floats, Floats, Floats]:
     """Regress the knot columns and v on u, from sums over the segments.
 
     By data set: the knots' origin and spacing, the count, u's mean and sum of squares; and those
@@ -105,25 +113,22 @@ def _project_off_line(us: Floats, vs: Floats, knots: int) -> tuple[Floats, Float
     summary, gram = np.empty((len(us), 5)), np.empty((len(us), knots + 1, knots + 1))
     means, slopes = np.empty((len(us), knots + 1)), np.empty((len(us), knots + 1))
     for b in range(len(us)):
-        u, v, count = np.empty(us.shape[1]), np.empty(us.shape[1]), 0
+        u, v, times, seen = np.empty(us.shape[1]), np.empty(us.shape[1]), np.empty(us.shape[1]), 0
         for i in range(us.shape[1]):
-            u[count], v[count] = us[b, i], vs[b, i]
-            count += not np.isnan(us[b, i] + vs[b, i])
-        low, high, mean_u, mean_v = np.inf, -np.inf, 0.0, 0.0
-        for i in range(count):
-            low, high, mean_u, mean_v = (
-                min(low, u[i]),
-                max(high, u[i]),
-                mean_u + u[i],
-                mean_v + v[i],
-            )
+            u[seen], v[seen] = us[b, i], vs[b, i]
+            times[seen] = 1.0 if frequencies is None else frequencies[i]
+            seen += not np.isnan(us[b, i] + vs[b, i])
+        low, high, count, mean_u, mean_v = np.inf, -np.inf, 0.0, 0.0, 0.0
+        for i in range(seen):
+            low, high, count = min(low, u[i]), max(high, u[i]), count + times[i]
+            mean_u, mean_v = mean_u + times[i] * u[i], mean_v + times[i] * v[i]
         spacing, mean_u, mean_v = (high - low) / (knots + 1), mean_u / count, mean_v / count
         # Of 1, u, u², v, uv and v², from each knot upwards.
         tails = np.zeros((knots + 1, 6))
-        for i in range(count):
+        for i in range(seen):
             x, y, k = u[i] - mean_u, v[i] - mean_v, segment_of(u[i], low, spacing, knots)
             for term, value in enumerate((1.0, x, x * x, y, x * y, y * y)):
-                tails[k, term] += value
+                tails[k, term] += times[i] * value
         for k in range(knots, 0, -1):
             for term in range(6):
                 tails[k - 1, term] += tails[k, term]
@@ -142,7 +147,7 @@ def _project_off_line(us: Floats, vs: Floats, knots: int) -> tuple[Floats, Float
                 gram[b, j, k] = gram[b, k, j] = (
                     product - total * means[b, j] - with_u * slopes[b, j]
                 )
-        for column, value in enumerate((low, spacing, float(count), mean_u, ss_u)):
+        for column, value in enumerate((low, spacing, count, mean_u, ss_u)):
             summary[b, column] = value
     return summary, means, slopes, gram
 

@@ -51,7 +51,7 @@ def ppma_ml(data: Block, states: Integers, lam: float, effort: Effort) -> Floats
     centres, n = data.moments.respondents.mean, data.y.shape[1]
     weights, units = np.ones(n), np.arange(n)
     totals = [
-        UnitSums.of(z, y, centre, weights, units).bootstrap(effort.bootstrap_samples, state)
+        UnitSums.of(z, y, centre, weights, units, n).bootstrap(effort.bootstrap_samples, state)
         for z, y, centre, state in zip(data.z, data.y, centres, states, strict=True)
     ]
     resamples = moments_of_totals(np.array(totals), centres[:, None])

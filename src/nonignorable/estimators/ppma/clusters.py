@@ -1,0 +1,54 @@
+"""What the rows of a cluster have in common beyond their proxy, for imputations to carry."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+
+_MOST_CORRELATION = 0.9
+
+
+class ClusterEffects(NamedTuple):
+    """The posterior of each cluster's random intercept, in units of the residual SD."""
+
+    #: The share of the residual variance that lies between clusters.
+    correlation: float
+    mean: Floats
+    sd: Floats
+
+    @classmethod
+    def of(
+        cls, score: Floats, curvature: Floats, weights: Floats, cluster: Integers, count: int
+    ) -> Self:
+        """From each respondent's two derivatives of the log likelihood by its own mean."""
+        score_sum, score_squares, information, information_squares = (
+            np.bincount(cluster, (weights * values) ** power, count)
+            for values in (score, curvature)
+            for power in (1, 2)
+        )
+        # Moments of the pairs of different rows within clusters.
+        pairs = (information**2 - information_squares).sum()
+        between = (score_sum**2 - score_squares).sum() / pairs if pairs > 1e-9 else 0.0
+        between = float(np.clip(between, 0, _MOST_CORRELATION))
+        noise = (1 - between) * np.bincount(cluster, weights**2 * curvature, count)
+        gain = between * information / np.maximum(between * information**2 + noise, 1e-300)
+        return cls(between, gain * score_sum, np.sqrt(between * (1 - gain * information)))
+
+    def carried_by(
+        self,
+        imputed: Floats,
+        x: Floats,
+        weights: Floats,
+        cluster: Integers,
+        rng: np.random.Generator,
+    ) -> Floats:
+        """Part of the scatter about the proxy `x` is exchanged for the effects. The mean stays."""
+        if self.correlation == 0:
+            return imputed
+        design, roots = np.column_stack([np.ones(len(x)), x]), np.sqrt(weights)
+        line = design @ np.linalg.lstsq(design * roots[:, None], imputed * roots)[0]
+        spread = np.sqrt(np.average((imputed - line) ** 2, weights=weights))
+        effects = rng.normal(self.mean, self.sd)[cluster]
+        effects -= np.average(effects, weights=weights)
+        return line + np.sqrt(1 - self.correlation) * (imputed - line) + spread * effects
