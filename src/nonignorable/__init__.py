@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from nonignorable.analysis.dropout.result import DropoutResult
     from nonignorable.analysis.mean.api import sensitivity_of_mean
     from nonignorable.analysis.mean.result import MeanResult
+    from nonignorable.analysis.pooling import pool
     from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
     from nonignorable.files.formats import read_table
     from nonignorable.pipeline.samples import simulate_sample
@@ -23,6 +24,7 @@ __all__ = [
     "compare_dropout_models",
     "load_replicates",
     "paired_differences",
+    "pool",
     "read_table",
     "refit_replicate",
     "sensitivity_of_mean",
@@ -37,6 +39,7 @@ _MODULES = {
     "compare_dropout_models": "analysis.dropout.api",
     **dict.fromkeys(["load_replicates", "refit_replicate"], "studies.replicates"),
     "paired_differences": "studies.ppma.paired",
+    "pool": "analysis.pooling",
     "simulate_sample": "pipeline.samples",
     "read_table": "files.formats",
     "sensitivity_of_mean": "analysis.mean.api",

@@ -1,12 +1,12 @@
 """What all figures share: one colour and marker for each method, and how they are saved."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 
 from nonignorable.atomic import atomic_path
 
@@ -52,6 +52,23 @@ def label(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
     axes.set_title(literal(title), loc="left", fontsize=11)
     axes.set(xlabel=literal(x), ylabel=literal(y))
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def legend_below(figure: FigureBase, panels: Iterable[Axes], columns: int) -> None:
+    """One legend for several panels, where it covers no data."""
+    entries = {
+        name: handle
+        for axes in panels
+        for handle, name in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
+        fontsize=9,
+    )
 
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:

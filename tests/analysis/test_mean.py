@@ -205,11 +205,6 @@ def with_cell(column, row, value):
         (SURVEY.assign(age=SURVEY["age"].astype(str) + "%"), FORMULA, "not a number"),
         (SURVEY.assign(income=np.nan), FORMULA, "no respondent"),
         (SURVEY.head(12), "income ~ age", "at least 11 respondents"),
-        (
-            SURVEY.assign(income=SURVEY["income"] * 0 + SURVEY["age"] % 2),
-            FORMULA,
-            "only two values",
-        ),
         (SURVEY.assign(income=SURVEY["income"] * 0 + SURVEY["age"] / 3), FORMULA, "exact linear"),
         (SURVEY, "income ~ height", "no column 'height'"),
         (SURVEY, "income ~ . - height", "no column 'height'"),
@@ -248,7 +243,7 @@ def test_unusable_options_are_refused(options):
 
 def test_without_missing_outcomes_every_row_is_the_plain_mean():
     result = sensitivity_of_mean(SURVEY.dropna(), FORMULA)
-    assert {row.estimate for row in result.rows} == {SURVEY["income"].dropna().to_numpy().mean()}
+    assert [row.estimate for row in result.rows] == pytest.approx([SURVEY["income"].mean()] * 10)
     assert "No outcome is missing" in str(result)
 
 

@@ -30,6 +30,10 @@ def suspected_codes(values: Floats) -> list[float]:
     return distinct[suspect].tolist()
 
 
+def is_spelt_like_a_code(value: float) -> bool:
+    return _CODE.fullmatch(f"{value:.7g}") is not None
+
+
 def _run_of_codes(ordered: Floats) -> int:
-    plain = (k for k, value in enumerate(ordered) if not _CODE.fullmatch(f"{value:.7g}"))
+    plain = (k for k, value in enumerate(ordered) if not is_spelt_like_a_code(value))
     return next(plain, len(ordered))

@@ -54,9 +54,15 @@ class Columns:
         columns = [self.find(name) for name in names]
         values = np.column_stack([self._read(column, self.missing_codes) for column in columns])
         self.refuse_codes(values, listed(column.name for column in columns))
-        if unused := [code for code in _as_list(self.missing_codes) if not _occurs(code, columns)]:
-            self.notes.append(f"The missing code {listed(unused)} never occurs in the outcome.")
+        self._note_unused_codes(columns)
         return values
+
+    def outcome_labels(self, name: Hashable) -> pd.Series:
+        """An outcome whose values are words."""
+        self._note_unused_codes([self.find(name)])
+        words, numbers = _read_codes(self.missing_codes)
+        labels = self.labels(name)
+        return labels.where(~(_text(labels).isin(words) | np.isin(_parse(labels)[0], numbers)))
 
     def numbers(self, name: Hashable) -> Floats:
         """A column that is not an outcome."""
@@ -74,7 +80,7 @@ class Columns:
             column = column.map(lambda value: f"{value:.15g}")
         codes, spellings = pd.factorize(column.astype("str").str.strip("\0").str.strip().fillna(""))
         key = str if self.exact_labels else fold
-        kept = set(map(fold, _as_list(self.keep_values)))
+        kept = set(map(fold, as_list(self.keep_values)))
         groups: dict[str, list[str]] = {}
         for spelling in spellings[np.argsort(-np.bincount(codes), kind="stable")]:
             if fold(spelling) not in _MISSING or fold(spelling) in kept:
@@ -93,6 +99,10 @@ class Columns:
         if not words:
             return ""
         return f" {words[0]} was read as missing; if it is a real level, give --keep {words[0]}."
+
+    def _note_unused_codes(self, columns: list[pd.Series]) -> None:
+        if unused := [code for code in as_list(self.missing_codes) if not _occurs(code, columns)]:
+            self.notes.append(f"The missing code {listed(unused)} never occurs in the outcome.")
 
     def _read(self, column: pd.Series, missing_codes: MissingCodes) -> Floats:
         try:
@@ -194,15 +204,15 @@ def _occurs(code: str | float, columns: list[pd.Series]) -> bool:
     return False
 
 
-def _as_list(codes: MissingCodes) -> list[str | float]:
+def as_list(codes: MissingCodes) -> list[str | float]:
     return np.atleast_1d(np.asarray(codes, dtype=object)).tolist()
 
 
 def _read_codes(missing_codes: MissingCodes) -> tuple[list[str], Floats]:
     """The codes as text, and the values that they may be stored as."""
-    if not _as_list(missing_codes):
+    if not as_list(missing_codes):
         return [], np.empty(0)
-    codes = _text(pd.Series(_as_list(missing_codes), dtype=object))
+    codes = _text(pd.Series(as_list(missing_codes), dtype=object))
     if (with_comma := codes.str.fullmatch(r"-?[\d.]+,[\d,.]+")).any():
         raise InputError(
             f"Write the missing code {codes[with_comma].iloc[0]} without a comma, as in 999.9 or "

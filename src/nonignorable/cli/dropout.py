@@ -72,5 +72,6 @@ def run(options: argparse.Namespace) -> None:
         *("models", "delta", "delta_arms", "unseen_prior", "k", "draws", "max_draws"),
     )
     names = [*settings.get("visits", []), *(settings[key] for key in columns if key in settings)]
-    result = compare_dropout_models(shared.read_data(options, names), **settings)
+    data, kept = shared.read_data(options, names)
+    result = compare_dropout_models(data[kept], **settings)
     shared.report(result, options, [f"Visits in the order used: {', '.join(result.visits)}."])

@@ -1,4 +1,4 @@
-"""How far a mean could move if missingness depends on the outcome."""
+"""How far a mean or a proportion could move if missingness depends on the outcome."""
 
 import argparse
 from pathlib import Path
@@ -12,9 +12,19 @@ if TYPE_CHECKING:
     from nonignorable.analysis.mean.result import MeanResult
 
 
+_DESIGN = ("weights", "strata", "cluster", "by")
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--formula", required=True, help="the outcome and complete covariates, as 'y ~ a + b'")
+    add("--formula", required=True, help="the outcome and covariates, as 'y ~ a + b'")
+    add("--event", metavar="VALUE", help="of an outcome with two values; default 1, true or yes")
+    add("--mark-gaps", action="store_true", help="keep rows in which a covariate is missing")
+    design = parser.add_argument_group("survey design").add_argument
+    design("--weights", metavar="COLUMN", help="sampling weights")
+    design("--strata", metavar="COLUMN")
+    design("--cluster", metavar="COLUMN", help="the primary sampling unit, within its stratum")
+    design("--by", metavar="COLUMN", help="estimate in each subgroup")
     scale = parser.add_mutually_exclusive_group().add_argument
     scale("--lambda", nargs="+", type=number, dest="lambdas", metavar="L", help="default 0 1 inf")
     scale("--phi", nargs="+", type=number, dest="phis", metavar="P", help="lambda / (1 + lambda)")
@@ -46,10 +56,25 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN=MEAN",
         help="for a non-probability sample",
     )
+    add(
+        "--population-covariance",
+        type=Path,
+        metavar="FILE",
+        help="of the same columns, for a proportion",
+    )
     add("--completed", type=Path, metavar="FILE", help="save completed data sets as .csv")
     add("--copies", type=int, default=20, metavar="N", help="how many of them (default 20)")
+    add(
+        "--bounds",
+        nargs=2,
+        type=number,
+        metavar=("LOW", "HIGH"),
+        help="of the outcome, which completed values keep to; inf for none",
+    )
     effort = parser.add_argument_group("simulation").add_argument
-    effort("--resamples", type=int, metavar="N", help="bootstrap samples of ml (default 1000)")
+    effort(
+        "--resamples", type=int, metavar="N", help="the most jackknife replicates (default 10000)"
+    )
     effort("--draws", type=int, metavar="N", help="posterior draws of bayes (default 10000)")
     effort("--imputations", type=int, metavar="N", help="of the spline (default 100)")
     effort(
@@ -73,16 +98,22 @@ def named_number(text: str) -> tuple[str, float]:
 
 def run(options: argparse.Namespace) -> None:
     from nonignorable.analysis.mean.api import sensitivity_of_mean
+    from nonignorable.files.formats import read_table
 
     shared.check_output(options.completed, [".csv"], options.file)
     options.population_means = options.population_mean and dict(options.population_mean)
     settings = shared.given(
         options,
         *("lambdas", "phis", "methods", "phi_prior", "threshold", "population_means"),
-        *("resamples", "draws", "imputations", "knots"),
+        *("resamples", "draws", "imputations", "knots", "event", "mark_gaps", "bounds", *_DESIGN),
     )
+    if options.population_covariance:
+        names = list(options.population_means or ())
+        settings["population_covariance"] = read_table(options.population_covariance, names)
+    columns = [options.formula, *(settings[role] for role in _DESIGN if role in settings)]
+    data, kept = shared.read_data(options, columns)
     result = sensitivity_of_mean(
-        shared.read_data(options, [options.formula]), options.formula, **settings
+        data, options.formula, subset=kept if options.where else None, **settings
     )
     if options.completed:
         _save_completed(result, options.completed, options.copies)
@@ -91,18 +122,16 @@ def run(options: argparse.Namespace) -> None:
 
 def _save_completed(result: "MeanResult", path: Path, copies: int) -> None:
     """The copies of every Bayesian and spline row, one under another."""
-    rows = [row for row in result.rows if row.method in ("bayes", "spline")]
-    if not rows:
+    cases = dict.fromkeys((r.method, r.phi) for r in result.rows if r.method in ("bayes", "spline"))
+    if not cases:
         raise InputError("--completed needs the method bayes or spline.")
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        for row in rows:
-            for copy, frame in enumerate(
-                result.completed(row.method, phi=row.phi, count=copies), 1
-            ):
+        for method, phi in cases:
+            for copy, frame in enumerate(result.completed(method, phi=phi, count=copies), 1):
                 for name, value in {
                     ".imputation": copy,
-                    ".phi": row.phi,
-                    ".method": row.method,
+                    ".phi": phi,
+                    ".method": method,
                 }.items():
                     frame.insert(0, name, value, allow_duplicates=True)
                 shared.inert(frame).to_csv(file, index=False, header=file.tell() == 0)

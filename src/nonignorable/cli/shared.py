@@ -114,7 +114,10 @@ def check_output(path: Path | None, endings: Sequence[str], source: Path) -> Non
         raise InputError(f"{path} is the data file, and will not be overwritten.")
 
 
-def read_data(options: argparse.Namespace, columns: Sequence[str]) -> "pd.DataFrame":
+def read_data(
+    options: argparse.Namespace, columns: Sequence[str]
+) -> tuple["pd.DataFrame", "pd.Series"]:
+    """All the rows, and which of them --where keeps."""
     from nonignorable.files.formats import read_table
     from nonignorable.files.where import Condition, rows_where
 
@@ -129,7 +132,10 @@ def read_data(options: argparse.Namespace, columns: Sequence[str]) -> "pd.DataFr
         value_labels=not options.no_value_labels,
         skip_rows=options.skip_rows,
     )
-    return rows_where(frame, conditions) if conditions else frame
+    kept = rows_where(frame, conditions)
+    if conditions:
+        frame.attrs["notes"] = [f"--where keeps {kept.sum():,} of {len(frame):,} rows."]
+    return frame, kept
 
 
 def report(

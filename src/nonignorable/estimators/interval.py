@@ -22,13 +22,29 @@ def t_quantile(df: float, level: float = 0.95) -> float:
     return float(stdtrit(df, (1 + level) / 2))
 
 
-def symmetric_intervals(estimate: Floats | float, se: Floats | float, quantile: float) -> Floats:
+def symmetric_intervals(
+    estimate: Floats | float, se: Floats | float, quantile: Floats | float
+) -> Floats:
     """The fields of an `Estimate`, along a last axis."""
     return np.stack([estimate, se, estimate - quantile * se, estimate + quantile * se], axis=-1)
 
 
 def t_interval(estimate: float, se: float, df: float, level: float = 0.95) -> Estimate:
     return Estimate(*symmetric_intervals(estimate, se, t_quantile(df, level)).tolist())
+
+
+def t_intervals(estimate: Floats, se: Floats, df: Floats, level: float) -> Floats:
+    from scipy.special import stdtrit
+
+    return symmetric_intervals(estimate, se, stdtrit(df, (1 + level) / 2))
+
+
+def p_values(estimate: Floats, se: Floats, df: Floats) -> Floats:
+    """Two-sided, against zero."""
+    from scipy.special import stdtr
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return 2 * stdtr(df, -np.abs(estimate / se))
 
 
 def posterior_intervals(draws: Floats, level: float = 0.95) -> Floats:
@@ -46,6 +62,10 @@ def posterior_interval(draws: Floats, level: float = 0.95) -> Estimate:
     return Estimate(*posterior_intervals(draws, level).tolist())
 
 
-def sample_mean(values: Floats, level: float = 0.95) -> Estimate:
-    count = len(values)
-    return t_interval(values.mean(), values.std(ddof=1) / np.sqrt(count), count - 1, level)
+def wilson_interval(share: float, se: float, df: float, level: float, size: float) -> Estimate:
+    """At the sample size that `se` implies; or, if the share is 0 or 1, at `size`."""
+    size = share * (1 - share) / se**2 if se > 0 and 0 < share < 1 else size
+    pull = np.nan if np.isnan(se) else t_quantile(df, level) ** 2 / size
+    centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    lower, upper = np.clip(np.array([centre - reach, centre + reach]) / (1 + pull), 0, 1).tolist()
+    return Estimate(share, se, lower, upper)

@@ -22,8 +22,8 @@ class Condition(NamedTuple):
         return cls(column.removesuffix("!").strip(), value.strip(), not column.endswith("!"))
 
 
-def rows_where(frame: pd.DataFrame, conditions: Sequence[Condition]) -> pd.DataFrame:
-    """Values for one column are alternatives. The frame's notes say how many rows were kept."""
+def rows_where(frame: pd.DataFrame, conditions: Sequence[Condition]) -> pd.Series:
+    """True for the rows kept. Values for one column are alternatives."""
     keep, allowed = pd.Series(True, frame.index), dict[str, pd.Series]()
     for name, value, wanted in conditions:
         column = find_column(frame, name)
@@ -40,11 +40,9 @@ def rows_where(frame: pd.DataFrame, conditions: Sequence[Condition]) -> pd.DataF
             keep &= ~texts.isin(found)
     for rows in allowed.values():
         keep &= rows
-    if not keep.any():
+    if conditions and not keep.any():
         raise InputError("--where keeps no row.")
-    kept = frame[keep]
-    kept.attrs["notes"] = [f"--where keeps {len(kept):,} of {len(frame):,} rows."]
-    return kept
+    return keep
 
 
 def _same(text: str, value: str) -> bool:

@@ -1,4 +1,4 @@
-"""The public function of the sensitivity analysis of a mean."""
+"""The public function of the sensitivity analysis of a mean or a proportion."""
 
 import math
 import warnings
@@ -10,16 +10,23 @@ from numpy.typing import ArrayLike
 
 from nonignorable.analysis.columns import Columns, MissingCodes
 from nonignorable.analysis.mean import sample as checks
-from nonignorable.analysis.mean.assess import Request, analyse, plain_rows
-from nonignorable.analysis.mean.formula import sample_from_formula
+from nonignorable.analysis.mean.arrays import frame_of, read_arrays
+from nonignorable.analysis.mean.assess import Analysis, Request, analyse, without_model
+from nonignorable.analysis.mean.binary import BinaryModel
+from nonignorable.analysis.mean.continuous import ContinuousModel
+from nonignorable.analysis.mean.formula import read_formula
+from nonignorable.analysis.mean.groups import analyse_groups
 from nonignorable.analysis.mean.model import ProxyModel, Settings
 from nonignorable.analysis.mean.population import population_of
 from nonignorable.analysis.mean.result import MeanResult
+from nonignorable.analysis.mean.survey import Column, column_of, read_groups, read_survey
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
+from nonignorable.names import listed
 
 METHODS = ("cc", "ml", "bayes", "spline")
+_MOST_DOUBTS = 12
 
 
 def sensitivity_of_mean(
@@ -29,23 +36,32 @@ def sensitivity_of_mean(
     outcome: ArrayLike | None = None,
     proxy: ArrayLike | None = None,
     covariates: ArrayLike | None = None,
+    weights: Column = None,
+    strata: Column = None,
+    cluster: Column = None,
+    by: Column = None,
+    subset: ArrayLike | None = None,
+    event: object = None,
+    mark_gaps: bool = False,
+    bounds: tuple[float, float] = (-math.inf, math.inf),
     methods: Sequence[str] | None = None,
     lambdas: Sequence[float] | None = None,
     phis: Sequence[float] | None = None,
     phi_prior: tuple[float, float] | None = None,
     threshold: float | None = None,
     population_means: Mapping[str, float] | None = None,
+    population_covariance: pd.DataFrame | None = None,
     missing_codes: MissingCodes = (),
     keep_values: MissingCodes = (),
     exact_labels: bool = False,
     confidence_level: float = 0.95,
-    resamples: int = 1000,
+    resamples: int = 10_000,
     draws: int = 10_000,
     imputations: int = 100,
     knots: int | None = None,
     rng: int | np.random.Generator | None = DEFAULT_SEED,
 ) -> MeanResult:
-    """How far the mean of an outcome could move if its missingness depends on the outcome itself.
+    """How far a mean or a proportion could move if missingness depends on the outcome itself.
 
     The covariates are reduced to a proxy X, the regression prediction of the outcome Y, and
     missingness is assumed to depend on X + λY. At λ = 0 the outcome is missing at random, and at
@@ -54,9 +70,21 @@ def sensitivity_of_mean(
     Parameters
     ----------
     data, formula
-        A data frame and a formula such as ``"income ~ age + region"``. Covariates must be complete.
+        A data frame and a formula such as ``"income ~ age + region"``.
     outcome, proxy, covariates
         In place of those: the outcome, NaN where missing, with a ready proxy or a numeric matrix.
+    weights, strata, cluster
+        A survey's design, each as a column's name or as values. Clusters are within strata.
+    by
+        Subgroups, likewise. Each is estimated as a domain of the whole design.
+    subset
+        True for the rows to analyse. The others count only in the design.
+    event
+        The value to count, when the outcome has two. By default it is 1, true or yes.
+    mark_gaps
+        Keep rows in which a covariate is missing, with an indicator of the gap in the proxy.
+    bounds
+        The least and greatest possible outcome, within which completed values are kept.
     methods
         Any of "cc" (complete cases), "ml", "bayes" and "spline"; by default all that apply.
     lambdas, phis
@@ -68,6 +96,8 @@ def sensitivity_of_mean(
     population_means
         For a non-probability sample with no missing outcome: the population's mean of each
         covariate column. Only "cc" and "ml" apply.
+    population_covariance
+        For a proportion in such a sample: the population's covariance matrix of those columns.
     missing_codes
         Further values of the outcome that mean missing, such as -99 or "refused".
     keep_values
@@ -76,8 +106,10 @@ def sensitivity_of_mean(
         Keep apart labels that differ only in letter case or spaces.
     confidence_level
         Of every interval.
-    resamples, draws, imputations
-        How much "ml", "bayes" and "spline" simulate.
+    resamples
+        The most replicates of the jackknife. Past that, it drops random groups of units.
+    draws, imputations
+        How much "bayes" and "spline" simulate.
     knots
         Of the spline; by default one for every 20 respondents, from 1 to 20.
     rng
@@ -101,15 +133,15 @@ def sensitivity_of_mean(
     >>> sensitivity_of_mean(outcome=y, proxy=x, methods=["ml"]).to_frame()["phi"].tolist()
     [0.0, 0.5, 1.0]
     """
-    default_methods = METHODS if population_means is None else METHODS[:2]
-    request = Request(
-        chosen("methods", default_methods if methods is None else methods, default_methods),
-        _assumptions(lambdas, phis),
-        phi_prior,
-        threshold,
-    )
+    allowed = METHODS if population_means is None else METHODS[:2]
+    wanted = chosen("methods", allowed if methods is None else methods, allowed)
+    request = Request(wanted, _assumptions(lambdas, phis), phi_prior, threshold, bounds)
     settings = Settings(confidence_level, resamples, draws, imputations, knots, seed_of(rng))
     _check_options(request, settings)
+    if population_means is None and population_covariance is not None:
+        raise InputError("The population's covariance matrix needs its means too.")
+    if population_means is not None and by is not None:
+        raise InputError("Population means are those of one group, so analyse each on its own.")
 
     notes: list[str] = []
 
@@ -119,27 +151,69 @@ def sensitivity_of_mean(
     given = [values for values in (proxy, covariates) if values is not None]
     if data is not None and formula is not None and outcome is None and not given:
         data = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
-        sample = sample_from_formula(columns_of(data), formula)
     elif data is None and formula is None and outcome is not None and len(given) == 1:
-        sample = checks.sample_from_arrays(outcome, given[0], columns_of)
+        data = frame_of(outcome, given[0])
     else:
         raise InputError("Give data and a formula, or an outcome and either a proxy or covariates.")
+    checks.check_size(len(data), 1)
+    roles = {"weights": weights, "strata": strata, "cluster": cluster}
+    kept, used, design, names = read_survey(data, roles, subset, columns_of)
+    columns = columns_of(data if used.all() else data[used])
+    if formula is None:
+        y, z = read_arrays(columns, event, mark_gaps)
+    else:
+        y, z = read_formula(columns, formula, names.values(), event, mark_gaps)
+    sample, groups = checks.Sample(*y, *z, design, names, np.flatnonzero(used[kept])), None
+    if by is not None:
+        column = column_of(data, "by", by)[used]
+        sample, groups = sample._replace(by=column.name), read_groups(columns_of(column.to_frame()))
+    order = sample.fixed_order(None if groups is None else groups.codes)
+    sample = sample.of_rows(order)
 
-    checks.check_outcome(sample)
+    checks.check_outcome(sample, bounds)
+    if sample.is_binary and methods is None:
+        request = request._replace(methods=[method for method in wanted if method != "spline"])
+    model: ProxyModel | None = None
     if population_means is None and not sample.missing.any():
         notes.append("No outcome is missing, so every row is the plain mean.")
-        rows = plain_rows(sample, request, confidence_level)
-        return MeanResult(rows, tuple(notes), {}, threshold, confidence_level, sample, None, data)
-    checks.check_model(sample)
-    population = None if population_means is None else population_of(sample, population_means)
-    request = _applicable(request, sample, notes, asked_for=methods is not None)
-    model = ProxyModel(sample, settings, population)
-    rows, doubts, tipping = analyse(model, sample, request)
-    if any(row.unstable or row.misfit for row in rows):
+    else:
+        checks.check_model(sample)
+        population = None
+        if population_means is not None:
+            population = population_of(sample, population_means, population_covariance)
+        request = _applicable(request, sample, notes, asked_for=methods is not None)
+        model = (BinaryModel if sample.is_binary else ContinuousModel)(sample, settings, population)
+    if groups is not None:
+        analyses = list(analyse_groups(sample, groups[order], model, request, confidence_level))
+    elif model is not None:
+        analyses = [analyse(model, request)]
+    else:
+        analyses = [without_model(sample, request, confidence_level)]
+    doubts = _doubts(analyses)
+    if any(row.unstable or row.misfit for analysis in analyses for row in analysis.rows):
         warnings.warn(" ".join(doubts), UnstableResultWarning, stacklevel=2)
-    return MeanResult(
-        rows, (*notes, *doubts), tipping, threshold, confidence_level, sample, model, data
-    )
+    notes = list(dict.fromkeys([*notes, *doubts]))
+    analysed = data if kept.all() else data[kept]
+    return MeanResult(tuple(notes), confidence_level, request, sample, model, analyses, analysed)
+
+
+def _doubts(analyses: list[Analysis]) -> list[str]:
+    """One that several subgroups share is said once."""
+    groups: dict[str, list[str | None]] = {}
+    for analysis in analyses:
+        for doubt in analysis.doubts:
+            groups.setdefault(doubt, []).append(analysis.sample.group)
+    by = analyses[0].sample.by
+    doubts = [
+        doubt if names == [None] else f"Where {by} = {listed(names)}: {doubt}"
+        for doubt, names in groups.items()
+    ]
+    if len(doubts) > _MOST_DOUBTS:
+        rest = len(doubts) - _MOST_DOUBTS
+        doubts[_MOST_DOUBTS:] = [
+            f"{rest} more notes on subgroups are left out; see the rows' marks."
+        ]
+    return doubts
 
 
 def _applicable(
@@ -182,5 +256,7 @@ def _check_options(request: Request, settings: Settings) -> None:
         check_range("The number of knots", settings.knots, 1, 50)
     for shape in request.phi_prior or ():
         check_range("Each parameter of φ's beta prior", shape, 0.01, 1000)
+    if len(request.bounds) != 2 or not request.bounds[0] < request.bounds[1]:
+        raise InputError("The bounds must be two numbers, the lower first; either may be infinite.")
     if request.threshold is not None and not math.isfinite(request.threshold):
         raise InputError("The threshold must be a finite number.")

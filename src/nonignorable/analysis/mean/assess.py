@@ -1,19 +1,19 @@
 """Running each method under each assumption, and judging how far to trust the result."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
 
 from nonignorable.analysis.mean.model import Fitted, ProxyModel
-from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, spline_obstacle
+from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, obstacle
 from nonignorable.analysis.tipping import first_inclusion
-from nonignorable.estimators.interval import sample_mean
-from nonignorable.progress import progress_bar
+from nonignorable.estimators.interval import Estimate, t_interval, wilson_interval
+from nonignorable.progress import with_progress
 
-_WEAK_CORRELATION = 0.3
 _MOST_INADMISSIBLE = 0.05
+_UNSET = (math.nan, math.nan)
 
 
 class Request(NamedTuple):
@@ -22,6 +22,8 @@ class Request(NamedTuple):
     assumptions: list[tuple[float, float]]
     phi_prior: tuple[float, float] | None
     threshold: float | None
+    #: The least and greatest value that the outcome can take.
+    bounds: tuple[float, float]
 
 
 class MeanRow(NamedTuple):
@@ -40,108 +42,135 @@ class MeanRow(NamedTuple):
     fmi: float = math.nan
     #: The share of the normal model's posterior draws that imply a negative variance at this φ.
     inadmissible: float = math.nan
-    #: Whether the proxy is too weak, or too many draws are inadmissible, to trust this row.
+    #: Whether the proxy is too weak, or the data too far from this assumption, to trust this row.
     unstable: bool = False
     #: Whether this row rests on the normal model, and that does not fit.
     misfit: bool = False
+    #: The measure of unadjusted bias of a proportion: the respondents' minus the estimate.
+    mubp: float = math.nan
+    #: The subgroup, if subgroups were asked for.
+    group: str | None = None
 
 
-def plain_rows(sample: Sample, request: Request, level: float) -> tuple[MeanRow, ...]:
-    mean = sample_mean(sample.outcome, level)
-    return tuple(MeanRow(method, lam, phi, *mean) for method, lam, phi in _cases(request))
+class Analysis(NamedTuple):
+    """Of the whole sample, or of one subgroup."""
+
+    sample: Sample
+    model: ProxyModel | None
+    rows: tuple[MeanRow, ...]
+    doubts: list[str]
+    #: By method, the least φ at which the interval includes the threshold.
+    tipping: dict[str, float]
 
 
-def analyse(
-    model: ProxyModel, sample: Sample, request: Request
-) -> tuple[tuple[MeanRow, ...], list[str], dict[str, float]]:
-    """The rows, the warnings, and each method's tipping point."""
-    seen = sample.outcome[~sample.missing]
-    weak = _is_weak(model)
-    inadmissible = {phi: model.inadmissible(phi) for _, phi in request.assumptions}
-    misfits = {phi: model.misfit(phi) for phi in {1.0, *inadmissible}}
+def complete_cases(sample: Sample, level: float) -> Estimate:
+    if sample.missing.all():
+        return Estimate(*[math.nan] * 4)
+    design = sample.design.domain(~sample.missing)
+    mean, se = design.mean(sample.outcome[~sample.missing])
+    if sample.is_binary:
+        return wilson_interval(mean, se, design.df, level, design.effective_size)
+    return t_interval(mean, se, design.df, level)
+
+
+def without_model(sample: Sample, request: Request, level: float) -> Analysis:
+    """Every row is the respondents' mean."""
+    mean = complete_cases(sample, level)
+    rows = tuple(MeanRow(*case, *mean, group=sample.group) for case in _cases(request))
+    return Analysis(sample, None, rows, [], {})
+
+
+def analyse(model: ProxyModel, request: Request) -> Analysis:
+    sample, weak = model.sample, model.is_weak
+    inadmissible, misfit = cache(model.inadmissible), cache(model.misfit)
+    doubts: dict[str, list[float]] = {}
+    faults = set()
 
     def row(method: str, lam: float, phi: float) -> MeanRow:
         if method == "cc":
-            return MeanRow(method, lam, phi, *sample_mean(seen, model.settings.level))
+            mean = complete_cases(sample, model.settings.level)
+            return MeanRow(method, lam, phi, *mean, group=sample.group)
         if method == "bayes-prior" and request.phi_prior:
-            fitted, share = model.bayes_over_prior(*request.phi_prior), math.nan
-            unstable = weak or model.inadmissible(1.0) > _MOST_INADMISSIBLE
+            fitted, share, worst = model.bayes_over_prior(*request.phi_prior), math.nan, 1.0
         else:
-            fitted, share = getattr(model, method)(phi), inadmissible[phi]
-            unstable = (weak and phi > 0.5) or share > _MOST_INADMISSIBLE
-        smub = float((seen.mean() - fitted.interval.estimate) / model.scale)
-        misfit = method != "spline" and bool(misfits.get(phi, misfits[1.0]))
+            fitted, share, worst = getattr(model, method)(phi), inadmissible(phi), phi
+        causes = {
+            "weak": weak and worst > 0.5,
+            "inadmissible": inadmissible(worst) > _MOST_INADMISSIBLE,
+            "no solution": not model.has_solution(worst),
+            "out of bounds": _is_out_of_bounds(model, fitted, request.bounds),
+        }
+        for cause in filter(causes.get, causes):
+            doubts.setdefault(cause, []).append(worst)
+        faults.add(fault := misfit(method.removesuffix("-prior"), worst))
+        bias = float(fitted.bias / model.scale)
+        smub, mubp = (math.nan, bias) if sample.is_binary else (bias, math.nan)
+        marks = (share, any(causes.values()), bool(fault))
         return MeanRow(
-            method, lam, phi, *fitted.interval, smub, fitted.fmi, share, unstable, misfit
+            method, lam, phi, *fitted.interval, smub, fitted.fmi, *marks, mubp, sample.group
         )
 
-    with progress_bar("estimating", _pieces(model, request)) as bar:
-        model.tick = bar.update
-        rows = tuple(row(*case) for case in _cases(request))
-        tipping = {
-            method: _tipping_phi(model, method, request.threshold)
-            for method in request.methods
-            if method != "cc" and request.threshold is not None
-        }
-        model.tick = None
-    warnings = _warnings(model, weak, inadmissible)
-    if faults := {misfits.get(row.phi, misfits[1.0]) for row in rows if row.misfit}:
-        warnings.append(
+    rows = tuple(row(*case) for case in with_progress(_cases(request), "estimating"))
+    searched = [] if request.threshold is None else [m for m in request.methods if m != "cc"]
+    tipping = {
+        method: _tipping_phi(model, method, request.threshold or 0.0)
+        for method in with_progress(searched, "tipping points")
+    }
+    notes = [_doubt(cause, phis, model) for cause, phis in doubts.items()]
+    if faults := faults - {""}:
+        notes.append(
             f"The normal model does not fit, since {' and '.join(sorted(faults))}. The rows marked "
             f"misfit can be biased, with too narrow an interval. {_remedy(model, request)}"
         )
-    return rows, warnings, tipping
-
-
-def _remedy(model: ProxyModel, request: Request) -> str:
-    if "spline" in request.methods:
-        return "Prefer the spline's rows."
-    if model.in_population or spline_obstacle(len(model.y), len(model.y) - model.r):
-        return "A transformation of the outcome or of a covariate may mend it."
-    return "Prefer --method spline."
+    return Analysis(sample, model, rows, notes, tipping)
 
 
 def _cases(request: Request) -> list[tuple[str, float, float]]:
     methods = [*request.methods, "bayes-prior"] if request.phi_prior else request.methods
-    unset = [(math.nan, math.nan)]
     return [
         (method, *assumption)
         for method in methods
-        for assumption in (unset if method in ("cc", "bayes-prior") else request.assumptions)
+        for assumption in ([_UNSET] if method in ("cc", "bayes-prior") else request.assumptions)
     ]
 
 
-def _pieces(model: ProxyModel, request: Request) -> int | None:
-    """How often the model will tick; unknown when a tipping point is searched for."""
-    if request.threshold is not None:
-        return None
-    pieces = {"ml": model.batches, "spline": len(request.assumptions) * model.settings.imputations}
-    return sum(pieces.get(method, 0) for method in request.methods)
+def _is_out_of_bounds(model: ProxyModel, fitted: Fitted, bounds: tuple[float, float]) -> bool:
+    """Whether the estimate needs a mean among the unseen that the outcome cannot have."""
+    share = 1.0 if model.in_population else float(model.proxy.m / model.weights.sum())
+    unseen = fitted.interval.estimate + fitted.bias - fitted.bias / share
+    return not bounds[0] <= unseen <= bounds[1]
 
 
-def _is_weak(model: ProxyModel) -> bool:
-    """A correlation that is low, or that so many covariates could reach by chance."""
-    explained, columns = float(model.proxy.correlation) ** 2, model.z.shape[1]
-    df = model.r - columns - 1
-    by_chance = fdtrc(columns, df, explained / columns / ((1 - explained) / df))
-    return bool(explained < _WEAK_CORRELATION**2 or by_chance > 0.01)
-
-
-def _warnings(model: ProxyModel, weak: bool, inadmissible: dict[float, float]) -> list[str]:
-    warnings = []
-    if weak:
-        warnings.append(
+def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
+    if cause == "weak":
+        return (
             f"The proxy is too weak (correlation {float(model.proxy.correlation):.2f} among "
             f"{model.r:,} respondents) to trust a large λ: results above λ = 1 are unstable."
         )
-    phi = max(inadmissible, key=lambda phi: inadmissible[phi])
-    if inadmissible[phi] > _MOST_INADMISSIBLE:
-        warnings.append(
-            f"At φ = {phi:.3g}, {inadmissible[phi]:.0%} of draws were inadmissible: the proxy "
-            "varies less among nonrespondents than that assumption allows, so the result is "
-            "unstable."
+    if cause == "inadmissible":
+        return (
+            f"At φ = {max(phis):.3g}, {model.inadmissible(max(phis)):.0%} of draws were "
+            "inadmissible: the proxy varies less among nonrespondents than that assumption "
+            "allows, so the result is unstable."
         )
-    return warnings
+    if cause == "no solution":
+        return (
+            f"From φ = {min(phis):.3g} the latent outcome would need a negative variance, so the "
+            "model cannot hold. The interval of ml there allows any outcome for the unseen."
+        )
+    return (
+        f"From φ = {min(phis):.3g} the mean of the unseen would lie outside the outcome's bounds."
+    )
+
+
+def _remedy(model: ProxyModel, request: Request) -> str:
+    if model.sample.is_binary:
+        return "ml relies on it less than bayes, and a transformation of a covariate may mend it."
+    if "spline" in request.methods:
+        return "Prefer the spline's rows."
+    if model.in_population or obstacle("spline", model.sample, ()):
+        return "A transformation of the outcome or of a covariate may mend it."
+    return "Prefer --method spline."
 
 
 def _tipping_phi(model: ProxyModel, method: str, threshold: float) -> float:

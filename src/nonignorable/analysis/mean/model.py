@@ -1,37 +1,38 @@
-"""The proxy pattern-mixture methods with the choices that are right for real data.
+"""What the models of a mean and of a proportion share: the proxy, and the survey's design.
 
-The data are standardised, the proxy has the respondents' SD of the outcome, and every bootstrap
-sample, posterior draw and imputation has a proxy of its own. A method uses the same random stream
-at every φ, so its results move smoothly with φ and do not depend on what else was asked for.
+Weights are scaled to the sample's effective size, and every method takes them as frequencies. The
+ML estimate's error is the design's jackknife. The other methods' errors are multiplied by the
+design effect that remains: that error, over the one it would have if weights were frequencies.
+
+A method uses the same random stream at every φ, so its results move smoothly with φ and do not
+depend on what else was asked for.
 """
 
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.special import fdtrc
 
-from nonignorable.analysis.mean import normality
-from nonignorable.analysis.mean.sample import Sample
-from nonignorable.arrays import Floats
+from nonignorable.analysis.mean.sample import LEAST_NONRESPONDENTS, SPARE_RESPONDENTS, Sample
+from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
-from nonignorable.estimators.interval import Estimate, posterior_interval, t_interval
-from nonignorable.estimators.ppma import ml
-from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
-from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
-from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, shrunken_line
+from nonignorable.estimators.interval import Estimate, posterior_interval, t_quantile
+from nonignorable.estimators.ppma.bayes import draw_posterior
+from nonignorable.estimators.ppma.clusters import ClusterEffects
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
-from nonignorable.estimators.ppma.spline import LANES, Chain, Smoother, fit_splines, spline_mean
+from nonignorable.estimators.ppma.replicates import replicated_moments
 from nonignorable.estimators.ppma.variates import state_from
+from nonignorable.estimators.survey import Design, Jackknife
 from nonignorable.streams import stream
 
-_BURN_IN = 500
-#: These keep memory flat.
-_RESAMPLES_AT_ONCE, _DRAWS_AT_ONCE, _SPLINE_CELLS = 100, 20_000, 2_000_000
-#: The bootstrap resamples at most this many groups of rows; fewer, if they have many columns.
-_LEAST_UNITS, _MOST_UNITS, _SUMS = 1000, 10_000, 40_000_000
+#: With many columns the jackknife has fewer replicates, so that it holds only this many sums.
+_LEAST_REPLICATES, _SUMS = 1000, 40_000_000
+_WEAK_CORRELATION = 0.3
+_PHI_GRID = np.linspace(0, 1, 21)
 
 
 class Settings(NamedTuple):
@@ -47,182 +48,244 @@ class Fitted(NamedTuple):
     interval: Estimate
     #: The fraction of missing information.
     fmi: float
+    #: The respondents' mean minus the estimate.
+    bias: float
 
 
-class ProxyModel:
-    def __init__(
-        self, sample: Sample, settings: Settings, population: Floats | None = None
-    ) -> None:
-        """`population` holds the covariates' population means, when `sample` has no gaps."""
-        self.settings = settings
-        #: Called after each piece of a long computation.
-        self.tick: Callable[[], object] | None = None
-        # A fixed order, respondents first, makes results independent of the order rows came in.
-        weights = np.sqrt(np.arange(sample.covariates.shape[1]) + np.pi)
-        tie_break = sample.covariates @ (weights / np.ptp(sample.covariates, axis=0))
-        self.order = np.lexsort([tie_break, sample.outcome])
-        z, y = sample.covariates[self.order], sample.outcome[self.order]
-        self.r = int((~sample.missing).sum())
-        self.centre, self.scale = y[: self.r].mean(), y[: self.r].std()
-        z_centre, z_scale = z[: self.r].mean(axis=0), z[: self.r].std(axis=0)
-        self.z, self.y = (z - z_centre) / z_scale, (y - self.centre) / self.scale
-        self.moments = SampleMoments.of(self.z, self.y)
-        self.in_population = population is not None
+class Replicates(NamedTuple):
+    jackknife: Jackknife
+    #: By row: the weight that it loses when dropped, and its covariates.
+    at_stake: Floats
+    z: Floats
+    #: By replicate.
+    slopes: Floats
+    proxy: ProxyMoments
+    #: The same, with the nonrespondents as they really are.
+    with_others_fixed: ProxyMoments
+
+
+class ProxyModel(ABC):
+    #: Of the proxy on the standardised covariates; and its moments, on the outcome's scale.
+    slopes: Floats
+    proxy: ProxyMoments
+
+    def __init__(self, sample: Sample, settings: Settings, population: Group | None = None) -> None:
+        """`sample` has its respondents first. `population` has the covariates' moments there."""
+        self.sample, self.settings, self.in_population = sample, settings, population is not None
+        self.r = r = int((~sample.missing).sum())
+        self.weights = _frequencies(sample, r)
+        self.df = sample.design.domain(slice(r)).df
+        z, y = sample.covariates, sample.outcome
+        seen = Group.weighted(np.column_stack([z[:r], y[:r]]), self.weights[:r])
+        centres, scales = seen.mean, np.sqrt(np.diag(seen.covariance))
+        self.centre = 0.0 if sample.is_binary else float(centres[-1])
+        self.scale = 1.0 if sample.is_binary else float(scales[-1])
+        self.z, self.y = (z - centres[:-1]) / scales[:-1], (y - self.centre) / self.scale
+        self.moments = SampleMoments.of(self.z, self.y, self.weights)
         if population is not None:
-            target = Group.of(((population - z_centre) / z_scale)[None, :])
-            self.moments = self.moments._replace(nonrespondents=target)
+            mean = (population.mean - centres[:-1]) / scales[:-1]
+            covariance = population.covariance / np.outer(scales[:-1], scales[:-1])
+            self.moments = self.moments._replace(
+                nonrespondents=Group(population.size, mean, covariance)
+            )
         if not np.any(self.moments.least_squares()):
             raise InputError("The covariates are exactly uncorrelated with the outcome: no proxy.")
-        self.slopes = _proxy_slopes(self.moments)
-        self.proxy = self.moments.of_proxy(self.slopes)
-        self.smoother = Smoother(settings.knots or min(max(self.r // 20, 1), 20))
-        self.batches = -(-settings.resamples // _RESAMPLES_AT_ONCE)
+        self._part_of: tuple[ProxyModel, Mask] | None = None
+
+    def of_group(self, part: Sample, members: Mask) -> Self:
+        """The model of `part`, whose only covariate is this model's proxy."""
+        model = type(self)(part, self.settings)
+        model._part_of = (self, members)
+        return model
+
+    @property
+    def x(self) -> Floats:
+        return self.z @ self.slopes
+
+    @property
+    def is_weak(self) -> bool:
+        """A correlation that is low, or that so many covariates could reach by chance."""
+        explained, columns = (
+            float(self.moments.of_proxy(self.slopes).correlation) ** 2,
+            len(self.slopes),
+        )
+        df = float(self.proxy.r) - columns - 1
+        by_chance = fdtrc(columns, df, explained / columns / ((1 - explained) / df))
+        return bool(abs(self.proxy.correlation) < _WEAK_CORRELATION or by_chance > 0.01)
 
     def ml(self, phi: float) -> Fitted:
-        estimator = ml.ml_second_mean if self.in_population else ml.ml_mean
-        with np.errstate(all="ignore"):
-            resampled = estimator(self._resampled[0], phi)
-        # A resample in which the proxy happens not to vary has no estimate.
-        se = resampled[np.isfinite(resampled)].std(ddof=1)
-        interval = t_interval(
-            float(estimator(self.proxy, phi)), se, self.r - 1, self.settings.level
-        )
-        with np.errstate(all="ignore"):
-            predicted = ml.ml_second_mean(self._resampled[1], phi)
-        unexplained = ml.unexplained_variance(self.proxy, phi)
-        return self._fitted(interval, self._missing_information(predicted, unexplained, se))
+        estimate = float(self._ml(self.proxy, phi))
+        interval = self._ml_interval(estimate, self._ml_se(self._by_design, phi), phi)
+        fmi = np.nan if self.in_population else self._ml_missing_information(phi)
+        return self._fitted(interval, fmi)
 
+    @abstractmethod
     def bayes(self, phi: float | Floats) -> Fitted:
-        posterior = self._posterior(phi)
-        interval = posterior_interval(posterior.mean, self.settings.level)
-        predicted = posterior.intercept + posterior.slope * self._drawn_proxies.mean_x_missing
-        unexplained = np.median(posterior.residual_sd**2)
-        return self._fitted(
-            interval, self._missing_information(predicted, unexplained, interval.se)
-        )
+        """`phi` is one number, or one for each draw."""
 
     def bayes_over_prior(self, a: float, b: float) -> Fitted:
         """The data say nothing of φ, so its posterior is its Beta(a, b) prior."""
         return self.bayes(np.maximum(self._stream("phi").beta(a, b, self.settings.draws), 1e-8))
 
-    def spline(self, phi: float) -> Fitted:
-        count, n = self.settings.imputations, len(self.y)
-        estimate, se, fmi = pool_mean(self.y, self._impute_by_spline(phi, count))
-        # Barnard and Rubin's degrees of freedom.
-        observed_df = n / (n + 2) * (n - 1) * (1 - fmi)
-        df = 1 / (fmi**2 / (count - 1) + 1 / observed_df)
-        return self._fitted(t_interval(estimate, se, df, self.settings.level), fmi)
-
     def inadmissible(self, phi: float) -> float:
         """The share of posterior draws that imply a negative variance among nonrespondents."""
         if self.in_population or len(self.y) - self.r < 2:
             return np.nan
-        return float(self._posterior(phi).inadmissible.mean())
+        state = state_from(self._stream("bayes"))
+        drawn = draw_posterior(self._admissible_from, phi, self.settings.draws, state)
+        return float(drawn.inadmissible.mean())
 
-    def misfit(self, phi: float) -> str:
-        return normality.misfit(self.z[: self.r] @ self.slopes, self.y[: self.r], phi)
+    def has_solution(self, phi: float) -> bool:
+        return True
 
-    def completed_outcomes(self, method: str, phi: float, count: int) -> Iterator[Floats]:
-        """One for each imputation, in the data's own order and units."""
-        rows = (
-            self._impute_by_spline(phi, count).T if method == "spline" else self._impute(phi, count)
+    @abstractmethod
+    def misfit(self, method: str, phi: float) -> str:
+        """What is wrong with the model that `method` rests on; empty if nothing is."""
+
+    @abstractmethod
+    def curves(self, x: Floats) -> Floats:
+        """Draws of the respondents' mean outcome at these values of the proxy."""
+
+    def imputations(self, method: str, phi: float, count: int) -> Iterator[Floats]:
+        """The nonrespondents' outcomes, `count` times."""
+        design, r, rng = self.sample.design, self.r, self._stream("clusters")
+        cluster = design.unit if design.is_clustered else design.stratum[design.unit]
+        effects = ClusterEffects.of(
+            *self._derivatives(), self.weights[:r], cluster[:r], cluster.max() + 1
         )
-        for imputed in rows:
-            completed = np.empty(len(self.y))
-            completed[self.order] = np.concatenate([self.y[: self.r], imputed])
-            yield self.in_units(completed)
-
-    def spline_curves(self, x: Floats) -> Floats:
-        """Draws of the respondents' spline of the outcome on the proxy, at standardised `x`."""
-        proxy, states = (self.z @ self.slopes)[None], state_from(self._stream("plot"), 1)
-        (spline,) = fit_splines(
-            proxy, self.y[None], self.smoother, Chain(_BURN_IN, 10, 200), states
-        )
-        return spline_mean(spline, x).T
+        others = (self.x[r:], self.weights[r:], cluster[r:])
+        for imputed in self._impute(method, phi, count):
+            yield self._as_outcome(effects.carried_by(imputed, *others, rng))
 
     def in_units(self, standardised: Floats) -> Floats:
         return self.centre + self.scale * standardised
 
+    @abstractmethod
+    def _ml(self, proxy: ProxyMoments, phi: float) -> Floats: ...
+
+    @abstractmethod
+    def _ml_interval(self, estimate: float, se: float, phi: float) -> Estimate: ...
+
+    @abstractmethod
+    def _ml_missing_information(self, phi: float) -> float:
+        """With the weights as frequencies."""
+
+    @abstractmethod
+    def _slopes_in(self, jackknife: Jackknife, at_stake: Floats) -> Floats | None:
+        """The proxy's slopes by replicate; None if they are those of least squares."""
+
+    @abstractmethod
+    def _on_outcome_scale(self, replicates: Replicates) -> Replicates: ...
+
+    @abstractmethod
+    def _unbounded_draws(self, phi: float | Floats) -> Floats:
+        """Of the estimand, on a scale on which they may be stretched."""
+
+    def _bounded(self, draws: Floats) -> Floats:
+        return draws
+
+    @abstractmethod
+    def _derivatives(self) -> tuple[Floats, Floats]:
+        """Of each respondent's log likelihood by its mean, in residual SDs: as the probit's."""
+
+    @abstractmethod
+    def _impute(self, method: str, phi: float, count: int) -> Iterator[Floats]: ...
+
+    @abstractmethod
+    def _as_outcome(self, imputed: Floats) -> Floats: ...
+
+    @property
+    def _admissible_from(self) -> ProxyMoments:
+        return self.proxy
+
+    @property
+    def _is_simple(self) -> bool:
+        """Whether weights are frequencies already, so that there is no design effect."""
+        return self._part_of is None and self.sample.design.is_simple
+
     @cached_property
-    def _resampled(self) -> tuple[ProxyMoments, ProxyMoments]:
-        """Bootstrap samples; and the same with the nonrespondents as they really are."""
-        rng, n, columns = self._stream("ml"), len(self.y), self.z.shape[1]
-        # Random groups of independent rows are independent too, and cost far less to resample.
-        units = min(n, max(_SUMS // (columns + 3) ** 2, _LEAST_UNITS), _MOST_UNITS)
-        centre = np.zeros(columns + 1)
-        sums = UnitSums.of(self.z, self.y, centre, np.ones(n), rng.permutation(n) % units)
-        parts = []
-        for done in range(0, self.settings.resamples, _RESAMPLES_AT_ONCE):
-            count = min(_RESAMPLES_AT_ONCE, self.settings.resamples - done)
-            moments = moments_of_totals(sums.bootstrap(count, state_from(rng)), centre)
-            fixed = moments._replace(nonrespondents=self.moments.nonrespondents)
-            with np.errstate(all="ignore"):
-                slopes = _proxy_slopes(moments)
+    def _by_design(self) -> Replicates:
+        if self._part_of is None:
+            return self._refitted(self.sample.design, self.weights)
+        whole, members = self._part_of
+        jackknife, _, z, slopes, *_ = whole._by_design
+        slopes = slopes * np.sign(self.slopes)
+        return self._replicates(jackknife.of_rows(members), self.weights, z[members], slopes)
+
+    @cached_property
+    def _by_frequency(self) -> Replicates:
+        """A row of weight w stands for w rows, which move a total √w times as far as one."""
+        if self._is_simple:
+            return self._by_design
+        return self._refitted(Design.of(self.weights), np.sqrt(self.weights))
+
+    def _refitted(self, design: Design, at_stake: Floats) -> Replicates:
+        most = max(_SUMS // (len(self.slopes) + 3) ** 2, _LEAST_REPLICATES)
+        jackknife = design.jackknife(min(most, self.settings.resamples), self._stream("ml"))
+        return self._replicates(jackknife, at_stake, self.z, self._slopes_in(jackknife, at_stake))
+
+    def _replicates(
+        self, jackknife: Jackknife, at_stake: Floats, z: Floats, slopes: Floats | None
+    ) -> Replicates:
+        others = self.moments.nonrespondents
+        if z is not self.z:
+            others = Group.weighted(z[self.r :], self.weights[self.r :])
+        fitted, parts, done = [], [], 0
+        for moments in replicated_moments(z, self.y, self.weights, at_stake, jackknife):
+            end = done + len(moments.respondents.size)
+            fitted.append(moments.least_squares() if slopes is None else slopes[done:end])
+            fixed, done = moments._replace(nonrespondents=others), end
             pair = (fixed if self.in_population else moments, fixed)
-            parts.append([np.broadcast_arrays(*both.of_proxy(slopes)) for both in pair])
-            if self.tick:
-                self.tick()
-        resampled, with_fixed = np.concatenate(parts, axis=2)
-        return ProxyMoments(*resampled), ProxyMoments(*with_fixed)
-
-    @cached_property
-    def _drawn_proxies(self) -> ProxyMoments:
-        rng, draws, parts = self._stream("proxy"), self.settings.draws, []
-        for done in range(0, draws, _DRAWS_AT_ONCE):
-            slopes = self._draw_slopes(min(_DRAWS_AT_ONCE, draws - done), rng)
-            parts.append(np.broadcast_arrays(*self.moments.of_proxy(slopes)))
-        return ProxyMoments(*np.concatenate(parts, axis=1))
-
-    def _posterior(self, phi: float | Floats) -> PosteriorDraws:
-        state = state_from(self._stream("bayes"))
-        return draw_posterior(self._drawn_proxies, phi, self.settings.draws, state)
-
-    def _impute(self, phi: float, count: int) -> Iterator[Floats]:
-        rng = self._stream("imputations")
-        slopes = self._draw_slopes(count, rng)
-        drawn = draw_posterior(self.moments.of_proxy(slopes), phi, count, state_from(rng))
-        for k in range(count):
-            x = self.z[self.r :] @ slopes[k]
-            yield rng.normal(drawn.intercept[k] + drawn.slope[k] * x, drawn.residual_sd[k])
-
-    def _impute_by_spline(self, phi: float, count: int) -> Floats:
-        """By nonrespondent and imputation. Each has its own proxy, and so is a data set."""
-        rng, n = self._stream("spline"), len(self.y)
-        slopes, states = self._draw_slopes(count, rng), state_from(rng, count)
-        imputed, step = np.empty((n - self.r, count)), min(max(_SPLINE_CELLS // n, 1), 4 * LANES)
-        for start in range(0, count, step):
-            x = slopes[start : start + step] @ self.z.T
-            settings = ((1 - phi, phi), self.smoother, Chain(_BURN_IN, 1, 1), shrunken_line)
-            columns = impute_by_spline(
-                x, np.tile(self.y, (len(x), 1)), *settings, states[start:][: len(x)]
+            parts.append([np.broadcast_arrays(*both.of_proxy(fitted[-1])) for both in pair])
+        proxy, with_fixed = (ProxyMoments(*both) for both in np.concatenate(parts, axis=2))
+        with np.errstate(all="ignore"):
+            return self._on_outcome_scale(
+                Replicates(jackknife, at_stake, z, np.concatenate(fitted), proxy, with_fixed)
             )
-            for k, column in enumerate(columns, start):
-                imputed[:, k : k + 1] = column
-                if self.tick:
-                    self.tick()
-        return imputed
 
-    def _draw_slopes(self, count: int, rng: np.random.Generator) -> Floats:
-        return self.moments.scale_to_outcome(self.moments.draw_slopes(count, rng))
+    def _ml_se(self, replicates: Replicates, phi: float) -> float:
+        with np.errstate(all="ignore"):
+            replicated = self._ml(replicates.proxy, phi)
+        return np.sqrt(replicates.jackknife.variance(replicated, float(self._ml(self.proxy, phi))))
 
-    def _missing_information(self, predicted: Floats, unexplained: ArrayLike, se: float) -> float:
-        """From replicates of the nonrespondents' expected mean, and the variance about it.
+    def _design_factor(self, phi: float) -> float:
+        if self._is_simple:
+            return 1.0
+        return self._ml_se(self._by_design, phi) / self._ml_se(self._by_frequency, phi)
 
-        As a difference of two variances, it would be all noise when little is missing.
-        """
-        if self.in_population:
-            return np.nan
-        m, n = len(self.y) - self.r, len(self.y)
-        between = predicted[np.isfinite(predicted)].var(ddof=1) + np.divide(unexplained, m)
-        return min(float((m / n) ** 2 * between / se**2), 1.0)
+    @property
+    def _widening(self) -> float:
+        """Of an interval, when the design has fewer degrees of freedom than the frequencies."""
+        level, by_frequency = self.settings.level, float(self.proxy.r) - 1
+        return max(t_quantile(self.df, level) / t_quantile(by_frequency, level), 1.0)
+
+    def _posterior_interval(self, phi: float | Floats) -> Estimate:
+        """Each draw is stretched by the design effect, about the median at its own φ."""
+        draws, level = self._unbounded_draws(phi), self.settings.level
+        if self._is_simple:
+            return posterior_interval(self._bounded(draws), level)
+        grid = _PHI_GRID.tolist() if isinstance(phi, np.ndarray) else [phi]
+        centre = np.interp(phi, grid, [np.median(self._unbounded_draws(point)) for point in grid])
+        spread = np.interp(phi, grid, list(map(self._design_factor, grid))) * (draws - centre)
+        wide = posterior_interval(self._bounded(centre + self._widening * spread), level)
+        return wide._replace(se=float(self._bounded(centre + spread).std(ddof=1)))
 
     def _fitted(self, interval: Estimate, fmi: float) -> Fitted:
         estimate, _, lower, upper = self.in_units(np.array(interval)).tolist()
-        return Fitted(Estimate(estimate, float(self.scale * interval.se), lower, upper), float(fmi))
+        bias = self.scale * (self.moments.respondents.mean[-1] - interval.estimate)
+        in_units = Estimate(estimate, float(self.scale * interval.se), lower, upper)
+        return Fitted(in_units, float(fmi), float(bias))
 
     def _stream(self, purpose: str) -> np.random.Generator:
-        return stream(self.settings.seed, "mean", purpose)
+        group = [] if self.sample.group is None else [self.sample.group]
+        return stream(self.settings.seed, "mean", purpose, *group)
 
 
-def _proxy_slopes(moments: SampleMoments) -> Floats:
-    return moments.scale_to_outcome(moments.least_squares())
+def _frequencies(sample: Sample, r: int) -> Floats:
+    """Weights that add up to the effective size, or to as much more as the posterior needs."""
+    weights = sample.design.weights / sample.design.weights.max()
+    factors = [weights.sum() / (weights @ weights)]
+    factors.append((len(sample.covariate_names) + SPARE_RESPONDENTS) / weights[:r].sum())
+    if r < len(weights):
+        factors.append(min(LEAST_NONRESPONDENTS, len(weights) - r) / weights[r:].sum())
+    return weights * max(factors)

@@ -12,26 +12,38 @@ _SKEWED = 0.5
 _CURVED = 0.01
 
 
-def misfit(x: Floats, y: Floats, phi: float) -> str:
+def misfit(x: Floats, y: Floats, frequencies: Floats, phi: float) -> str:
     """What is wrong, among respondents with proxy `x` and outcome `y`; empty if nothing is.
 
     At φ = 0 the model needs only Y to be linear in X. Above it, X must be linear in Y*, and a
     skewed proxy bends that regression long before a test of curvature can tell.
     """
     if phi == 0:
-        return "the outcome is curved in the proxy" if _is_curved(x, y) else ""
-    skewness = np.mean(((x - x.mean()) / x.std()) ** 3)
-    if abs(skewness) > max(_SKEWED, _Z * np.sqrt(6 / len(x))):
+        return "the outcome is curved in the proxy" if _is_curved(x, y, frequencies) else ""
+    if is_skewed(x, frequencies):
         return "the proxy is skewed"
-    return "the proxy is curved in the outcome" if _is_curved((1 - phi) * x + phi * y, x) else ""
+    curved = _is_curved((1 - phi) * x + phi * y, x, frequencies)
+    return "the proxy is curved in the outcome" if curved else ""
 
 
-def _is_curved(u: Floats, v: Floats) -> bool:
+def is_skewed(x: Floats, frequencies: Floats) -> bool:
+    standard = _standardised(x, frequencies)
+    skewness = np.average(standard * standard**2, weights=frequencies)
+    return bool(abs(skewness) > max(_SKEWED, _Z * np.sqrt(6 / frequencies.sum())))
+
+
+def _is_curved(u: Floats, v: Floats, frequencies: Floats) -> bool:
     """An F test of a cubic against a line."""
-    powers = np.vander((u - u.mean()) / u.std(), 4, increasing=True)
-    gram, cross = powers.T @ powers, powers.T @ v
-    line, cubic = (v @ v - cross[:k] @ np.linalg.lstsq(gram[:k, :k], cross[:k])[0] for k in (2, 4))
+    powers = np.vander(_standardised(u, frequencies), 4, increasing=True)
+    weighted, total = powers.T * frequencies, frequencies @ v**2
+    gram, cross = weighted @ powers, weighted @ v
+    line, cubic = (total - cross[:k] @ np.linalg.lstsq(gram[:k, :k], cross[:k])[0] for k in (2, 4))
     if line - cubic <= _CURVED * line:
         return False
-    df = len(u) - 4
+    df = frequencies.sum() - 4
     return bool(fdtrc(2, df, (line - cubic) / 2 / (max(cubic, 1e-300) / df)) < _SIGNIFICANT)
+
+
+def _standardised(values: Floats, frequencies: Floats) -> Floats:
+    centred = values - np.average(values, weights=frequencies)
+    return centred / np.sqrt(np.average(centred**2, weights=frequencies))

@@ -1,90 +1,119 @@
-"""Figures of a sensitivity analysis of a mean."""
+"""Figures of a sensitivity analysis of a mean or a proportion."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
-from nonignorable.analysis.mean.assess import MeanRow
+from nonignorable.analysis.mean.assess import Analysis, MeanRow
 from nonignorable.analysis.mean.model import ProxyModel
-from nonignorable.plotting import GREY, RED, label, style_of
+from nonignorable.plotting import BLUE, GREY, RED, label, legend_below, literal, style_of
 
 _MOST_POINTS = 3000
+#: Up to this many nonrespondents are also marked one by one.
+_FEW = 100
+_ACROSS = 3
+_BANDS = ("cc", "bayes-prior")
 
 
 def plot_mean(
-    rows: Sequence[MeanRow], model: ProxyModel | None, outcome: str, threshold: float | None
+    analyses: Sequence[Analysis], model: ProxyModel | None, threshold: float | None, level: float
 ) -> Figure:
-    figure = Figure(figsize=(11 if model else 6, 4.8), layout="constrained")
-    layout = [["phi", "proxy"], ["phi", "spread"]] if model else [["phi"], ["phi"]]
-    panels = figure.subplot_mosaic(layout, height_ratios=[3, 1])  # type: ignore[arg-type]
-    _against_phi(panels["phi"], rows, outcome, threshold)
+    """A panel for each subgroup; and beside or under them, the proxy."""
+    across, down = min(len(analyses), _ACROSS), -(-len(analyses) // _ACROSS)
+    if len(analyses) == 1:
+        figure = Figure(figsize=(11 if model else 6, 5), layout="constrained")
+        parts = figure.subfigures(1, 2 if model else 1, squeeze=False)[0]
+    else:
+        heights = [1 + 3 * down, 4.2] if model else [1 + 3 * down]
+        figure = Figure(figsize=(max(3.9 * across, 8), sum(heights)), layout="constrained")
+        parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    panels = parts[0].subplots(down, across, sharey=True, squeeze=False).ravel()
+    for axes, analysis in zip(panels, analyses, strict=False):
+        _against_phi(axes, analysis.rows, threshold)
+        title = f"Estimates and {100 * level:g}% intervals"
+        label(axes, title if analysis.sample.group is None else analysis.sample.group_title)
+    for axes in panels[len(analyses) :]:
+        axes.remove()
+    for axes in panels[::across]:
+        axes.set_ylabel(literal(analyses[0].sample.estimand))
+    for axes in panels[: len(analyses)][-across:]:
+        axes.set_xlabel("φ (0: at random; 1: on the outcome alone)")
+    legend_below(parts[0], panels[: len(analyses)], 4 if across == 1 else 7)
     if model:
-        _against_proxy(panels["proxy"], panels["spread"], model, outcome)
+        _against_proxy(parts[1], model)
     return figure
 
 
-def _against_phi(
-    axes: Axes, rows: Sequence[MeanRow], outcome: str, threshold: float | None
-) -> None:
+def _against_phi(axes: Axes, rows: Sequence[MeanRow], threshold: float | None) -> None:
     methods = list(dict.fromkeys(row.method for row in rows))
-    varying = [method for method in methods if method not in ("cc", "bayes-prior")]
+    varying = [method for method in methods if method not in _BANDS]
+    misfits = []
     for method in methods:
-        own = np.array([(r.phi, r.estimate, r.lower, r.upper) for r in rows if r.method == method])
-        phi, estimate, lower, upper = own.T
-        style = style_of(method)
-        if method in varying:
-            offset = 0.015 * (varying.index(method) - (len(varying) - 1) / 2)
-            axes.vlines(phi + offset, lower, upper, color=style["color"])
-            axes.plot(phi + offset, estimate, label=method, linewidth=1, **style)
-        else:
-            axes.axhspan(lower[0], upper[0], color=style["color"], alpha=0.12, linewidth=0)
-            axes.axhline(estimate[0], color=style["color"], linestyle="--", label=method)
+        own, style = [row for row in rows if row.method == method], style_of(method)
+        if method in _BANDS:
+            name = "complete cases" if method == "cc" else "over the prior on φ"
+            name += " (unstable)" if own[0].unstable else ""
+            axes.axhspan(own[0].lower, own[0].upper, color=style["color"], alpha=0.12, linewidth=0)
+            axes.axhline(own[0].estimate, color=style["color"], linestyle="--", label=name)
+            continue
+        offset = 0.025 * (varying.index(method) - (len(varying) - 1) / 2)
+        places = [row.phi + offset for row in own]
+        axes.plot(places, [row.estimate for row in own], label=method, linewidth=1, **style)
+        for place, row in zip(places, own, strict=True):
+            line = ":" if row.unstable else "-"
+            axes.vlines(place, row.lower, row.upper, color=style["color"], linestyle=line)
+            if row.unstable:
+                axes.plot(place, row.estimate, markerfacecolor="white", **style)
+            if row.misfit:
+                misfits.append((place, row.upper))
+    if misfits:
+        axes.plot(*np.transpose(misfits), "kx", markersize=5, label="normal model does not fit")
+    if any(row.unstable for row in rows):
+        axes.plot([], [], "ko:", markerfacecolor="white", label="unstable")
     if threshold is not None:
-        axes.axhline(threshold, color="black", linestyle=":", label="threshold")
+        axes.axhline(threshold, color="black", linewidth=0.8, label="threshold")
+    axes.set_xlim(-0.07, 1.07)
+
+
+def _against_proxy(figure: SubFigure, model: ProxyModel) -> None:
+    axes, spread = figure.subplots(2, sharex=True, height_ratios=[3, 1.2])
+    sample, r, weights = model.sample, model.r, model.weights
+    proxy, grid = model.in_units(model.x), np.linspace(model.x.min(), model.x.max(), 200)
+    curves = model.in_units(model.curves(grid))
+    lower, middle, upper = np.quantile(curves, [0.025, 0.5, 0.975], axis=0)
+    if sample.is_binary:
+        tenth = np.searchsorted(np.quantile(proxy[:r], np.linspace(0.1, 0.9, 9)), proxy[:r])
+        totals = [np.bincount(tenth, weights[:r] * values[:r]) for values in (proxy, model.y)]
+        sizes = np.bincount(tenth, weights[:r])
+        means = (total[sizes > 0] / sizes[sizes > 0] for total in totals)
+        axes.scatter(*means, 20, GREY, label="respondents, by tenths")
+    else:
+        shown = slice(0, r, -(-r // _MOST_POINTS))
+        axes.scatter(proxy[shown], sample.outcome[shown], 8, GREY, alpha=0.4, linewidths=0)
+        axes.fill_between(model.in_units(grid), lower, upper, color=BLUE, alpha=0.2, linewidth=0)
+    curve = "probit" if sample.is_binary else "spline, 95% band"
+    axes.plot(model.in_units(grid), middle, color=BLUE, label=curve)
     label(
         axes,
-        "Estimate and interval",
-        "φ (0: missing at random; 1: on the outcome alone)",
-        f"Mean of {outcome}",
+        "Respondents' outcome against the proxy",
+        y=sample.estimand if sample.is_binary else sample.outcome_name,
     )
-    axes.legend(frameon=False)
 
-
-def _against_proxy(axes: Axes, spread: Axes, model: ProxyModel, outcome: str) -> None:
-    standard = model.z @ model.slopes
-    proxy, r = model.in_units(standard), model.r
-    shown = slice(0, r, -(-r // _MOST_POINTS))
-    axes.scatter(
-        proxy[shown],
-        model.in_units(model.y[shown]),
-        8,
-        GREY,
-        alpha=0.4,
-        linewidths=0,
-        label="respondents",
-    )
-    grid = np.linspace(standard.min(), standard.max(), 200)
-    lower, middle, upper = np.quantile(
-        model.in_units(model.spline_curves(grid)), [0.025, 0.5, 0.975], axis=0
-    )
-    colour = style_of("spline")["color"]
-    axes.fill_between(model.in_units(grid), lower, upper, color=colour, alpha=0.2, linewidth=0)
-    axes.plot(model.in_units(grid), middle, color=colour, label="spline, 95% band")
-    label(axes, "Outcome against proxy", y=outcome)
-    axes.legend(frameon=False)
-
-    spread.sharex(axes)
-    bins = np.histogram_bin_edges(proxy, 40).tolist()
-    spread.hist(proxy[:r], bins, color=GREY, alpha=0.4, label="respondents")
+    # Each group's shares add up to 1, so that a small one can be seen.
+    bins = np.histogram_bin_edges(proxy, 30).tolist()
+    shares = weights[:r] / weights[:r].sum()
+    spread.hist(proxy[:r], bins, weights=shares, color=GREY, alpha=0.4, label="respondents")
     if model.in_population:
-        spread.axvline(
-            float(model.in_units(model.proxy.mean_x_missing)), color=RED, label="population mean"
-        )
+        place = model.in_units(model.moments.nonrespondents.mean @ model.slopes)
+        spread.axvline(float(place), color=RED, label="population mean")
     else:
-        spread.hist(
-            proxy[r:], bins, histtype="step", color=RED, linewidth=1.5, label="nonrespondents"
-        )
-    label(spread, x="Proxy, scaled to the outcome", y="Count")
-    spread.legend(frameon=False, fontsize=8)
+        shares, name = weights[r:] / weights[r:].sum(), f"{len(proxy) - r:,} nonrespondents"
+        spread.hist(proxy[r:], bins, weights=shares, histtype="step", color=RED, label=name)
+        if len(proxy) - r <= _FEW:
+            foot = axes.get_xaxis_transform()
+            axes.plot(proxy[r:], np.full(len(proxy) - r, 0.02), "|", color=RED, transform=foot)
+    scale = "on the probit scale, centred" if sample.is_binary else "scaled to the outcome"
+    label(spread, x=f"Proxy, {scale}", y="Share")
+    legend_below(figure, [axes, spread], 2 if sample.is_binary else 3)

@@ -1,16 +1,21 @@
-"""A population's covariate means, as the target of a non-probability sample."""
+"""A population's covariate moments, as the target of a non-probability sample."""
 
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
+from nonignorable.analysis.columns import as_numbers
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
-from nonignorable.names import fold, listed
+from nonignorable.estimators.group import Group
+from nonignorable.names import find_column, fold, listed
 
 
-def population_of(sample: Sample, means: Mapping[str, float]) -> Floats:
+def population_of(
+    sample: Sample, means: Mapping[str, float], covariance: pd.DataFrame | None
+) -> Group:
     if sample.missing.any():
         raise InputError(
             f"With population means the data must hold respondents only, but {sample.outcome_name} "
@@ -30,7 +35,31 @@ def population_of(sample: Sample, means: Mapping[str, float]) -> Floats:
             )
     target = np.array([given[fold(name)] for name in sample.covariate_names])
     _refuse_impossible_shares(sample, target)
-    return target
+    return Group(np.asarray(1.0), target, _covariance(sample, covariance))
+
+
+def _covariance(sample: Sample, given: pd.DataFrame | None) -> Floats:
+    """Only a proportion needs it. Its rows are in the order of its columns, or labelled."""
+    names = sample.covariate_names
+    if given is None:
+        if sample.is_binary:
+            raise InputError(
+                "A proportion also needs the population's covariance matrix of "
+                f"{listed(names, 200)}: give --population-covariance."
+            )
+        return np.zeros((len(names), len(names)))
+    columns = [find_column(given, name) for name in names]
+    order = [label for label in map(fold, given.columns) if label in map(fold, names)]
+    rows = order if pd.api.types.is_integer_dtype(given.index) else list(map(fold, given.index))
+    if len(given) == len(rows) and set(order) <= set(rows):
+        matrix = np.array([as_numbers(column) for column in columns])
+        matrix = matrix[:, [rows.index(fold(name)) for name in names]]
+        if np.allclose(matrix, matrix.T, 1e-3, 0) and np.linalg.eigvalsh(matrix)[0] > 0:
+            return matrix
+    raise InputError(
+        "The population's covariance matrix must be symmetric and positive definite, with a row "
+        f"and a column for each of {listed(names, 200)}."
+    )
 
 
 def _refuse_impossible_shares(sample: Sample, target: Floats) -> None:

@@ -1,69 +1,92 @@
 """The data of a sensitivity analysis, and whether the model can be fitted to them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns import Columns
-from nonignorable.analysis.degeneracy import first_dependent, refuse_binary
-from nonignorable.arrays import Floats, Mask
+from nonignorable.analysis.degeneracy import first_dependent
+from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
+from nonignorable.estimators.survey import Design
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 200
 MOST_CELLS = 100_000_000
 MOST_SPLINE_ROWS = 200_000
+#: Of the probit's chain, which reads them all in every pass.
+MOST_CHAIN_CELLS = 20_000_000
 #: Below this φ, the hot deck's division by φ magnifies the gaps between donors.
 LEAST_SPLINE_PHI = 0.01
-_SPARE_RESPONDENTS = 10
-_LEAST_NONRESPONDENTS = 3
+SPARE_RESPONDENTS = 10
+LEAST_NONRESPONDENTS = 3
+
+
+class Covariates(NamedTuple):
+    values: Floats
+    names: list[str]
+    #: As the user named them; a term may have many columns.
+    terms: list[str]
 
 
 class Sample(NamedTuple):
-    #: NaN where missing.
+    #: The fields of an `Outcome`, and then those of `Covariates`.
     outcome: Floats
-    covariates: Floats
     outcome_name: str
+    event: str | None
+    has_other_answers: bool
+    covariates: Floats
     covariate_names: list[str]
-    #: The covariates as the user named them; a term may have many columns.
     terms: list[str]
+    design: Design
+    #: The columns of the weights, strata and cluster, by those words.
+    design_names: dict[str, Hashable]
+    #: Where each row is in the user's data.
+    rows: Integers
+    #: The column of subgroups, and the one that this sample is.
+    by: Hashable | None = None
+    group: str | None = None
 
     @property
     def missing(self) -> Mask:
         return np.isnan(self.outcome)
 
+    @property
+    def is_binary(self) -> bool:
+        return self.event is not None
 
-def sample_from_arrays(
-    outcome: ArrayLike, covariates: ArrayLike, columns_of: Callable[[pd.DataFrame], Columns]
-) -> Sample:
-    labelled = [
-        values for values in (outcome, covariates) if isinstance(values, pd.Series | pd.DataFrame)
-    ]
-    if len(labelled) == 2 and not labelled[0].index.equals(labelled[1].index):
-        raise InputError("The outcome and the covariates have different indexes. Align them first.")
-    if np.ndim(outcome) != 1 or np.ndim(covariates) not in (1, 2):
-        raise InputError("The outcome must have one dimension, and the covariates one or two.")
-    y = columns_of(pd.Series(outcome, name="outcome").to_frame()).outcomes("outcome")[:, 0]
-    table = pd.DataFrame(covariates)
-    check_size(*table.shape)
-    if len(table) != len(y) or table.shape[1] == 0:
-        raise InputError(
-            f"There are {len(y)} outcomes, but the covariates have shape {table.shape}."
+    @property
+    def estimand(self) -> str:
+        if self.event is None:
+            return f"Mean of {self.outcome_name}"
+        is_comparison = self.event == "1" and bool(set(self.outcome_name) & set("<>="))
+        return f"Proportion with {self.outcome_name}" + (
+            "" if is_comparison else f" = {self.event}"
         )
-    z = np.column_stack(
-        [columns_of(column.to_frame()).numbers(name) for name, column in table.items()]
-    )
-    for name, absent in zip(table.columns, np.isnan(z).sum(axis=0), strict=True):
-        if absent:
-            raise InputError(
-                f"Covariate {name} is missing in {absent:,} rows; it must be complete."
-            )
-    names = [str(name) for name in table.columns]
-    return Sample(y, z, "outcome", names, names)
+
+    @property
+    def group_title(self) -> str:
+        return f"{self.by} = {self.group}"
+
+    def of_rows(self, rows: Mask | Integers) -> "Sample":
+        return self._replace(
+            outcome=self.outcome[rows],
+            covariates=self.covariates[rows],
+            design=self.design.domain(rows),
+            rows=self.rows[rows],
+        )
+
+    def fixed_order(self, groups: Integers | None) -> Integers:
+        """Respondents first, in an order that does not depend on the one that rows came in."""
+        spreads = np.ptp(self.covariates, axis=0)
+        mixture = np.sqrt(np.arange(len(spreads)) + np.pi) / np.where(spreads > 0, spreads, 1)
+        keys, design = [self.covariates @ mixture, self.outcome], self.design
+        if not design.is_simple:
+            keys = [design.stratum[design.unit], design.weights, *keys]
+        if design.is_clustered:
+            keys = [design.unit, *keys]
+        return np.lexsort(keys if groups is None else [groups, *keys])
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -74,55 +97,72 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
-def bayes_obstacle(nonrespondents: int) -> str:
-    """Why the Bayesian method does not apply; empty if it does."""
-    if nonrespondents < _LEAST_NONRESPONDENTS:
+def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
+    """A sentence on why `method` does not apply; empty if it does."""
+    rows, nonrespondents = len(sample.outcome), int(sample.missing.sum())
+    if method == "spline" and sample.is_binary:
+        return "spline is for a continuous outcome, and this one has two values."
+    if method == "spline" and rows > MOST_SPLINE_ROWS:
+        return f"spline is limited to {MOST_SPLINE_ROWS:,} rows, and there are {rows:,}."
+    if method == "spline" and any(0 < phi < LEAST_SPLINE_PHI for phi in phis):
+        return f"spline needs φ = 0 or φ ≥ {LEAST_SPLINE_PHI}."
+    cells = rows * (len(sample.covariate_names) + 5)
+    if method == "bayes" and sample.is_binary and cells > MOST_CHAIN_CELLS:
         return (
-            f"needs at least {_LEAST_NONRESPONDENTS} nonrespondents, and there are {nonrespondents}"
+            f"bayes is limited, for a proportion, to {MOST_CHAIN_CELLS:,} rows × (covariate "
+            f"columns + 5), and there are {cells:,}."
+        )
+    if method in ("bayes", "spline") and nonrespondents < LEAST_NONRESPONDENTS:
+        return (
+            f"{method} needs at least {LEAST_NONRESPONDENTS} nonrespondents, and there are "
+            f"{nonrespondents}."
         )
     return ""
 
 
-def spline_obstacle(rows: int, nonrespondents: int, phis: Iterable[float] = ()) -> str:
-    if rows > MOST_SPLINE_ROWS:
-        return f"is limited to {MOST_SPLINE_ROWS:,} rows, and there are {rows:,}"
-    if any(0 < phi < LEAST_SPLINE_PHI for phi in phis):
-        return f"needs φ = 0 or φ ≥ {LEAST_SPLINE_PHI}"
-    return bayes_obstacle(nonrespondents)
-
-
-def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
-    """A sentence on why `method` does not apply; empty if it does."""
-    rows, nonrespondents = len(sample.outcome), int(sample.missing.sum())
-    found = {
-        "bayes": bayes_obstacle(nonrespondents),
-        "spline": spline_obstacle(rows, nonrespondents, phis),
-    }
-    return f"{method} {found[method]}." if found.get(method) else ""
-
-
-def check_outcome(sample: Sample) -> None:
-    seen = sample.outcome[~sample.missing]
+def check_outcome(sample: Sample, bounds: tuple[float, float]) -> None:
+    seen, name = sample.outcome[~sample.missing], sample.outcome_name
     if len(seen) == 0:
-        raise InputError(f"There is no respondent: {sample.outcome_name} is missing in every row.")
+        raise InputError(f"There is no respondent: {name} is missing in every row.")
     if len(seen) < 3:
         check_model(sample)
-    refuse_binary(seen, sample.outcome_name)
+    if not np.ptp(seen):
+        raise InputError(
+            f"{name} is always {sample.event or f'{seen[0]:g}'}, so there is nothing to model."
+        )
+    if sample.design.domain(~sample.missing).counts[0] < 2:
+        raise InputError("The respondents are all in one cluster, so there is no variance.")
+    if sample.is_binary and np.isfinite(bounds).any():
+        raise InputError(f"{name} has two values, so it needs no bounds.")
+    if seen.min() < bounds[0] or seen.max() > bounds[1]:
+        raise InputError(
+            f"{name} runs from {seen.min():g} to {seen.max():g}, which is outside the bounds of "
+            f"{bounds[0]:g} and {bounds[1]:g}."
+        )
 
 
 def check_model(sample: Sample) -> None:
     """The regression of the outcome on the covariates must be defined, and not exact."""
     seen = np.column_stack([sample.covariates, sample.outcome])[~sample.missing]
-    needed = len(sample.covariate_names) + _SPARE_RESPONDENTS
+    needed = len(sample.covariate_names) + SPARE_RESPONDENTS
     if len(seen) < needed:
         raise InputError(
             f"The model needs at least {needed} respondents, and there are {len(seen)}."
+        )
+    strata, columns = sample.design.counts[1], len(sample.covariate_names)
+    if strata * (columns + 3) ** 2 > MOST_CELLS:
+        raise InputError(
+            f"With {columns} covariate columns the limit is {MOST_CELLS // (columns + 3) ** 2:,} "
+            f"strata, and there are {strata:,}."
         )
     for name, spread in zip(sample.covariate_names, np.ptp(seen, axis=0), strict=False):
         if spread == 0:
             raise InputError(f"The covariate {name} is constant among respondents. Leave it out.")
     dependent = first_dependent(Group.of(seen).covariance)
     if dependent == len(sample.covariate_names):
+        if sample.is_binary:
+            # The probit names this as separation.
+            return
         raise InputError(
             f"{sample.outcome_name} is an exact linear function of the covariates, so its missing "
             "values can be computed and no assumption about them matters."

@@ -42,7 +42,11 @@ def outcome_terms(left: str) -> Any:
             "The formula must have exactly one outcome before the ~. For a sum, write "
             f"I({left.strip()})."
         )
-    return parse(f"0 + I({left})" if isinstance(node, ast.BinOp | ast.UnaryOp) else f"0 + {left}")
+    return parse(
+        f"0 + I({left})"
+        if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare)
+        else f"0 + {left}"
+    )
 
 
 def covariate_terms(right: str, frame: pd.DataFrame, reserved: set[Hashable]) -> Any:

@@ -1,0 +1,44 @@
+"""An outcome and covariates that were given as arrays."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nonignorable.analysis.columns import Columns
+from nonignorable.analysis.covariates import incomplete
+from nonignorable.analysis.mean.gaps import gap_advice, with_gaps_marked
+from nonignorable.analysis.mean.outcome import Outcome, outcome_of_column
+from nonignorable.analysis.mean.sample import Covariates, check_size
+from nonignorable.errors import InputError
+
+
+def frame_of(outcome: ArrayLike, covariates: ArrayLike) -> pd.DataFrame:
+    """The covariates, and then a column "outcome"."""
+    labelled = [
+        values for values in (outcome, covariates) if isinstance(values, pd.Series | pd.DataFrame)
+    ]
+    if len(labelled) == 2 and not labelled[0].index.equals(labelled[1].index):
+        raise InputError("The outcome and the covariates have different indexes. Align them first.")
+    if np.ndim(outcome) != 1 or np.ndim(covariates) not in (1, 2):
+        raise InputError("The outcome must have one dimension, and the covariates one or two.")
+    table, y = pd.DataFrame(covariates), pd.Series(outcome)
+    check_size(*table.shape)
+    if len(table) != len(y) or table.shape[1] == 0:
+        raise InputError(
+            f"There are {len(y)} outcomes, but the covariates have shape {table.shape}."
+        )
+    table = table.rename(columns=lambda name: "covariate" if name == "outcome" else str(name))
+    return table.assign(outcome=y.array).set_axis(labelled[0].index if labelled else table.index)
+
+
+def read_arrays(columns: Columns, event: object, mark_gaps: bool) -> tuple[Outcome, Covariates]:
+    outcome, names = outcome_of_column(columns, "outcome", event), list(columns.frame)[:-1]
+    z = np.column_stack([columns.numbers(name) for name in names])
+    gaps = {name: rows for name, rows in zip(names, np.isnan(z).T, strict=True) if rows.any()}
+    if gaps and not mark_gaps:
+        name, rows = next(iter(gaps.items()))
+        raise incomplete(columns, name, rows, gap_advice(rows, outcome))
+    uses = [[name] for name in names]
+    return outcome, with_gaps_marked(
+        Covariates(z, names, names), uses, gaps, outcome, columns.notes
+    )
