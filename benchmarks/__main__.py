@@ -19,6 +19,7 @@ DEFAULT = {
 ON_REQUEST = {
     "hot-deck": accuracy.hot_deck_error,
     "coverage": accuracy.dropout_coverage,
+    "surveys": accuracy.survey_coverage,
     "limits": library.limits,
     "revision": revision.against_revision,
 }

@@ -1,9 +1,14 @@
 """Checks that the tests make on a smaller scale."""
 
-import numpy as np
+import warnings
 
+import numpy as np
+import pandas as pd
+
+from nonignorable import UnstableResultWarning
 from tests.analysis.test_dropout import covers_the_effect
 from tests.estimators.test_hot_deck import paired_differences
+from tests.reference import surveys
 from tests.reference.trials import CORRELATIONS
 
 MAR_MODELS = ("selection-mar", "mixture", "mixture-shared")
@@ -15,6 +20,17 @@ def hot_deck_error():
         (bias, bias_se), (width, width_se) = paired_differences(design, n, replicates)
         yield f"{design}, n = {n}, bias: {bias:+.4f} ± {bias_se:.4f}"
         yield f"{design}, n = {n}, width: {width:+.2%} ± {width_se:.2%}"
+
+
+def survey_coverage():
+    """coverage of 95% intervals in 1000 informative, stratified cluster samples"""
+    warnings.simplefilter("ignore", UnstableResultWarning)
+    for outcome, by in [("y", None), ("high", None), ("y", "group"), ("high", "group")]:
+        for phi in (0, 0.5, 1):
+            copies = 0 if by else 20
+            runs = pd.DataFrame(surveys.coverage(outcome, phi, k, by, copies) for k in range(1000))
+            shares = "; ".join(f"{method} {share:.1%}" for method, share in runs.mean().items())
+            yield f"{outcome}{' in a subgroup' if by else ''}, φ = {phi}: {shares}"
 
 
 def dropout_coverage():

@@ -1,34 +1,52 @@
-"""The two commands on large data."""
+"""The commands on real and on large data."""
 
 import os
 import tempfile
+import time
 import timeit
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.timing import cost_of
-from examples.make_data import survey, trial
+from examples.make_data import adults, survey, trial
 from nonignorable import UnstableResultWarning, sensitivity_of_mean
+from tests.reference.surveys import DESIGN
+
+
+def real_data():
+    """In Python, once loaded."""
+    if "NONIGNORABLE_DATA" not in os.environ:
+        yield "real data skipped: NONIGNORABLE_DATA does not name their folder"
+        return
+    warnings.simplefilter("ignore", UnstableResultWarning)
+    folder = Path(os.environ["NONIGNORABLE_DATA"])
+    mroz, nhanes = (pd.read_csv(folder / name) for name in ("mroz.csv", "nhanes_2011.csv"))
+    mean = partial(sensitivity_of_mean, mroz, methods=["bayes"], draws=10_000)
+    weighted = partial(sensitivity_of_mean, nhanes, mark_gaps=True, **DESIGN)
+    terms = "age + female + race + educ + own + rooms"
+    cases = {
+        "Mroz, 10,000 Bayesian draws of a mean at three φ": partial(
+            mean, "log_wage ~ educ + exper + age"
+        ),
+        "the same of a proportion": partial(mean, "wage > 4 ~ educ + exper + age"),
+        "NHANES, weighted, a mean by all methods": partial(weighted, f"poverty ~ {terms}"),
+        "NHANES, weighted, a proportion": partial(weighted, f"poor ~ {terms}"),
+    }
+    for name, call in cases.items():
+        times = timeit.repeat(call, timer=time.process_time, number=1)
+        yield f"{name}: {np.median(times):.3f} CPU s"
 
 
 def sizes():
     """time and peak memory, from file to result"""
-    mroz = Path(os.environ.get("NONIGNORABLE_DATA", "")) / "mroz.csv"
-    if mroz.is_file():
-        data, formula = pd.read_csv(mroz), "log_wage ~ educ + exper + age"
-        warnings.simplefilter("ignore", UnstableResultWarning)
-        times = timeit.repeat(
-            lambda: sensitivity_of_mean(data, formula, methods=["bayes"], draws=10_000), number=1
-        )
-        yield f"10,000 Bayesian draws at each of three λ on mroz.csv: {np.median(times):.3f} s"
-    else:
-        yield "mroz.csv skipped: NONIGNORABLE_DATA does not name its folder"
-
+    yield from real_data()
     rng = np.random.default_rng(0)
     mean = ["--formula", "income ~ age + schooling + region", "--method"]
+    design = ["--weights", "weight", "--strata", "stratum", "--cluster", "psu", "--mark-gaps"]
     dropout = ["--visits", "week0", "week4", "week8", "week12", "--arm", "arm"]
     # The small files come twice, as the first time may compile kernels.
     warm_up = {
@@ -39,6 +57,18 @@ def sizes():
     cases = warm_up | {
         "mean, 1,000,000 rows, ml and bayes": (survey, 10**6, "mean", [*mean, "ml", "bayes"]),
         "mean, 200,000 rows, spline": (survey, 200_000, "mean", [*mean, "spline"]),
+        "mean, 200,000 rows in 4,200 clusters, weighted, by sex, all methods": (
+            adults,
+            1400,
+            "mean",
+            ["--formula", "income ~ age + schooling + sex", *design, "--by", "sex"],
+        ),
+        "a proportion in that survey": (
+            adults,
+            1400,
+            "mean",
+            ["--formula", "insured ~ age + schooling + sex", *design, "--by", "sex"],
+        ),
         "dropout, 2,000 subjects": (trial, 1000, "dropout", dropout),
     }
     yield from timed(cases, rng)

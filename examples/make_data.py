@@ -1,4 +1,4 @@
-"""Simulate the two example files: python examples/make_data.py"""
+"""Simulate the example files: python examples/make_data.py"""
 
 from pathlib import Path
 
@@ -18,6 +18,33 @@ def survey(rng, n=600):
     return pd.DataFrame(columns)
 
 
+def adults(rng, strata=12, size=45):
+    """A stratified cluster sample with too many low incomes. The true mean income is 50.
+
+    People with higher incomes give theirs less often, so λ = ∞ is right.
+    """
+    stratum, psu, _ = np.indices((strata, 3, 3 * size)).reshape(3, -1)
+    n = len(stratum)
+    age, schooling, female = (
+        rng.integers(20, 71, n),
+        rng.integers(8, 21, n),
+        rng.integers(2, size=n),
+    )
+    area = np.linspace(-3, 3, strata)[stratum] + rng.normal(0, 2, (strata, 3))[stratum, psu]
+    income = 52 + 0.3 * (age - 45) + 2 * (schooling - 14) - 4 * female + area + rng.normal(0, 8, n)
+    insured = np.where(rng.normal(income, 10) > 42, "yes", "no")
+    chance = 0.1 + 0.5 * expit((50 - income) / 10)
+    frame = pd.DataFrame({"stratum": stratum + 1, "psu": psu + 1, "weight": (100 / chance).round()})
+    frame = frame.assign(
+        sex=np.where(female, "female", "male"),
+        age=age,
+        schooling=pd.Series(schooling, dtype="Int64").mask(rng.random(n) < 0.02),
+        income=pd.Series(income.round(1)).mask(rng.random(n) < expit(-1 + 0.05 * (income - 50))),
+        insured=pd.Series(insured).mask(rng.random(n) < np.where(insured == "no", 0.3, 0.15)),
+    )
+    return frame.astype({"weight": int})[rng.random(n) < chance]
+
+
 def trial(rng, n=90):
     """Patients in more pain leave more often, at random given what was seen."""
     arms = []
@@ -34,6 +61,6 @@ def trial(rng, n=90):
 
 
 if __name__ == "__main__":
-    for simulate in (survey, trial):
+    for simulate in (survey, adults, trial):
         path = Path(__file__).with_name(f"{simulate.__name__}.csv")
         simulate(np.random.default_rng(1)).to_csv(path, index=False)
