@@ -108,7 +108,7 @@ def test_complete_cases_have_wilsons_interval():
 def test_a_rare_events_intervals_stay_between_0_and_1(seed):
     rng = np.random.default_rng(seed)
     x, y = rng.normal(size=80), np.repeat([1, 0, np.nan], [3, 47, 30])
-    options = {"weights": rng.lognormal(size=80), "phi_prior": (1, 1), "draws": 200}
+    options = {"weights": rng.uniform(1, 9, 80), "phi_prior": (1, 1), "draws": 200}
     for row in sensitivity_of_mean(outcome=y, proxy=x, **options).rows:
         assert 0 <= row.lower <= row.estimate <= row.upper <= 1
 
@@ -124,6 +124,7 @@ def test_a_rare_events_intervals_stay_between_0_and_1(seed):
         (SAMPLE["high"].map({0: False, 1: True}), {"event": True}),
         (2 - SAMPLE["high"].fillna(-5), {"missing_codes": 7}),
         (SAMPLE["high"].map({0: "poor", 1: "rich"}), {"event": "Rich"}),
+        (SAMPLE["high"].map({0: "2. No", 1: "1. Yes"}), {"event": "1. Yes"}),
     ],
 )
 def test_any_spelling_gives_the_same_proportion_and_is_kept_in_completed_data(values, options):
@@ -156,6 +157,18 @@ def test_completed_data_average_to_the_estimate():
 def test_an_unusable_outcome_is_refused_with_the_cause(values, message):
     with pytest.raises(InputError, match=message):
         table(SAMPLE.assign(high=values))
+
+
+def test_a_comparison_does_not_hide_a_leftover_code():
+    with pytest.raises(InputError, match="--missing 9"):
+        table(SAMPLE.assign(high=SAMPLE["high"].fillna(9)), "high == 1 ~ a")
+
+
+def test_a_subgroup_with_only_events_has_an_interval_below_1():
+    rows = table(by=SAMPLE["high"].fillna(1), methods=["cc"], **surveys.DESIGN)
+    weights = SAMPLE.loc[SAMPLE["high"] == 1, "weight"]
+    size, reach = weights.sum() ** 2 / (weights**2).sum(), stats.t.ppf(0.975, rows["df"][1])
+    assert rows.loc[1, INTERVAL].tolist() == pytest.approx([1, 0, size / (size + reach**2), 1])
 
 
 def test_a_third_value_that_is_kept_makes_a_mean_or_counts_against_the_event():

@@ -109,7 +109,8 @@ def test_rows_left_out_by_weight_or_by_where_stay_in_the_design(tmp_path, capsys
     data = SAMPLE.assign(part=members, a=SAMPLE["a"].where(members))
     zeroed = analysis(data, weights=data["weight"] * members, methods=["cc", "ml"])
     assert f"0 in {(~members).sum()} of" in zeroed.notes[0]
-    assert zeroed.completed(phi=0, count=1)[0]["y"][~members].equals(data["y"][~members])
+    for result in (zeroed, analysis(data, subset=members, methods=["cc"])):
+        assert result.completed(phi=0, count=1)[0]["y"][~members].equals(data["y"][~members])
     data.to_csv(file := tmp_path / "data.csv", index=False)
     design = [word for role, name in DESIGN.items() for word in (f"--{role}", name)]
     options = ["--where", "part=True", "--method", "cc", "ml", "--format", "csv"]
@@ -177,6 +178,23 @@ def test_marked_gaps_equal_a_fill_and_an_indicator_made_by_hand():
         table(filled, f"{FORMULA} + gap", methods=["ml"]),
     )
     pd.testing.assert_frame_equal(ours[INTERVAL], by_hand[INTERVAL])
+
+
+@pytest.mark.parametrize("column", ["a", "group"])
+def test_gaps_in_an_interaction_do_not_make_the_origin_matter(column):
+    data = SAMPLE.assign(y=SAMPLE["y"] + SAMPLE["a"] * SAMPLE["group"])
+    data[column] = data[column].mask(data.index % 9 == 0)
+    first, second = (
+        table(data.assign(a=origin - data["a"]), "y ~ a * C(group)", mark_gaps=True, methods=["ml"])
+        for origin in (0, 2020)
+    )
+    pd.testing.assert_frame_equal(first[INTERVAL], second[INTERVAL])
+
+
+def test_weights_that_leave_too_few_in_effect_are_named():
+    result = analysis(weights=SAMPLE["weight"].mask(SAMPLE.index == 0, 1e5), phis=[0])
+    assert [(row.method, row.unstable) for row in result.rows] == [("cc", False), ("ml", True)]
+    assert "weights are so unequal" in str(result)
 
 
 def test_gaps_that_only_nonrespondents_have_or_that_coincide_are_kept():

@@ -47,13 +47,13 @@ def pool(
         if set(result.index) != set(terms):
             raise InputError(f"The analysis gives other terms in copy {number} than in the first.")
     estimates, errors = np.transpose([result.loc[terms] for result in results], (2, 0, 1))
-    estimate, se, pooled_df, fmi = pooled(estimates, errors**2, df)
+    estimate, se, dfs, fmi = pooled(estimates, errors**2, df)
     table = pd.DataFrame(
-        t_intervals(estimate, se, pooled_df, confidence_level),
+        t_intervals(estimate, se, dfs, confidence_level),
         terms,
         ["estimate", "se", "lower", "upper"],
     )
-    return table.assign(df=pooled_df, p_value=p_values(estimate, se, pooled_df), fmi=fmi)
+    return table.assign(df=dfs, p_value=p_values(estimate, se, dfs), fmi=fmi)
 
 
 def _checked(result: Any, number: int) -> pd.DataFrame:

@@ -20,8 +20,13 @@ def pooled(estimates: Floats, variances: Floats, complete_df: float) -> Pooled:
     count = len(estimates)
     between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
     total = variances.mean(axis=0) + between
+    fmi = between / np.where(total > 0, total, 1)
+    return Pooled(estimates.mean(axis=0), np.sqrt(total), pooled_df(fmi, count, complete_df), fmi)
+
+
+def pooled_df(fmi: Floats, count: int, complete_df: float) -> Floats:
+    """At least 1. The formula falls to 0 when all information is missing."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        fmi = np.where(total > 0, between / total, 0.0)
-        observed_df = complete_df * (1 - 2 / (complete_df + 3)) * (1 - fmi)
-        df = 1 / (fmi**2 / (count - 1) + (1 / observed_df if np.isfinite(complete_df) else 0))
-    return Pooled(estimates.mean(axis=0), np.sqrt(total), df, fmi)
+        observed = complete_df * (1 - 2 / (complete_df + 3)) * (1 - fmi)
+        inverse = fmi**2 / (count - 1) + (1 / observed if np.isfinite(complete_df) else 0)
+        return np.maximum(1 / inverse, 1)

@@ -80,9 +80,10 @@ class Design(NamedTuple):
         return max(units - strata, 1)
 
     @property
-    def effective_size(self) -> float:
-        """Kish's: how many equally weighted rows would be as precise."""
-        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+    def frequencies(self) -> Floats:
+        """Weights that add up to Kish's effective size: the equal rows that would be as precise."""
+        weights = self.weights / self.weights.max()
+        return weights * (weights.sum() / (weights @ weights))
 
     def domain(self, rows: Mask | Integers | slice) -> "Design":
         """These rows, with every unit of the design. A simple sample needs only its own."""
@@ -92,7 +93,8 @@ class Design(NamedTuple):
     def mean(self, values: Floats) -> tuple[float, float]:
         """The weighted mean, and its standard error by linearisation; NaN from a single unit."""
         shares = self.weights / self.weights.sum()
-        mean = float(shares @ values)
+        # About one of the values, so that a constant is exact.
+        mean = float(values[0] + shares @ (values - values[0]))
         if self.counts[0] < 2:
             return mean, np.nan
         totals = np.bincount(self.unit, shares * (values - mean), len(self.stratum))

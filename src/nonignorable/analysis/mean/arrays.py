@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from nonignorable.analysis.columns import Columns
 from nonignorable.analysis.covariates import incomplete
-from nonignorable.analysis.mean.gaps import gap_advice, with_gaps_marked
+from nonignorable.analysis.mean.gaps import gap_advice, with_indicators, with_stand_ins
 from nonignorable.analysis.mean.outcome import Outcome, outcome_of_column
 from nonignorable.analysis.mean.sample import Covariates, check_size
 from nonignorable.errors import InputError
@@ -38,7 +38,6 @@ def read_arrays(columns: Columns, event: object, mark_gaps: bool) -> tuple[Outco
     if gaps and not mark_gaps:
         name, rows = next(iter(gaps.items()))
         raise incomplete(columns, name, rows, gap_advice(rows, outcome))
-    uses = [[name] for name in names]
-    return outcome, with_gaps_marked(
-        Covariates(z, names, names), uses, gaps, outcome, columns.notes
-    )
+    for name, rows in gaps.items():
+        z[:, names.index(name)] = with_stand_ins(z[:, names.index(name)], rows, name)
+    return outcome, with_indicators(Covariates(z, names, names), gaps, outcome, columns.notes)

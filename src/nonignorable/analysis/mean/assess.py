@@ -69,7 +69,7 @@ def complete_cases(sample: Sample, level: float) -> Estimate:
     design = sample.design.domain(~sample.missing)
     mean, se = design.mean(sample.outcome[~sample.missing])
     if sample.is_binary:
-        return wilson_interval(mean, se, design.df, level, design.effective_size)
+        return wilson_interval(mean, se, design.df, level, design.frequencies.sum())
     return t_interval(mean, se, design.df, level)
 
 
@@ -95,6 +95,7 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
         else:
             fitted, share, worst = getattr(model, method)(phi), inadmissible(phi), phi
         causes = {
+            "weights": sample.rests_on_few,
             "weak": weak and worst > 0.5,
             "inadmissible": inadmissible(worst) > _MOST_INADMISSIBLE,
             "no solution": not model.has_solution(worst),
@@ -142,6 +143,11 @@ def _is_out_of_bounds(model: ProxyModel, fitted: Fitted, bounds: tuple[float, fl
 
 
 def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
+    if cause == "weights":
+        return (
+            f"The weights are so unequal that the respondents count as {float(model.proxy.r):.1f}, "
+            "so the results are unstable."
+        )
     if cause == "weak":
         return (
             f"The proxy is too weak (correlation {float(model.proxy.correlation):.2f} among "

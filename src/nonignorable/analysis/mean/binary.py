@@ -28,6 +28,7 @@ from nonignorable.names import listed
 _MOST_LATENTS, _LEAST_PASSES = 100_000_000, 1000
 #: In standard errors: how far the posterior may misplace the respondents' own proportion.
 _OFF_CENTRE = 0.5
+_STEADY_VARIANCE = 0.3
 
 
 class BinaryModel(ProxyModel):
@@ -46,7 +47,7 @@ class BinaryModel(ProxyModel):
 
     def bayes(self, phi: float | Floats) -> Fitted:
         drawn = self._posterior(phi)
-        fmi = np.nan if isinstance(phi, np.ndarray) else self._ml_missing_information(phi)
+        fmi = np.nan if isinstance(phi, np.ndarray) else self.ml(phi).fmi
         fitted = self._fitted(self._posterior_interval(phi), fmi)
         return fitted._replace(bias=float(np.median(drawn.seen - drawn.overall)))
 
@@ -77,12 +78,18 @@ class BinaryModel(ProxyModel):
         share = 0.0 if self.in_population else float(self.proxy.r / self.weights.sum())
         least = share * float(self.moments.respondents.mean[-1])
         low, high = (wilson_interval(p, se, *settings) for p in (least, least + 1 - share))
-        return Estimate(estimate, se, low.lower, high.upper)
+        return Estimate(estimate, np.nan, low.lower, high.upper)
 
     def _ml_missing_information(self, phi: float) -> float:
         estimate, se = self._ml(self.proxy, phi), self._ml_se(self._by_frequency, phi)
         if_complete = estimate * (1 - estimate) / (self.weights.sum() - 1)
         return max(float(1 - if_complete / se**2), 0.0)
+
+    def _design_factor(self, phi: float) -> float:
+        """Near a negative variance the replicates are all 0 or 1, so a smaller φ stands in."""
+        while phi > 0 and proportion.unseen_variance(self.proxy, phi) < _STEADY_VARIANCE:
+            phi = max(phi - 0.02, 0.0)
+        return super()._design_factor(phi)
 
     def _slopes_in(self, jackknife: Jackknife, at_stake: Floats) -> Floats:
         pulls = at_stake[: self.r, None] * self._probit.influence

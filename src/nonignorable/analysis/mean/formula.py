@@ -6,15 +6,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic.errors import FormulaicError
 
-from nonignorable.analysis.columns import Columns, rows_named
+from nonignorable.analysis.columns import Columns
 from nonignorable.analysis.covariates import incomplete, read_covariate
-from nonignorable.analysis.mean import terms as syntax
-from nonignorable.analysis.mean.gaps import gap_advice, with_gaps_marked, with_stand_ins
-from nonignorable.analysis.mean.outcome import Outcome, outcome_of_column, outcome_of_numbers
+from nonignorable.analysis.formulas import terms as syntax
+from nonignorable.analysis.formulas.matrix import evaluate
+from nonignorable.analysis.mean.gaps import (
+    gap_advice,
+    over_categories,
+    with_indicators,
+    with_stand_ins,
+)
+from nonignorable.analysis.mean.outcome import (
+    Outcome,
+    outcome_of_column,
+    outcome_of_numbers,
+    refuse_leftover_codes,
+)
 from nonignorable.analysis.mean.sample import Covariates, check_size
-from nonignorable.arrays import Floats, Mask
+from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.names import listed
 
@@ -38,8 +48,7 @@ def read_formula(
         # A change may be modelled on where it started.
         if outcomes == {columns.find(name).name}:
             raise InputError(f"{name} is on both sides of the formula.")
-        declared = re.search(rf"\bC\(\s*`?{re.escape(name)}`?\s*[,)]", right) is not None
-        values = read_covariate(columns, name, declared)
+        values = read_covariate(columns, name, syntax.is_declared_categorical(name, right))
         if isinstance(values, pd.Categorical):
             _refuse_unseen_levels(values, outcome.values, name)
         if (absent := np.asarray(pd.isna(values))).any():
@@ -49,9 +58,13 @@ def read_formula(
         variables[name] = values
     if not variables:
         raise InputError("The formula has no covariate, and the proxy needs at least one.")
-    z, names, uses = _evaluate(terms, variables, frame, np.ones(len(frame), dtype=bool))
+    table = pd.DataFrame(variables)
+    z, names, columns_of = evaluate(terms, table, frame, check_size)
+    for name, rows in gaps.items():
+        if isinstance(variables[name], pd.Categorical):
+            z[rows] += over_categories(columns_of, table, name, rows)
     covariates = Covariates(z, names, [str(term) for term in terms][1:])
-    return outcome, with_gaps_marked(covariates, uses, gaps, outcome, columns.notes)
+    return outcome, with_indicators(covariates, gaps, outcome, columns.notes)
 
 
 def _outcome(columns: Columns, terms: Any, event: object) -> Outcome:
@@ -60,11 +73,16 @@ def _outcome(columns: Columns, terms: Any, event: object) -> Outcome:
         raise InputError("The formula must have exactly one outcome before the ~.")
     if [factor.expr for factor in terms[0].factors] == names[:1]:
         return outcome_of_column(columns, names[0], event)
+    if re.search(r"""[=!]=\s*['"]""", str(terms)):
+        raise InputError(
+            f"To count a label, write {names[0]} before the ~, and give it as --event."
+        )
     parts = columns.outcomes(*names)
     seen = ~np.isnan(parts.sum(axis=1))
-    values, (name, *more), _ = _evaluate(
-        terms, dict(zip(names, parts.T, strict=True)), columns.frame, seen
-    )
+    for name, part in zip(names, parts.T, strict=True):
+        refuse_leftover_codes(columns, part, name)
+    table = pd.DataFrame(parts, columns=names)
+    values, (name, *more), _ = evaluate(terms, table, columns.frame, check_size, seen)
     if more:
         raise InputError(f"The outcome {terms} has more than one column.")
     name = name[2:-1] if name.startswith("I(") else name
@@ -79,36 +97,3 @@ def _refuse_unseen_levels(values: pd.Categorical, outcome: Floats, name: str) ->
             f"{listed(sorted(unseen))}. Nothing predicts the outcome there, so merge it with "
             "another category."
         )
-
-
-def _evaluate(
-    terms: Any, variables: dict[str, Any], frame: pd.DataFrame, needed: Mask
-) -> tuple[Floats, list[str], list[list[str]]]:
-    """The columns but the intercept, their names, and the variables that each uses.
-
-    They must be finite in the `needed` rows.
-    """
-    try:
-        with np.errstate(all="ignore"):
-            # Sparse until its size is known, since interactions can multiply it.
-            matrix = terms.get_model_matrix(
-                pd.DataFrame(variables),
-                na_action="ignore",
-                output="sparse",
-                context=syntax.FUNCTIONS,
-            )
-    except (FormulaicError, ValueError, TypeError) as error:
-        raise InputError(
-            f"The formula cannot be evaluated: {str(error).splitlines()[0]} NumPy's functions are "
-            "there as np.sin and the like, and C() makes categories."
-        ) from error
-    skipped = int(str(terms[0]) == "1")
-    names = list(matrix.model_spec.column_names)[skipped:]
-    check_size(len(frame), len(names))
-    values = matrix[:, skipped:].toarray().astype(float, copy=False)
-    for name, column in zip(names, values.T, strict=True):
-        if (undefined := needed & ~np.isfinite(column)).any():
-            raise InputError(f"{name} is not finite in {rows_named(frame.iloc[:, 0], undefined)}.")
-    spec = matrix.model_spec
-    uses = [syntax.variables_of([term]) for term, own in spec.term_indices.items() for _ in own]
-    return values, names, uses[skipped:]

@@ -1,13 +1,15 @@
 """Keeping the rows in which a covariate is missing, by giving the proxy an indicator of the gap."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nonignorable.analysis.degeneracy import first_dependent
 from nonignorable.analysis.mean.outcome import Outcome
 from nonignorable.analysis.mean.sample import Covariates
-from nonignorable.arrays import Mask
+from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
 
@@ -23,27 +25,33 @@ def gap_advice(gaps: Mask, outcome: Outcome) -> str:
 
 
 def with_stand_ins(values: Any, gaps: Mask, name: str) -> Any:
-    """One of its own values in each gap, so that any transformation of the covariate is defined."""
+    """The mean in each gap or, until `over_categories` replaces it, the first category."""
     if gaps.all():
         raise InputError(f"The covariate {name} is missing in every row.")
-    filled, known = values.copy(), values[~gaps]
-    filled[gaps] = known[known.argsort()[len(known) // 2]]
+    filled = values.copy()
+    filled[gaps] = (
+        values.categories[0] if isinstance(values, pd.Categorical) else values[~gaps].mean()
+    )
     return filled
 
 
-def with_gaps_marked(
-    covariates: Covariates,
-    uses: list[list[str]],
-    gaps: dict[str, Mask],
-    outcome: Outcome,
-    notes: list[str],
+def over_categories(
+    columns_of: Callable[[pd.DataFrame], Floats], variables: pd.DataFrame, name: str, gaps: Mask
+) -> Floats:
+    """How the gaps' rows change when each column is averaged over the categories."""
+    rows, shares = variables[gaps], variables[name][~gaps].value_counts(normalize=True, sort=False)
+    change = -columns_of(rows)
+    for level, share in shares.items():
+        levels = pd.Categorical([level] * len(rows), dtype=rows[name].dtype)
+        change += share * columns_of(rows.assign(**{name: levels}))
+    return change
+
+
+def with_indicators(
+    covariates: Covariates, gaps: dict[str, Mask], outcome: Outcome, notes: list[str]
 ) -> Covariates:
-    """`uses` has each column's variables. A gap has an indicator if respondents show its effect."""
+    """A gap has one if its respondents can show its effect."""
     z, names, terms = covariates
-    for column, variables in zip(z.T, uses, strict=True):
-        if own := [gaps[name] for name in variables if name in gaps]:
-            rows = np.any(own, axis=0)
-            column[rows] = 0 if rows.all() else column[~rows].mean()
     seen = ~np.isnan(outcome.values)
     for name, rows in gaps.items():
         answers, marked = outcome.values[rows & seen], np.column_stack([z, rows])

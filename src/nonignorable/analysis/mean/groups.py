@@ -25,7 +25,7 @@ def analyse_groups(
             analysis = without_model(part, request, level)
         else:
             analysis = _modelled(whole, part, members, request)
-        if np.isnan(analysis.rows[0].se) and not part.missing.all():
+        if not part.missing.all() and part.design.domain(~part.missing).counts[0] < 2:
             analysis.doubts.append("One sampling unit gives no standard error.")
         yield analysis
 

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import fdtrc
 
-from nonignorable.analysis.mean.sample import LEAST_NONRESPONDENTS, SPARE_RESPONDENTS, Sample
+from nonignorable.analysis.mean.sample import Sample
 from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
@@ -73,7 +73,7 @@ class ProxyModel(ABC):
         """`sample` has its respondents first. `population` has the covariates' moments there."""
         self.sample, self.settings, self.in_population = sample, settings, population is not None
         self.r = r = int((~sample.missing).sum())
-        self.weights = _frequencies(sample, r)
+        self.weights = sample.design.frequencies
         self.df = sample.design.domain(slice(r)).df
         z, y = sample.covariates, sample.outcome
         seen = Group.weighted(np.column_stack([z[:r], y[:r]]), self.weights[:r])
@@ -116,7 +116,8 @@ class ProxyModel(ABC):
     def ml(self, phi: float) -> Fitted:
         estimate = float(self._ml(self.proxy, phi))
         interval = self._ml_interval(estimate, self._ml_se(self._by_design, phi), phi)
-        fmi = np.nan if self.in_population else self._ml_missing_information(phi)
+        undefined = self.in_population or not self.has_solution(phi)
+        fmi = np.nan if undefined else self._ml_missing_information(phi)
         return self._fitted(interval, fmi)
 
     @abstractmethod
@@ -129,7 +130,7 @@ class ProxyModel(ABC):
 
     def inadmissible(self, phi: float) -> float:
         """The share of posterior draws that imply a negative variance among nonrespondents."""
-        if self.in_population or len(self.y) - self.r < 2:
+        if self.in_population or min(self.proxy.m, self.proxy.r - 1) < 2:
             return np.nan
         state = state_from(self._stream("bayes"))
         drawn = draw_posterior(self._admissible_from, phi, self.settings.draws, state)
@@ -279,13 +280,3 @@ class ProxyModel(ABC):
     def _stream(self, purpose: str) -> np.random.Generator:
         group = [] if self.sample.group is None else [self.sample.group]
         return stream(self.settings.seed, "mean", purpose, *group)
-
-
-def _frequencies(sample: Sample, r: int) -> Floats:
-    """Weights that add up to the effective size, or to as much more as the posterior needs."""
-    weights = sample.design.weights / sample.design.weights.max()
-    factors = [weights.sum() / (weights @ weights)]
-    factors.append((len(sample.covariate_names) + SPARE_RESPONDENTS) / weights[:r].sum())
-    if r < len(weights):
-        factors.append(min(LEAST_NONRESPONDENTS, len(weights) - r) / weights[r:].sum())
-    return weights * max(factors)

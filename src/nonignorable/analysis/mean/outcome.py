@@ -17,6 +17,8 @@ _EVENTS = ("1", "yes", "y", "t")
 #: An outcome with at most this many values may be a binary one with a few strays.
 _FEW_VALUES = 6
 _RARE = 0.05
+#: A number, perhaps as the reader of labelled files spells it.
+_CODE = rf"{NUMBER}( \(.*\))?"
 
 
 class Outcome(NamedTuple):
@@ -35,7 +37,7 @@ def outcome_of_column(columns: Columns, name: str, event: object) -> Outcome:
         return outcome_of_numbers(columns, columns.outcomes(name)[:, 0], name, event)
     except NotANumberError:
         labels = columns.outcome_labels(name)
-        words = [label for label in labels.dropna().unique() if not re.match(NUMBER, label)]
+        words = [label for label in labels.dropna().unique() if not re.fullmatch(_CODE, label)]
         answers = event is not None or any(_spelling(word) in _EVENTS for word in words)
         if len(words) < 2 or not (answers or labels.nunique() == 2):
             raise
@@ -44,25 +46,35 @@ def outcome_of_column(columns: Columns, name: str, event: object) -> Outcome:
 
 def outcome_of_numbers(columns: Columns, values: Floats, name: str, event: object) -> Outcome:
     distinct = pd.unique(values[~np.isnan(values)])
-    if event is None and not 1 < len(distinct) <= _FEW_VALUES:
-        return Outcome(values, name)
-    labels = pd.Series(values).map({value: f"{value:z.15g}" for value in distinct})
     if event is not None or len(distinct) == 2:
-        return _binary(columns, labels, name, event)
-    plain = distinct[[not is_spelt_like_a_code(value) for value in distinct]]
-    # Such as 7 beside 1 and 2, or −1 beside 0 and 1; but not 7 beside 5 and 6.
-    coded = len(plain) == 2 and all(
-        value < 0 or np.abs(plain - value).min() > 2 for value in np.setdiff1d(distinct, plain)
-    )
-    counts, strays = _strays(columns, labels, list(map(_spelling, plain)) if coded else [])
-    if strays and (coded or counts[strays].sum() < _RARE * counts.sum()):
-        raise _not_binary(name, counts, strays, "for the mean of all its values")
-    if len(distinct) <= 4:
+        return _binary(columns, _labels(values, distinct), name, event)
+    if 2 < len(distinct) <= _FEW_VALUES:
+        refuse_leftover_codes(columns, values, name)
+        counts, strays = _strays(columns, _labels(values, distinct), [])
+        if strays and counts[strays].sum() < _RARE * counts.sum():
+            raise _not_binary(name, counts, strays, "if they are real")
+    if 2 < len(distinct) <= 4:
         columns.notes.append(
-            f"{name} takes only the values {listed(sorted(counts.index, key=float))}, and this is "
-            "their mean. For a proportion, declare those that are no answer with --missing."
+            f"{name} takes only the values {listed(map(_spelling, np.sort(distinct)))}, and this "
+            "is their mean. For a proportion, declare those that are no answer with --missing."
         )
     return Outcome(values, name)
+
+
+def refuse_leftover_codes(columns: Columns, values: Floats, name: str) -> None:
+    """Such as 7 beside 1 and 2, or −1 beside 0 and 1; but not 7 beside 5 and 6."""
+    distinct = pd.unique(values[~np.isnan(values)])
+    plain = [value for value in distinct[:_FEW_VALUES] if not is_spelt_like_a_code(value)]
+    if len(distinct) > _FEW_VALUES or len(plain) != 2:
+        return
+    if all(code < 0 or min(abs(plain - code)) > 2 for code in np.setdiff1d(distinct, plain)):
+        counts, strays = _strays(columns, _labels(values, distinct), list(map(_spelling, plain)))
+        if strays:
+            raise _not_binary(name, counts, strays, "if they are real")
+
+
+def _labels(values: Floats, distinct: Floats) -> pd.Series:
+    return pd.Series(values).map({value: f"{value:z.15g}" for value in distinct})
 
 
 def _binary(columns: Columns, labels: pd.Series, name: str, event: object) -> Outcome:

@@ -57,6 +57,12 @@ class Sample(NamedTuple):
         return self.event is not None
 
     @property
+    def rests_on_few(self) -> bool:
+        """Whether a few large weights leave too few respondents, in effect, for the model."""
+        effective = self.design.frequencies[~self.missing].sum()
+        return bool(effective < len(self.covariate_names) + SPARE_RESPONDENTS / 2)
+
+    @property
     def estimand(self) -> str:
         if self.event is None:
             return f"Mean of {self.outcome_name}"
@@ -117,6 +123,10 @@ def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
             f"{method} needs at least {LEAST_NONRESPONDENTS} nonrespondents, and there are "
             f"{nonrespondents}."
         )
+    if method in ("bayes", "spline") and (
+        sample.rests_on_few or sample.design.frequencies[sample.missing].sum() < 2
+    ):
+        return f"{method} needs more respondents or nonrespondents than these weights amount to."
     return ""
 
 

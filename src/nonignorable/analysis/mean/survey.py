@@ -20,7 +20,7 @@ ColumnsOf = Callable[[pd.DataFrame], Columns]
 
 
 class Survey(NamedTuple):
-    #: Which rows of the data were chosen; those of them that have weight; and their design.
+    #: The rows that completed copies need, the rows that are analysed, and the latter's design.
     kept: Mask
     used: Mask
     design: Design
@@ -64,6 +64,8 @@ def read_survey(
     lonely = (np.bincount(whole.stratum) == 1)[whole.stratum[whole.unit]] & used[placed]
     if codes and lonely.any():
         raise _one_cluster(given, np.flatnonzero(placed)[lonely])
+    if codes:
+        kept = np.ones(len(data), bool)
     return Survey(
         kept, used, whole.domain(used[placed]), {role: c.name for role, c in given.items()}
     )

@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from formulaic import Formula, SimpleFormula
 from formulaic.errors import FormulaicError
@@ -15,8 +14,6 @@ from formulaic.parser import DefaultFormulaParser
 from nonignorable.errors import InputError
 from nonignorable.names import OTHER_COLUMNS, find_column, fold
 
-#: What R's users expect beside formulaic's own.
-FUNCTIONS = {"sqrt": np.sqrt, "abs": np.abs, "log1p": np.log1p}
 _NOT_COLUMNS = {"np", "contr", "Treatment", "Sum", "Helmert", "Poly", "Diff"}
 _QUOTED = "`[^`]*`"
 
@@ -50,20 +47,24 @@ def outcome_terms(left: str) -> Any:
 
 
 def covariate_terms(right: str, frame: pd.DataFrame, reserved: set[Hashable]) -> Any:
-    """With an intercept. "." is every named column but those that are `reserved`."""
+    """With an intercept. "." is every named column that varies and is not `reserved`."""
     signless = re.sub(f"{_QUOTED}|-", lambda found: "+" if found[0] == "-" else found[0], right)
     named = variables_of(parse(OTHER_COLUMNS.sub("1", signless)))
     # Each name as the formula spells it, so that subtracting one works.
     spellings = {find_column(frame, name).name: name for name in named}
     others = [
         spellings.get(c, c)
-        for c in frame.columns
-        if fold(c) and (c not in reserved or c in spellings)
+        for c, values in (frame.items() if OTHER_COLUMNS.search(right) else ())
+        if fold(c) and (c in spellings or (c not in reserved and values.ne(values.iloc[0]).any()))
     ]
-    right = OTHER_COLUMNS.sub(lambda _: f"({' + '.join(f'`{c}`' for c in others)})", right)
+    right = OTHER_COLUMNS.sub(lambda _: f"({' + '.join(f'`{c}`' for c in others) or 1})", right)
     terms = parse(f"{right} + 1")
     _refuse_idle_operators(DefaultFormulaParser(include_intercept=False).get_ast(right))
     return terms
+
+
+def is_declared_categorical(name: str, side: str) -> bool:
+    return re.search(rf"\bC\(\s*`?{re.escape(name)}`?\s*[,)]", side) is not None
 
 
 def parse(side: str) -> Any:

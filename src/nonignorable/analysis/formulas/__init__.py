@@ -1,0 +1,1 @@
+"""Formulas: what they mean, and the columns that they make."""

@@ -1,0 +1,59 @@
+"""From a formula's terms to a matrix."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from formulaic.errors import FormulaicError
+
+from nonignorable.analysis.columns import rows_named
+from nonignorable.arrays import Floats, Mask
+from nonignorable.errors import InputError
+
+#: What R's users expect beside formulaic's own.
+_FUNCTIONS = {"sqrt": np.sqrt, "abs": np.abs, "log1p": np.log1p}
+
+
+class Matrix(NamedTuple):
+    """Without the intercept."""
+
+    values: Floats
+    names: list[str]
+    #: The same columns, for other values of the variables.
+    columns_of: Callable[[pd.DataFrame], Floats]
+
+
+def evaluate(
+    terms: Any,
+    variables: pd.DataFrame,
+    frame: pd.DataFrame,
+    check_size: Callable[[int, int], None],
+    needed: Mask | bool = True,
+) -> Matrix:
+    """Values must be finite in the `needed` rows, which messages name as `frame` does."""
+    try:
+        with np.errstate(all="ignore"):
+            # Sparse until its size is known, since interactions can multiply it.
+            matrix = terms.get_model_matrix(
+                variables, na_action="ignore", output="sparse", context=_FUNCTIONS
+            )
+    except (FormulaicError, ValueError, TypeError) as error:
+        raise InputError(
+            f"The formula cannot be evaluated: {str(error).splitlines()[0]} NumPy's functions are "
+            "there as np.sin and the like, and C() makes categories."
+        ) from error
+    skipped, spec = int(str(terms[0]) == "1"), matrix.model_spec
+    names = list(spec.column_names)[skipped:]
+    check_size(len(frame), len(names))
+
+    def dense(sparse: Any) -> Floats:
+        return sparse[:, skipped:].toarray().astype(float, copy=False)
+
+    values = dense(matrix)
+    for name, column in zip(names, values.T, strict=True):
+        if (undefined := needed & ~np.isfinite(column)).any():
+            raise InputError(f"{name} is not finite in {rows_named(frame.iloc[:, 0], undefined)}.")
+    return Matrix(
+        values, names, lambda rows: dense(spec.get_model_matrix(rows, context=_FUNCTIONS))
+    )
