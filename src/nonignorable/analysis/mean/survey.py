@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns import Columns, as_numbers, rows_named
+from nonignorable.analysis.columns import Columns, NotANumberError, as_numbers, rows_named
 from nonignorable.analysis.covariates import read_covariate
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
@@ -89,7 +89,11 @@ def _subset(column: pd.Series) -> Mask:
 
 def _weights(columns: Columns) -> Floats:
     column = columns.frame.iloc[:, 0]
-    weights = as_numbers(column)
+    try:
+        weights = as_numbers(column)
+    except NotANumberError as error:
+        advice = "A weight must be a number. For rows of labels under the header, give --skip-rows."
+        raise NotANumberError(error.cause, advice) from None
     for fault, rows in {"missing": np.isnan(weights), "negative": weights < 0}.items():
         if rows.any():
             raise InputError(
