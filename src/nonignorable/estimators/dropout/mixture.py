@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from nonignorable.arrays import Floats
-from nonignorable.estimators.dropout import patterns, regressions
+from nonignorable.estimators.dropout import gaps, patterns, regressions
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.estimators.dropout.regressions import Regression
@@ -31,14 +31,14 @@ class MixtureArm(NamedTuple):
     later: Sequence[Regression]
 
     def deviance(self, y: Floats) -> Floats:
-        total = regressions.sequence_deviance(self.later, y)
+        total = gaps.outcome_deviance(self.later, y)
         groups = patterns.first_visit_by_pattern(y)
         for share, first, group in zip(self.shares, self.first, groups, strict=True):
             total += first.deviance(group) - 2 * xlogy(group.size, share)
         return total
 
     def log_likelihood(self, y: Floats) -> Floats:
-        total = regressions.sequence_log_likelihood(self.later, y)
+        total = gaps.outcome_log_likelihood(self.later, y)
         pattern = patterns.visits_seen(y) - 1
         for k in np.unique(pattern):
             rows = pattern == k
@@ -94,22 +94,31 @@ def fit_mixture(
     `log_ratios` may confine, for each of those visits, the ratio of the arms' residual variances.
     """
     standard = [priors.units.standardise(y) for y in arms]
-    settings = (priors.coefficient_sd, priors.residual_sd, draws, rng, priors.scale_free_slopes)
-    by_visit, sampled = [], []
-    for visit in range(1, arms[0].shape[1]):
-        groups = [patterns.seen_at(y, visit) for y in standard]
-        if shared == "nothing" or len(arms) == 1:
-            by_arm = [draw_regression(group, *settings) for group in groups]
-        else:
+    sampled: list[Floats] = []
+
+    def sampler(filled: list[Floats], count: int) -> list[tuple[Regression, ...]]:
+        settings = (priors.coefficient_sd, priors.residual_sd, count, rng, priors.scale_free_slopes)
+        by_visit, sampled[:] = [], []
+        for visit in range(1, arms[0].shape[1]):
+            groups = [patterns.seen_at(y, visit) for y in filled]
+            if shared == "nothing" or len(arms) == 1:
+                by_visit.append([draw_regression(group, *settings) for group in groups])
+                continue
             bounds = log_ratios[visit - 1] if log_ratios else UNBOUNDED
             by_arm, chains = draw_shared_regression(
                 groups, shared == "coefficients", *settings, bounds
             )
-            sampled += chains
-        by_visit.append([regression.in_units(priors.units) for regression in by_arm])
+            by_visit.append(by_arm)
+            sampled.extend(chains)
+        return list(zip(*by_visit, strict=True))
+
+    sequences = gaps.draw_across_gaps(sampler, standard, draws, rng)
+    if any(patterns.gaps_in(y).any() for y in arms):
+        sampled = [row for arm in sequences for row in regressions.named_parameters(arm).values()]
 
     posteriors = []
-    for y, later in zip(standard, zip(*by_visit, strict=True), strict=True):
+    for y, sequence in zip(standard, sequences, strict=True):
+        later = [regression.in_units(priors.units) for regression in sequence]
         shares = rng.dirichlet(patterns.pattern_counts(y) + priors.pattern_weight, draws)
         first = [
             draw_regression(group, priors.pattern_mean_sd, priors.pattern_sd, draws, rng)

@@ -12,12 +12,11 @@ from nonignorable.estimators.dropout.mnar_density import Target, regression_star
 from nonignorable.estimators.dropout.patterns import seen_at, visits_seen
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
-from nonignorable.estimators.dropout.regressions import Regression
+from nonignorable.estimators.dropout.regressions import Regression, scatter_of
 from nonignorable.estimators.dropout.selection import (
     SelectionArm,
     draw_standardised_mar,
     residual_df,
-    scatter_with_prior,
 )
 
 
@@ -37,7 +36,7 @@ def build_target(y: Floats, priors: Priors) -> Target:
         group = seen_at(standard, j)
         sizes[j], means[j, : j + 1] = group.size, group.mean
         powers[j] = residual_df(group, priors) + j + 1
-        scatters[j, : j + 1, : j + 1] = scatter_with_prior(group, priors.wishart_scale)
+        scatters[j, : j + 1, : j + 1] = scatter_of(group, priors.wishart_scale)
     return Target(
         standard[np.argsort(-visits_seen(y), kind="stable")].T.copy(),
         units.scale / units.common_scale,

@@ -1,15 +1,21 @@
-"""Monotone dropout. An arm is an array of subjects by visits, NaN from the first missed visit."""
+"""Who was seen when. An arm is an array of subjects by visits, NaN where unseen."""
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.group import Group
 
 _BLOCK = 64
 
 
 def visits_seen(y: Floats) -> Integers:
-    return np.count_nonzero(~np.isnan(y), axis=1)
+    """Up to the last one seen, so that gaps count."""
+    return np.max(~np.isnan(y) * np.arange(1, y.shape[1] + 1), axis=1, initial=0)
+
+
+def gaps_in(y: Floats) -> Mask:
+    """Where a subject was unseen, and later seen."""
+    return np.isnan(y) & (np.arange(y.shape[1]) < visits_seen(y)[:, None])
 
 
 def pattern_counts(y: Floats) -> Integers:
@@ -18,7 +24,7 @@ def pattern_counts(y: Floats) -> Integers:
 
 
 def seen_at(y: Floats, visit: int) -> Group:
-    """The moments of visits 0 to `visit`, among the subjects seen at `visit`."""
+    """The moments of visits 0 to `visit`, among the subjects seen at `visit`. Gaps are filled."""
     return Group.of(y[~np.isnan(y[:, visit]), : visit + 1])
 
 

@@ -73,6 +73,21 @@ def mean_draw(parameter: Floats) -> Floats:
     return parameter.mean(axis=-1, keepdims=True)
 
 
+def scatter_of(data: Group, ridge: float) -> Floats:
+    return data.size * data.covariance + ridge * np.eye(len(data.mean))
+
+
+def draw_conjugate(
+    data: Group, df: Floats | float, ridge: float, draws: int, rng: np.random.Generator
+) -> Regression:
+    """Of the last column on the others: flat coefficients, and the variance RSS / χ² on `df`."""
+    root = np.linalg.cholesky(scatter_of(data, ridge))
+    sd = root[-1, -1] / np.sqrt(rng.chisquare(df, draws))
+    noise = sd * rng.standard_normal((len(data.mean), draws))
+    slopes = np.linalg.inv(root[:-1, :-1].T) @ (root[-1, :-1, None] + noise[1:])
+    return Regression.from_centred(data.mean[-1] + noise[0] / np.sqrt(data.size), slopes, sd, data)
+
+
 def given_first(later: Sequence[Regression]) -> GivenFirst:
     visits, draws = len(later) + 1, len(later[0].sd)
     # loadings[j, k] is the effect on visit j of a unit change at visit k.

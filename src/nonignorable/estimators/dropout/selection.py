@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nonignorable.arrays import Floats
-from nonignorable.estimators.dropout import regressions
+from nonignorable.estimators.dropout import gaps, regressions
 from nonignorable.estimators.dropout.hazard import Hazard, draw_hazard, normal_quadrature
-from nonignorable.estimators.dropout.patterns import seen_at
+from nonignorable.estimators.dropout.patterns import gaps_in, seen_at
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors, Units
-from nonignorable.estimators.dropout.regressions import Regression
+from nonignorable.estimators.dropout.regressions import Regression, draw_conjugate
 from nonignorable.estimators.dropout.summaries import NO_MOMENTS, with_pattern
 from nonignorable.estimators.elementary import exp
 from nonignorable.estimators.group import Group
@@ -29,12 +29,16 @@ class SelectionArm(NamedTuple):
         return SelectionArm([r.in_units(units) for r in self.visits], self.hazard.in_units(units))
 
     def deviance(self, y: Floats) -> Floats:
-        outcomes = regressions.sequence_deviance(self.visits, y)
-        return outcomes + self.hazard.deviance(y, self.visits[1:])
+        outcomes = gaps.outcome_deviance(self.visits, y)
+        return outcomes + self.hazard.deviance(
+            gaps.with_expected_gaps(y, self.visits), self.visits[1:]
+        )
 
     def log_likelihood(self, y: Floats) -> Floats:
-        outcomes = regressions.sequence_log_likelihood(self.visits, y)
-        return outcomes + self.hazard.log_likelihood(y, self.visits[1:])
+        outcomes = gaps.outcome_log_likelihood(self.visits, y)
+        return outcomes + self.hazard.log_likelihood(
+            gaps.with_expected_gaps(y, self.visits), self.visits[1:]
+        )
 
     def means(self) -> Floats:
         """By visit and draw."""
@@ -97,39 +101,38 @@ def fit_selection_mar(
 ) -> Fit:
     posteriors = [draw_standardised_mar(y, priors, draws, rng).in_units(priors.units) for y in arms]
     sampled = [row for arm in posteriors for row in (*arm.hazard.intercepts, arm.hazard.on_seen)]
+    for arm, y in zip(posteriors, arms, strict=True):
+        if gaps_in(y).any():
+            sampled += regressions.named_parameters(arm.visits[1:]).values()
     return Fit(posteriors, sampled)
 
 
 def draw_standardised_mar(
     y: Floats, priors: Priors, draws: int, rng: np.random.Generator
 ) -> SelectionArm:
-    """One arm's posterior under MAR, in the priors' units."""
+    """One arm's posterior under MAR, in the priors' units.
+
+    A subject stayed through a gap, and the hazard takes the outcome there at its expected value.
+    """
+
+    def sampler(arms: list[Floats], count: int) -> list[list[Regression]]:
+        # Without gaps, a Wishart prior makes each visit's regression conjugate.
+        groups = [seen_at(arms[0], visit) for visit in range(y.shape[1])]
+        ridge = priors.wishart_scale
+        return [[draw_conjugate(g, residual_df(g, priors), ridge, count, rng) for g in groups]]
+
     units = priors.units
     standard = units.standardise(y)
-    visits = [
-        _draw_visit(seen_at(standard, visit), priors, draws, rng) for visit in range(y.shape[1])
-    ]
+    (visits,) = gaps.draw_across_gaps(sampler, [standard], draws, rng)
+    if gaps_in(y).any():
+        y = units.centre + units.scale * gaps.with_expected_gaps(standard, visits)
     hazard = draw_hazard((y - units.centre) / units.common_scale, priors.hazard_sd, draws, rng)
     return SelectionArm(visits, hazard)
-
-
-def scatter_with_prior(data: Group, wishart_scale: float) -> Floats:
-    return data.size * data.covariance + wishart_scale * np.eye(len(data.mean))
 
 
 def residual_df(data: Group, priors: Priors) -> float:
     """Of the variance of the last column given the others."""
     return float(data.size - 1 if priors.scale_free_slopes else data.size + len(data.mean) - 1)
-
-
-def _draw_visit(data: Group, priors: Priors, draws: int, rng: np.random.Generator) -> Regression:
-    """With monotone dropout and a Wishart prior, each visit's regression is conjugate."""
-    earlier = len(data.mean) - 1
-    root = np.linalg.cholesky(scatter_with_prior(data, priors.wishart_scale))
-    sd = root[-1, -1] / np.sqrt(rng.chisquare(residual_df(data, priors), draws))
-    noise = sd * rng.standard_normal((earlier + 1, draws))
-    slopes = np.linalg.inv(root[:-1, :-1].T) @ (root[-1, :-1, None] + noise[1:])
-    return Regression.from_centred(data.mean[-1] + noise[0] / np.sqrt(data.size), slopes, sd, data)
 
 
 @kernel

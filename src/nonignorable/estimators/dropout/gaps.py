@@ -1,0 +1,171 @@
+"""Visits that a subject missed before returning, taken as missing at random.
+
+Kernels take the regressions as a *whitener*: a row for each, which turns (1, y) into its standard
+normal residual. Columns before the first regression's are never missing.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.dropout import regressions
+from nonignorable.estimators.dropout.patterns import gaps_in
+from nonignorable.estimators.dropout.regressions import Regression
+from nonignorable.estimators.dropout.triangular import factorise, solve_backwards
+from nonignorable.estimators.jit import kernel
+
+#: From arms without gaps and a number of draws, to each arm's regressions.
+Sampler = Callable[[list[Floats], int], Sequence[Sequence[Regression]]]
+_DRAWS_AT_ONCE = 250
+
+
+def whitener(sequence: Sequence[Regression], draws: slice = slice(None)) -> Floats:
+    """By draw, regression and column."""
+    rows = np.zeros((len(sequence[0].sd[draws]), len(sequence), len(sequence[-1].slopes) + 2))
+    for j, (intercept, slopes, sd) in enumerate(sequence):
+        row = np.vstack([-intercept[draws], -slopes[:, draws], np.ones(len(rows))]) / sd[draws]
+        rows[:, j, : len(row)] = row.T
+    return rows
+
+
+def with_expected_gaps(y: Floats, sequence: Sequence[Regression]) -> Floats:
+    """Each gap at its mean, given the subject's other visits and the posterior means."""
+    if not gaps_in(y).any():
+        return y
+    at_means = whitener([regression.plug_in() for regression in sequence])[0]
+    return _filled(y, at_means, np.zeros(gaps_in(y).sum()))
+
+
+def draw_across_gaps(
+    sampler: Sampler, arms: Sequence[Floats], draws: int, rng: np.random.Generator
+) -> Sequence[Sequence[Regression]]:
+    """Alternate between a block of draws, and new values for the gaps given the block's last.
+
+    The fewer the gaps, the less they matter, and the longer a block can be. Outcomes are taken as
+    standardised, so that 0 is a fair start.
+    """
+    gaps = [gaps_in(y) for y in arms]
+    if not any(own.any() for own in gaps):
+        return sampler(list(arms), draws)
+    share = max(
+        (own.sum(axis=0) / (own | ~np.isnan(y)).sum(axis=0)).max()
+        for own, y in zip(gaps, arms, strict=True)
+    )
+    block = 4 * int(np.ceil(np.sqrt(draws) / max(120 * share, 2.5)))
+    filled = [np.where(own, 0, y) for own, y in zip(gaps, arms, strict=True)]
+    blocks = []
+    for step in range(-10 - int(100 * share), -(-draws // block)):
+        drawn = sampler(filled, 4 if step < 0 else block)
+        filled = [
+            _filled(y, whitener(sequence, slice(-1, None))[0], rng.standard_normal(own.sum()))
+            for y, own, sequence in zip(arms, gaps, drawn, strict=True)
+        ]
+        if step >= 0:
+            blocks.append(drawn)
+    return [
+        [_joined(parts, draws) for parts in zip(*arm, strict=True)]
+        for arm in zip(*blocks, strict=True)
+    ]
+
+
+def outcome_deviance(sequence: Sequence[Regression], y: Floats) -> Floats:
+    """By draw, with the gaps integrated out."""
+    returning = gaps_in(y).any(axis=1)
+    if not returning.any():
+        return regressions.sequence_deviance(sequence, y)
+    marginal = [part.sum(axis=0) for part in _marginal(sequence, y[returning])]
+    return regressions.sequence_deviance(sequence, y[~returning]) - 2 * np.concatenate(marginal)
+
+
+def outcome_log_likelihood(sequence: Sequence[Regression], y: Floats) -> Floats:
+    """By subject and draw, with the gaps integrated out."""
+    total, returning = regressions.sequence_log_likelihood(sequence, y), gaps_in(y).any(axis=1)
+    if returning.any():
+        total[returning] = np.hstack(list(_marginal(sequence, y[returning])))
+    return total
+
+
+def _joined(blocks: Sequence[Regression], draws: int) -> Regression:
+    parts = zip(*blocks, strict=True)
+    return Regression(*(np.concatenate(part, axis=-1)[..., :draws] for part in parts))
+
+
+def _marginal(sequence: Sequence[Regression], y: Floats) -> Iterator[Floats]:
+    for start in range(0, len(sequence[0].sd), _DRAWS_AT_ONCE):
+        whiteners = whitener(sequence, slice(start, start + _DRAWS_AT_ONCE))
+        yield _log_likelihoods(np.ascontiguousarray(y), whiteners)
+
+
+@kernel
+def missing_columns(y: Floats) -> tuple[Integers, int]:
+    """In a subject's (1, y): the gaps, and the column after the last one seen."""
+    end = len(y)
+    while end and np.isnan(y[end - 1]):
+        end -= 1
+    return np.flatnonzero(np.isnan(y[:end])) + 1, end + 1
+
+
+@kernel
+def fill_gaps(
+    row: Floats, gaps: Integers, end: int, whitening: Floats, noise: Floats, root: Floats
+) -> None:
+    """Set the gaps of (1, y) to their conditional mean, plus standard `noise` in their own scale.
+
+    The root of their conditional precision is left in `root`.
+    """
+    first, count = whitening.shape[1] - len(whitening), len(gaps)
+    for a in range(count):
+        row[gaps[a]] = root[count, a] = 0
+        for b in range(a + 1):
+            root[a, b] = 0
+    for column in range(gaps[0] if count else end, end):
+        weights, residual = whitening[column - first], 0.0
+        for k in range(column + 1):
+            residual += weights[k] * row[k]
+        for a in range(count):
+            root[count, a] -= weights[gaps[a]] * residual
+            for b in range(a + 1):
+                root[a, b] += weights[gaps[a]] * weights[gaps[b]]
+    factorise(root, count, count + 1)
+    for a in range(count):
+        root[count, a] += noise[a]
+    solve_backwards(root, count, count)
+    for a in range(count):
+        row[gaps[a]] = root[count, a]
+
+
+@kernel
+def _filled(y: Floats, whitening: Floats, noise: Floats) -> Floats:
+    filled, row, used = y.copy(), np.ones(y.shape[1] + 1), 0
+    root = np.empty((len(whitening) + 1, len(whitening)))
+    for subject in filled:
+        if np.isnan(subject.sum()):
+            gaps, end = missing_columns(subject)
+            row[1:] = subject
+            fill_gaps(row, gaps, end, whitening, noise[used:], root)
+            subject[:], used = row[1:], used + len(gaps)
+    return filled
+
+
+@kernel
+def _log_likelihoods(y: Floats, whiteners: Floats) -> Floats:
+    """The density at the gaps' conditional mean, over their conditional density there."""
+    draws, visits, width = whiteners.shape
+    result, row, first = np.empty((len(y), draws)), np.ones(width), width - visits
+    root, no_noise = np.empty((visits + 1, visits)), np.zeros(visits)
+    for i in range(len(y)):
+        gaps, end = missing_columns(y[i])
+        row[1:] = y[i]
+        for d in range(draws):
+            fill_gaps(row, gaps, end, whiteners[d], no_noise, root)
+            squares, volume = (end - first - len(gaps)) * np.log(2 * np.pi), 0.0
+            for column in range(first, end):
+                weights, residual = whiteners[d, column - first], 0.0
+                for k in range(column + 1):
+                    residual += weights[k] * row[k]
+                squares, volume = squares + residual**2, volume + np.log(weights[column])
+            for a in range(len(gaps)):
+                volume -= np.log(root[a, a])
+            result[i, d] = volume - squares / 2
+    return result
