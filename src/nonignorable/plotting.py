@@ -20,6 +20,21 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = (
     "#D55E00",
 )
 GREY = "#666666"
+#: The reference arm's comes first.
+ARM_COLOURS = (
+    GREY,
+    BLUE,
+    RED,
+    GREEN,
+    PINK,
+    ORANGE,
+    SKY,
+    "#332288",
+    "#999933",
+    "#882255",
+    "#44AA99",
+    "#661100",
+)
 #: In inches, of the report's figures. At this width their text can be read on a phone.
 WIDTH = 5.8
 _STYLES = {

@@ -11,7 +11,13 @@ from nonignorable.analysis.dropout.effects import Estimand, arm_means, contrasts
 from nonignorable.analysis.trial.visit_order import times_of
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.streams import stream
-from tests.reference.trials import VISITS, normal_ml, normal_trial, simulate_trial
+from tests.reference.trials import (
+    VISITS,
+    covariate_trial,
+    normal_trial,
+    regression_ml,
+    simulate_trial,
+)
 from tests.support import EXAMPLES, REPLICATES, assert_nominal
 
 WIDE = pd.read_csv(EXAMPLES / "trial.csv")
@@ -36,7 +42,8 @@ def covers_the_effect(model, n, replicate, **truth):
 def ml_effect(wide, visits, arms, adjusted):
     means = []
     for arm in arms:
-        mean, covariance = normal_ml(wide.loc[wide["arm"] == arm, visits].to_numpy(float))
+        y = wide.loc[wide["arm"] == arm, visits].to_numpy(float)
+        (mean,), covariance = regression_ml(np.ones((len(y), 1)), y, 500)
         gap = (wide[visits[0]].mean() - mean[0]) * adjusted
         means.append(mean[-1] + covariance[-1, 0] / covariance[0, 0] * gap)
     return means[0] - means[1]
@@ -76,17 +83,33 @@ def test_the_antidepressant_trial(real_data):
     long = pd.read_csv(real_data / "antidepressant.csv").rename(
         columns={"hamd17": "pain", "week": "visit"}
     )
-    with pytest.raises(InputError, match=r"then return: 3618.*--cut-at-gap"):
-        compare(long)
-    effect = compare(
-        long, baseline="baseline", cut_at_gap=True, models=["selection-mar"]
-    ).effects.iloc[0]
+    effect = compare(long, baseline="baseline", models=["selection-mar"]).effects.iloc[0]
     wide = long.pivot(
         index=["patient", "arm", "baseline"], columns="visit", values="pain"
     ).reset_index()
     expected = ml_effect(wide, ["baseline", 1, 2, 4, 6], ["drug", "placebo"], adjusted=True)
     assert expected == pytest.approx(-2.8, abs=0.1)
     assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 5)
+
+
+def test_the_macular_degeneration_trial_keeps_its_gaps(real_data):
+    wide = pd.read_csv(real_data / "armd.csv")
+    result = compare(wide, visits=list(wide)[3:], baseline="visual0", models=None)
+    effect = result.effects.set_index("model").loc["mixture-shared"]
+    assert effect["effect"] == pytest.approx(-5.1, abs=effect["effect_se"] / 5)
+    assert (result.ranking["flag"] == "").all()
+    assert "selection-mnar cannot take gaps" in str(result)
+
+
+def test_many_gaps_give_maximum_likelihoods_effect_and_the_right_count_of_parameters(rng):
+    wide, _ = covariate_trial(rng, 300, gaps=0.35)
+    options = {"subject": None, "baseline": "week0", "models": ["selection-mar", "mixture"]}
+    result = compare(wide, **options)
+    expected = ml_effect(wide, VISITS, ["drug", "placebo"], adjusted=True)
+    assert result.effects["effect"].tolist() == pytest.approx([expected] * 2, abs=0.015)
+    # In each arm: 4 means, 10 covariances and 4 for leaving.
+    assert result.ranking.set_index("model")["p_d"]["selection-mar"] == pytest.approx(36, abs=2)
+    assert len(result.plot().axes) == 5
 
 
 def test_a_right_prior_on_the_unseen_outcome_removes_the_bias_of_mar(rng):
@@ -268,7 +291,11 @@ COMPLETER = int(WIDE.dropna()["patient"].iloc[0])
             {},
             f"first visit .*: {COMPLETER}",
         ),
-        (LONG.query("patient != @COMPLETER or visit != 'week4'"), {}, f"then return: {COMPLETER}"),
+        (
+            LONG.query("patient != @COMPLETER or visit != 'week4'"),
+            {"models": ["selection-mnar"]},
+            "cannot take gaps.*--cut-at-gap",
+        ),
         (LONG.replace("week4", "early"), {}, "--order"),
         (WIDE, {"reference": "none"}, "The arms are drug, placebo"),
         (WIDE.assign(week0=0), {}, "week0 is constant"),

@@ -133,7 +133,7 @@ class Columns:
 
 def rows_named(column: pd.Series, rows: Mask, most: int = 5) -> str:
     """Such as "line 7" or "lines 7, 9 and 12 more"."""
-    unit = "line" if column.index.name == "line" else "row"
+    unit = str(column.index.name) if column.index.name in ("line", "subject") else "row"
     labels = column.index[rows]
     return f"{unit if len(labels) == 1 else unit + 's'} {listed(labels, most)}"
 

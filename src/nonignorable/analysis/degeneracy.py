@@ -1,9 +1,13 @@
 """Data to which no normal model can be fitted."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+
+_LEAST_TOGETHER = 3
 
 
 def refuse_binary(values: Floats, name: str) -> None:
@@ -26,3 +30,15 @@ def first_dependent(covariance: Floats, tolerance: float = 1e-10) -> int | None:
             return k
         remaining -= np.outer(remaining[k], remaining[k] / remaining[k, k])
     return None
+
+
+def check_pairs(y: Floats, visits: Sequence[str], where: str = "") -> None:
+    """With gaps, two visits may each have subjects and yet too few in common for a covariance."""
+    seen = (~np.isnan(y)).astype(float)
+    together = seen.T @ seen
+    first, second = np.unravel_index(together.argmin(), together.shape)
+    if together.min() < _LEAST_TOGETHER:
+        raise InputError(
+            f"Too few subjects{where} were seen at both {visits[first]} and {visits[second]}: "
+            f"{together.min():.0f}, where their covariance needs {_LEAST_TOGETHER}. Leave one out."
+        )

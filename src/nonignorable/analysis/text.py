@@ -4,6 +4,8 @@ import math
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 
+from nonignorable.arrays import Integers
+
 
 def formatter_for(errors: Iterable[float]) -> Callable[[float], str]:
     """Rounds to three digits of the smallest of these standard errors."""
@@ -14,6 +16,11 @@ def formatter_for(errors: Iterable[float]) -> Callable[[float], str]:
 
 def fixed(value: float, decimals: int) -> str:
     return "" if math.isnan(value) else f"{value:z.{decimals}f}"
+
+
+def p_value(p: float, decimals: int) -> str:
+    least = 10.0**-decimals
+    return f"<{fixed(least, decimals)}" if p < least else fixed(p, decimals)
 
 
 def general(value: float, digits: int = 3) -> str:
@@ -40,3 +47,25 @@ def wrapped(text: str, prefix: str = "") -> str:
         subsequent_indent=" " * len(prefix),
         break_on_hyphens=False,
     )
+
+
+def stable_digits(value: float, error: float) -> str:
+    """Its last digit is worth at least its Monte Carlo error."""
+    if math.isnan(value):
+        return "none"
+    if value == 0:
+        return "0"
+    decimals = -math.ceil(math.log10(error))
+    return fixed(round(value, decimals), max(decimals, 0)) if abs(value) > 4 * error else "near 0"
+
+
+def by_last_visit(arms: Sequence[str], visits: Sequence[str], counts: Iterable[Integers]) -> str:
+    rows = [[arm, *map(str, own), str(own.sum())] for arm, own in zip(arms, counts, strict=True)]
+    table = aligned(["arm", *visits, "all"], rows)
+    return f"Subjects by last visit seen, with the visits in the order used\n{table}"
+
+
+def with_notes(parts: Iterable[str], notes: Iterable[str]) -> str:
+    """The parts that are not empty, as paragraphs."""
+    said = "\n".join(wrapped(note, "Note: ") for note in notes)
+    return "\n\n".join(part for part in (*parts, said) if part)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 
 def first_inclusion(
     interval_at: Callable[[float], tuple[float, float]],
@@ -28,3 +30,14 @@ def first_inclusion(
             return after
         before = after
     return math.nan
+
+
+def tipping_shift(
+    interval_at: Callable[[float], tuple[float, float]], direction: float, scale: float
+) -> float:
+    """The shift nearest 0, of the sign of `direction`, whose interval includes zero.
+
+    NaN if none within 100 × `scale` does.
+    """
+    grid = math.copysign(scale, direction) * np.geomspace(0.1, 100, 13)
+    return first_inclusion(interval_at, 0, [0.0, *grid.tolist()], 1e-4 * scale)

@@ -52,7 +52,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--population-mean",
         nargs="+",
         action="extend",
-        type=named_number,
+        type=shared.named_number,
         metavar="COLUMN=MEAN",
         help="for a non-probability sample",
     )
@@ -89,11 +89,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def number(text: str) -> float:
     return float(text.replace("∞", "inf").replace(".inf", "inf"))
-
-
-def named_number(text: str) -> tuple[str, float]:
-    name, _, value = text.rpartition("=")
-    return name, float(value)
 
 
 def run(options: argparse.Namespace) -> None:

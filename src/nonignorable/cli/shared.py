@@ -3,20 +3,29 @@
 import argparse
 import json
 import math
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from nonignorable.errors import InputError
+from nonignorable.names import NUMBER
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from nonignorable.analysis.dropout.result import DropoutResult
-    from nonignorable.analysis.mean.result import MeanResult
+    from matplotlib.figure import Figure
 
 _PLOT_ENDINGS = (".png", ".pdf", ".svg")
+
+
+class Result(Protocol):
+    @property
+    def notes(self) -> tuple[str, ...]: ...
+
+    def to_frame(self) -> "pd.DataFrame": ...
+
+    def plot(self) -> "Figure": ...
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
@@ -96,6 +105,13 @@ def add_format(parser: Any) -> None:
     )
 
 
+def named_number(text: str) -> tuple[str, float]:
+    name, equals, value = text.rpartition("=")
+    if not equals or not re.fullmatch(NUMBER, value.strip()):
+        raise argparse.ArgumentTypeError(f"write a name and a number, as NAME=2.5, not {text!r}")
+    return name, float(value)
+
+
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     """The options that were set, so that the library's defaults stand for the rest."""
     names += ("missing_codes", "keep_values", "exact_labels", "confidence_level", "rng")
@@ -138,9 +154,7 @@ def read_data(
     return frame, kept
 
 
-def report(
-    result: "MeanResult | DropoutResult", options: argparse.Namespace, messages: Sequence[str] = ()
-) -> None:
+def report(result: Result, options: argparse.Namespace, messages: Sequence[str] = ()) -> None:
     """The printed table includes its notes; beside CSV and JSON they go to standard error."""
     if options.plot:
         from nonignorable.plotting import save

@@ -21,9 +21,10 @@ from nonignorable.analysis.dropout.fitting import (
     has_converged,
 )
 from nonignorable.analysis.dropout.result import DropoutResult
+from nonignorable.analysis.dropout.trial import Trial, read_trial
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
 from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
-from nonignorable.analysis.trial.reading import Layout, Trial, read_trial
+from nonignorable.analysis.trial.reading import Layout
 from nonignorable.errors import ConvergenceWarning, InputError
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
@@ -89,7 +90,8 @@ def compare_dropout_models(
     k
         The loss is complexity + k / (k + 1) × GOF.
     cut_at_gap
-        Cut a subject who misses a visit and returns at that visit, and do not refuse the data.
+        Cut a subject who misses a visit and returns at that visit, as "selection-mnar" needs.
+        Otherwise such gaps are missing at random.
     missing_codes
         Further values of the outcome that mean missing.
     keep_values, exact_labels
@@ -173,23 +175,26 @@ def _estimand(
     trial: Trial, reference: object, adjusted: bool, shifts: _Shifts, level: float
 ) -> Estimand:
     """Without a reference, contrasts are with the first arm, and no arm is shifted by default."""
-    base = reference_arm(trial, reference)
+    base = reference_arm(trial.arm_names, reference)
     if shifts.arms is not None:
         names = [shifts.arms] if isinstance(shifts.arms, str) else shifts.arms
-        shifted = [arm_index(trial, name) for name in names]
+        shifted = [arm_index(trial.arm_names, name) for name in names]
     elif base is not None:
         shifted = [index for index in range(len(trial.arms)) if index != base] or [base]
     elif shifts.delta:
-        raise InputError(unknown_reference(trial, "Where δ goes depends on"))
+        raise InputError(unknown_reference(trial.arm_names, "Where δ goes depends on"))
     else:
         shifted = []
         if shifts.used:
-            trial.notes.append(unknown_reference(trial, "There is no tipping_delta: it depends on"))
-    complete = [arm for arm in shifted if not np.isnan(trial.arms[arm]).any()]
+            trial.notes.append(
+                unknown_reference(trial.arm_names, "There is no tipping_delta: it depends on")
+            )
+    complete = [arm for arm in shifted if not np.isnan(trial.arms[arm][:, -1]).any()]
     if complete and shifts.used:
         trial.notes.append(
-            f"Nobody is unseen in {listed(trial.arm_names[arm] for arm in complete)}, so δ moves "
-            "nothing there. If values were carried forward or imputed, empty them."
+            "Nobody is unseen at the last visit in "
+            f"{listed(trial.arm_names[arm] for arm in complete)}, so δ moves nothing there. If "
+            "values were carried forward or imputed, empty them."
         )
     shifted = [arm for arm in shifted if arm not in complete]
     mean = float(np.concatenate(trial.arms)[:, 0].mean())

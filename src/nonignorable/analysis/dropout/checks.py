@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from nonignorable.analysis.degeneracy import first_dependent, refuse_binary
-from nonignorable.analysis.trial.reading import Trial
+from nonignorable.analysis.degeneracy import check_pairs, first_dependent, refuse_binary
+from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.errors import InputError
-from nonignorable.estimators.dropout.patterns import pattern_counts, seen_at
+from nonignorable.estimators.dropout.patterns import pattern_counts
+from nonignorable.estimators.group import Group
 
 _SMALL_PATTERN = 3
 _MOST_MNAR_CELLS = 100_000
@@ -24,9 +25,13 @@ def check_trial(trial: Trial) -> None:
     values = np.concatenate(trial.arms).ravel()
     refuse_binary(values[~np.isnan(values)], "The outcome")
     for name, y in zip(trial.arm_names, trial.arms, strict=True):
-        constant = np.flatnonzero(np.ptp(y[~np.isnan(y[:, -1])], axis=0) == 0)
-        last = seen_at(y, y.shape[1] - 1)
-        visit = constant[0] if len(constant) else first_dependent(last.covariance)
+        check_pairs(y, trial.visit_names, f" in arm {name}")
+        whole = y[~np.isnan(y).any(axis=1)]
+        constant = np.flatnonzero(np.nanmax(y, axis=0) == np.nanmin(y, axis=0))
+        visit = int(constant[0]) if len(constant) else None
+        # With many gaps, too few may have every visit to tell.
+        if len(whole) >= y.shape[1] + 3:
+            visit = first_dependent(Group.of(whole - whole[0]).covariance)
         if visit is not None:
             raise InputError(
                 f"Among those who completed arm {name}, {trial.visit_names[visit]} is constant or "
@@ -50,6 +55,8 @@ def small_pattern_notes(trial: Trial) -> list[str]:
 
 def mnar_obstacle(trial: Trial) -> str:
     """A sentence on why the MNAR selection model does not apply; empty if it does."""
+    if trial.has_gaps:
+        return "selection-mnar cannot take gaps; --cut-at-gap would run it on less of the data."
     cells = sum(y.size for y in trial.arms)
     if cells > _MOST_MNAR_CELLS:
         return (

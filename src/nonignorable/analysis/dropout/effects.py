@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from nonignorable.analysis.tipping import first_inclusion
+from nonignorable.analysis.tipping import tipping_shift
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout.mixture import MixtureArm
 from nonignorable.estimators.dropout.posterior import Fit
@@ -44,15 +44,11 @@ class Shifted(NamedTuple):
         return Shifted(self.at_zero - other.at_zero, self.per_delta - other.per_delta)
 
     def tipping_delta(self, level: float, scale: float) -> float:
-        """The δ nearest 0 whose interval includes zero; NaN if none within 100 × `scale` does."""
         if not self.per_delta.any():
             return math.nan
         # Only one direction moves the interval towards zero.
-        direction = -np.sign(np.median(self.at_zero) * self.per_delta.mean()) or 1
-        grid = direction * scale * np.append(0, np.geomspace(0.1, 100, 13))
-        return first_inclusion(
-            lambda d: self.interval(d, level)[2:], 0, grid.tolist(), 1e-4 * scale
-        )
+        direction = -np.median(self.at_zero) * self.per_delta.mean()
+        return tipping_shift(lambda d: self.interval(d, level)[2:], direction, scale)
 
     def tipping_error(self, delta: float, level: float, efficiency: float) -> float:
         """The Monte Carlo error of a tipping point at `delta`: that of a normal quantile."""

@@ -1,5 +1,6 @@
 """Fitting one model to a trial, for as long as its chains need."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from nonignorable.estimators.dropout.loss import Loss, predictive_loss
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.mixture import MixtureArm, fit_mixture
 from nonignorable.estimators.dropout.mnar import fit_selection_mnar
+from nonignorable.estimators.dropout.patterns import gaps_in
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.estimators.dropout.selection import fit_selection_mar
@@ -111,9 +113,14 @@ def fit_model(
     most = min(
         _MOST_TIPPING_DRAWS, _MOST_TIPPING_WORK / (len(arms) * len(fit.arms[0].parameters()))
     )
+    sizes = [size] * math.ceil(min(wanted, most) / size - 1)
+    if any(gaps_in(y).any() for y in arms):
+        # One long chain across the gaps costs far less than many short ones.
+        sizes = [min(sum(sizes), size * int(most / 4 / size))]
     batches = [fitted.means]
-    while len(batches) * size < min(wanted, most):
-        batches.append(arm_means(MODELS[model](arms, priors, size, rng), estimand))
+    batches += [
+        arm_means(MODELS[model](arms, priors, more, rng), estimand) for more in sizes if more
+    ]
     return fitted._replace(means=[Shifted(*arm) for arm in np.concatenate(batches, axis=2)])
 
 

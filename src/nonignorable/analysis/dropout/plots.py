@@ -1,13 +1,14 @@
 """Figures of a model comparison for a trial with dropout."""
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
 from nonignorable.analysis.dropout.effects import Estimand, contrasts
 from nonignorable.analysis.dropout.fitting import FittedModel
-from nonignorable.analysis.trial.reading import Trial
+from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.estimators.dropout.loss import simulate_subjects
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.estimators.dropout.priors import Units
@@ -45,7 +46,7 @@ def _pattern_means(axes: Axes, trial: Trial, arm: int) -> None:
     y, visits = trial.arms[arm], len(trial.visit_names)
     seen = visits_seen(y)
     for count in np.unique(seen):
-        means = y[seen == count, :count].mean(axis=0)
+        means = pd.DataFrame(y[seen == count, :count]).mean().to_numpy()
         colour = colormaps["viridis"](0.85 * (visits - count) / (visits - 1))
         name = f"to {trial.visit_names[count - 1]} (n = {np.sum(seen == count)})"
         axes.plot(means, marker="o", markersize=4, color=colour, label=literal(name))

@@ -1,6 +1,5 @@
 """A model comparison as plain text."""
 
-import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -8,7 +7,7 @@ import pandas as pd
 from nonignorable.analysis import text
 from nonignorable.analysis.dropout.effects import Estimand
 from nonignorable.analysis.dropout.fitting import MIXTURES
-from nonignorable.analysis.trial.reading import Trial
+from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.estimators.dropout.patterns import pattern_counts
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.names import listed
@@ -24,22 +23,12 @@ def describe(
 ) -> str:
     ranking, means, effects = tables
     parts = [
-        _patterns(trial),
+        text.by_last_visit(trial.arm_names, trial.visit_names, map(pattern_counts, trial.arms)),
         _ranking(ranking, k),
         _estimates(trial, estimand, means, effects),
         _assumptions(trial, estimand, priors, list(ranking["model"])),
-        "\n".join(text.wrapped(note, "Note: ") for note in notes),
     ]
-    return "\n\n".join(part for part in parts if part)
-
-
-def _patterns(trial: Trial) -> str:
-    rows = [
-        [name, *map(str, pattern_counts(y)), str(len(y))]
-        for name, y in zip(trial.arm_names, trial.arms, strict=True)
-    ]
-    table = text.aligned(["arm", *trial.visit_names, "all"], rows)
-    return f"Subjects by last visit seen, with the visits in the order used\n{table}"
+    return text.with_notes(parts, notes)
 
 
 def _ranking(ranking: pd.DataFrame, k: float) -> str:
@@ -73,7 +62,9 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
     for model, arms in means.groupby("model", sort=False):
         block = [[arm, *map(rounded, values), ""] for _, arm, *values in arms.to_numpy()]
         for _, contrast, *values, tipping, error in effects[effects["model"] == model].to_numpy():
-            shown = _stable_digits(tipping, error) if model in MIXTURES and estimand.shifted else ""
+            shown = (
+                text.stable_digits(tipping, error) if model in MIXTURES and estimand.shifted else ""
+            )
             block.append([contrast, *map(rounded, values), shown])
         rows += [["" if k else str(model), *row] for k, row in enumerate(block)]
     title = (
@@ -86,18 +77,6 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
         )
     header = ["model", "arm or contrast", "estimate", "se", "lower", "upper", "tipping_delta"]
     return f"{title}\n{text.aligned(header, rows, labels=2)}"
-
-
-def _stable_digits(value: float, error: float) -> str:
-    """Its last digit is worth at least its Monte Carlo error."""
-    if math.isnan(value):
-        return "none"
-    if value == 0:
-        return "0"
-    decimals = -math.ceil(math.log10(error))
-    return (
-        text.fixed(round(value, decimals), max(decimals, 0)) if abs(value) > 4 * error else "near 0"
-    )
 
 
 def _assumptions(trial: Trial, estimand: Estimand, priors: Priors, models: list[str]) -> str:

@@ -11,8 +11,8 @@ from nonignorable.analysis.dropout.checks import small_pattern_notes
 from nonignorable.analysis.dropout.effects import Estimand, arm_means, contrasts
 from nonignorable.analysis.dropout.fitting import MIXTURES, UNRANKED, FittedModel
 from nonignorable.analysis.dropout.printing import describe
+from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.analysis.options import chosen
-from nonignorable.analysis.trial.reading import Trial
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.priors import Priors

@@ -29,8 +29,7 @@ def describe(
         if part.sample.group is not None:
             table = f"{part.sample.group_title}: {_counts(part.sample, part.model)}\n{table}"
         parts += [table, _tipping_points(part.tipping, threshold)]
-    parts.append("\n".join(text.wrapped(note, "Note: ") for note in notes))
-    return "\n\n".join(part for part in parts if part)
+    return text.with_notes(parts, notes)
 
 
 def _counts(sample: Sample, model: ProxyModel | None) -> str:

@@ -2,7 +2,6 @@
 
 import re
 
-from nonignorable.analysis.trial.reading import Trial
 from nonignorable.errors import InputError
 from nonignorable.names import fold, listed
 
@@ -16,28 +15,28 @@ _CONTROLS = (
 )
 
 
-def arm_index(trial: Trial, name: object) -> int:
+def arm_index(arm_names: list[str], name: object) -> int:
     for names, wanted in (
-        (trial.arm_names, str(name)),
-        (list(map(fold, trial.arm_names)), fold(name)),
+        (arm_names, str(name)),
+        (list(map(fold, arm_names)), fold(name)),
     ):
         if wanted in names:
             return names.index(wanted)
-    raise InputError(f"There is no arm {name!r}. The arms are {listed(trial.arm_names)}.")
+    raise InputError(f"There is no arm {name!r}. The arms are {listed(arm_names)}.")
 
 
-def reference_arm(trial: Trial, name: object) -> int | None:
+def reference_arm(arm_names: list[str], name: object) -> int | None:
     """The arm named, the only arm, or the only one with a control's name; otherwise None."""
     if name is not None:
-        return arm_index(trial, name)
+        return arm_index(arm_names, name)
     for pattern in _CONTROLS:
-        if found := [k for k, arm in enumerate(trial.arm_names) if pattern.fullmatch(fold(arm))]:
+        if found := [k for k, arm in enumerate(arm_names) if pattern.fullmatch(fold(arm))]:
             return found[0] if len(found) == 1 else None
-    return 0 if len(trial.arms) == 1 else None
+    return 0 if len(arm_names) == 1 else None
 
 
-def unknown_reference(trial: Trial, needs_it: str) -> str:
+def unknown_reference(arm_names: list[str], needs_it: str) -> str:
     return (
-        f"{needs_it} which arm is the control, and the names {listed(trial.arm_names)} do not say. "
+        f"{needs_it} which arm is the control, and the names {listed(arm_names)} do not say. "
         "Give --reference."
     )

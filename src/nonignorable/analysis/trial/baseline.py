@@ -22,11 +22,6 @@ def with_baseline(
     if baseline is None:
         if change:
             raise InputError("--change needs --baseline, the value that the outcome changed from.")
-        if is_before_treatment(records.visits[0]):
-            columns.notes.append(
-                f"The effect is not adjusted for {records.visits[0]}, which seems to be a "
-                "baseline. --baseline adjusts for it, and usually narrows the interval."
-            )
         return records, False
 
     visit = _visit_named(records, baseline)
@@ -47,8 +42,8 @@ def with_baseline(
         change := _seems_a_change(later, values, [records.outcome or visits[-1]] if visits else [])
     ):
         columns.notes.append(
-            f"The outcome is taken as a change from {name}, so the figure and the losses use their "
-            "sum. If it is not, give --no-change; the effect is the same."
+            f"The outcome is taken as a change from {name}, "
+            "and means are changes too. If it is not, give --no-change; the effect is the same."
         )
     y = np.column_stack([values, later + values[:, None] if change else later])
     return records._replace(y=y, visits=[name, *visits]), bool(change)

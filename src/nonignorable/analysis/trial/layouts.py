@@ -11,6 +11,7 @@ from nonignorable.analysis.columns import Columns, rows_named
 from nonignorable.analysis.trial.visit_order import positions_in_time, times_of
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.dropout.patterns import gaps_in
 from nonignorable.names import fold, listed
 
 MOST_SUBJECTS = 20_000
@@ -37,6 +38,14 @@ class Records(NamedTuple):
                 f"These subjects have more than one {name}: {listed(self.subjects[varying])}."
             )
         return groups.first()
+
+    def notes_on_gaps(self) -> list[str]:
+        if returning := listed(self.subjects[gaps_in(self.y).any(axis=1)]):
+            return [
+                "These subjects miss a visit and return, and their gaps are taken as missing at "
+                f"random: {returning}."
+            ]
+        return []
 
 
 def wide_records(

@@ -1,5 +1,7 @@
 """Putting visits in the order of time."""
 
+import itertools
+import math
 import re
 from collections.abc import Sequence
 
@@ -10,6 +12,7 @@ from nonignorable.names import fold, listed
 _NAMED = dict.fromkeys(["baseline", "base", "bl", "pre", "randomisation", "randomization"], -1e-9)
 _NAMED["screening"] = float("-inf")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_DAYS = {"hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")
 
 
@@ -25,7 +28,7 @@ def times_of(labels: Sequence[str]) -> list[float] | None:
             times.append(_NAMED[text])
         elif date := _ISO_DATE.fullmatch(text):
             stems.add("date")
-            times.append(float("".join(date.groups()[:3])))
+            times.append(365.25 * int(date[1]) + 30.44 * int(date[2]) + 0.98 * int(date[3]))
         elif numbers := list(_NUMBER.finditer(text)):
             last = numbers[-1]
             stems.add(re.sub(r"[\s-]|s\b", "", text[: last.start()] + "#" + text[last.end() :]))
@@ -33,6 +36,21 @@ def times_of(labels: Sequence[str]) -> list[float] | None:
         else:
             return None
     return times if len(stems) <= 1 else None
+
+
+def time_axis(labels: Sequence[str], with_baseline: bool) -> list[float]:
+    """Where to draw the visits, after the baseline's place. Unknown times are evenly spaced."""
+    times = times_of(labels)
+    spans = [re.fullmatch(r"\D*?(\d+(?:\.\d+)?)\D*", label) for label in labels]
+    units = [[days for unit, days in _DAYS.items() if unit in fold(label)] for label in labels]
+    if times is None and all(spans) and all(units):
+        times = [float(span[1]) * days[0] for span, days in zip(spans, units, strict=True) if span]
+    if times and with_baseline:
+        is_date = _ISO_DATE.fullmatch(labels[0])
+        times = [times[0] - (times[-1] - times[0]) / len(times) if is_date else 0, *times]
+    if times and all(a < b for a, b in itertools.pairwise([-math.inf, *times])):
+        return times
+    return list(range(len(labels) + with_baseline))
 
 
 def is_before_treatment(label: str) -> bool:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis.columns import Columns as UserColumns
-from nonignorable.analysis.trial.reading import Layout, read_trial
+from nonignorable.analysis.dropout.trial import read_trial
+from nonignorable.analysis.trial.reading import Layout
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.files.formats import read_table
@@ -73,4 +74,6 @@ def _read_records(path: Path) -> list[Floats]:
     arms = dict(zip((name.upper() for name in trial.arm_names), trial.arms, strict=True))
     if set(arms) != set(ARMS):
         raise InputError(f"{path}: the arms must be EG and EP, not {', '.join(trial.arm_names)}.")
+    if trial.has_gaps:
+        raise InputError(f"{path}: the paper's models need subjects who never return after a gap.")
     return [arms[name] for name in ARMS]
