@@ -7,6 +7,7 @@ import pandas as pd
 
 from nonignorable import UnstableResultWarning
 from tests.analysis.test_dropout import covers_the_effect
+from tests.analysis.test_effect import covers
 from tests.estimators.test_hot_deck import paired_differences
 from tests.reference import surveys
 from tests.reference.trials import CORRELATIONS
@@ -31,6 +32,14 @@ def survey_coverage():
             runs = pd.DataFrame(surveys.coverage(outcome, phi, k, by, copies) for k in range(1000))
             shares = "; ".join(f"{method} {share:.1%}" for method, share in runs.mean().items())
             yield f"{outcome}{' in a subgroup' if by else ''}, φ = {phi}: {shares}"
+
+
+def effect_coverage():
+    """coverage of the last visit's effect in 1000 trials with gaps and covariates"""
+    for assumption in ("mar", "j2r"):
+        for n in (50, 100):
+            jackknife, rubin = np.mean([covers(assumption, k, n) for k in range(1000)], axis=0)
+            yield f"{assumption}, {n} per arm: jackknife {jackknife:.1%}; rubin {rubin:.1%}"
 
 
 def dropout_coverage():

@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.timing import cost_of
 from examples.make_data import adults, survey, trial
-from nonignorable import UnstableResultWarning, sensitivity_of_mean
+from nonignorable import UnstableResultWarning, sensitivity_of_mean, treatment_effect
 from tests.reference.surveys import DESIGN
 
 
@@ -27,6 +27,13 @@ def real_data():
     mroz, nhanes = (pd.read_csv(folder / name) for name in ("mroz.csv", "nhanes_2011.csv"))
     mean = partial(sensitivity_of_mean, mroz, methods=["bayes"], draws=10_000)
     weighted = partial(sensitivity_of_mean, nhanes, mark_gaps=True, **DESIGN)
+    depression = pd.read_csv(folder / "antidepressant.csv")
+    copies = [depression.assign(patient=depression["patient"] + 10**6 * k) for k in range(10)]
+    layout = {"subject": "patient", "time": "week", "outcome": "change", "baseline": "baseline"}
+
+    def effect(data):
+        return treatment_effect(data, arm="arm", **layout).to_frame()
+
     terms = "age + female + race + educ + own + rooms"
     cases = {
         "Mroz, 10,000 Bayesian draws of a mean at three φ": partial(
@@ -35,6 +42,8 @@ def real_data():
         "the same of a proportion": partial(mean, "wage > 4 ~ educ + exper + age"),
         "NHANES, weighted, a mean by all methods": partial(weighted, f"poverty ~ {terms}"),
         "NHANES, weighted, a proportion": partial(weighted, f"poor ~ {terms}"),
+        "antidepressant trial, all assumptions and both variances": partial(effect, depression),
+        "ten times its subjects": partial(effect, pd.concat(copies)),
     }
     for name, call in cases.items():
         times = timeit.repeat(call, timer=time.process_time, number=1)
@@ -52,6 +61,7 @@ def sizes():
     warm_up = {
         "mean, 500 rows": (survey, 500, "mean", mean[:2]),
         "dropout, 180 subjects": (trial, 90, "dropout", dropout),
+        "effect, 180 subjects": (trial, 90, "effect", dropout),
     }
     list(timed(warm_up, rng))
     cases = warm_up | {
@@ -70,6 +80,7 @@ def sizes():
             ["--formula", "insured ~ age + schooling + sex", *design, "--by", "sex"],
         ),
         "dropout, 2,000 subjects": (trial, 1000, "dropout", dropout),
+        "effect, 20,000 subjects": (trial, 10_000, "effect", dropout),
     }
     yield from timed(cases, rng)
 
@@ -89,8 +100,9 @@ def wide_survey(rng, n):
     return pd.DataFrame(z).add_prefix("z").assign(y=y)
 
 
-def long_trial(rng, n, arms=2):
+def long_trial(rng, n, arms=2, gaps=0.0):
     y = rng.normal(size=(n, 20)) + rng.normal(size=(n, 1))
+    y[:, 1:][rng.random((n, 19)) < gaps] = np.nan
     y[np.arange(20) >= rng.geometric(0.02, (n, 1))] = np.nan
     return pd.DataFrame(y).add_prefix("v").assign(arm=[f"arm {i % arms}" for i in range(n)])
 
@@ -98,6 +110,7 @@ def long_trial(rng, n, arms=2):
 def limits():
     """the commands near their limits of size"""
     dropout = ["--visits", *(f"v{k}" for k in range(20)), "--arm", "arm", "--model"]
+    effect, with_gaps = [*dropout[:-1], "--reference", "arm 0"], partial(long_trial, gaps=0.05)
     cases = {
         "mean, 100,000 rows × 200 columns": (wide_survey, 100_000, "mean", ["--formula", "y ~ ."]),
         "dropout, 20,000 subjects × 20 visits": (long_trial, 20_000, "dropout", dropout[:-1]),
@@ -107,6 +120,9 @@ def limits():
             "dropout",
             [*dropout, "mixture"],
         ),
+        "dropout, 2,000 subjects × 20 visits, 5% gaps": (with_gaps, 2000, "dropout", dropout[:-1]),
+        "effect, 2,000 subjects × 20 visits, 5% gaps": (with_gaps, 2000, "effect", effect),
+        "effect, 20,000 subjects × 20 visits": (long_trial, 20_000, "effect", effect),
         "selection-mnar, 5,000 subjects × 20 visits": (
             long_trial,
             5000,

@@ -60,7 +60,25 @@ def trial(rng, n=90):
     return frame.assign(patient=frame.index + 1).iloc[:, [5, 4, 0, 1, 2, 3]]
 
 
+def depression(rng, n=110):
+    """Long data with missed visits and dropout at random. The true effect at week 8 is −3."""
+    weeks, arm = np.array([1, 2, 4, 8]), np.repeat(["placebo", "drug"], n)
+    sex, site = rng.choice(["F", "M"], 2 * n), rng.integers(1, 5, 2 * n)
+    baseline = rng.normal(24, 4, 2 * n).round()
+    noise = rng.normal(0, 3, (2 * n, 1)) + rng.normal(0, 2.6, (2 * n, 4)).cumsum(axis=1)
+    mean = 24 + 0.6 * (baseline - 24) + 0.5 * site - 1.0 * (sex == "M")
+    score = (mean[:, None] - np.outer(3 + 1.06 * (arm == "drug"), np.sqrt(weeks)) + noise).round()
+    before = np.column_stack([baseline, score[:, :-1]])
+    stays = (rng.random(score.shape) > expit(-2.6 + 0.1 * (before - 21))).cumprod(axis=1) == 1
+    seen = stays & ((rng.random(score.shape) > 0.02) | (weeks == 8))
+    who, when = np.indices(score.shape).reshape(2, -1)
+    columns = {"arm": arm, "sex": sex, "site": site, "baseline": baseline.astype(int)}
+    frame = pd.DataFrame({"patient": who + 1} | {k: v[who] for k, v in columns.items()})
+    scores = pd.array(np.where(seen, score, np.nan).ravel(), "Int64")
+    return frame.assign(week=weeks[when], score=scores)
+
+
 if __name__ == "__main__":
-    for simulate in (survey, adults, trial):
+    for simulate in (survey, adults, trial, depression):
         path = Path(__file__).with_name(f"{simulate.__name__}.csv")
         simulate(np.random.default_rng(1)).to_csv(path, index=False)

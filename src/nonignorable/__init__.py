@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from nonignorable.analysis.dropout.api import compare_dropout_models
     from nonignorable.analysis.dropout.result import DropoutResult
+    from nonignorable.analysis.effect.api import treatment_effect
+    from nonignorable.analysis.effect.result import EffectResult
     from nonignorable.analysis.mean.api import sensitivity_of_mean
     from nonignorable.analysis.mean.result import MeanResult
     from nonignorable.analysis.pooling import pool
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ConvergenceWarning",
     "DropoutResult",
+    "EffectResult",
     "InputError",
     "MeanResult",
     "UnstableResultWarning",
@@ -29,6 +32,7 @@ __all__ = [
     "refit_replicate",
     "sensitivity_of_mean",
     "simulate_sample",
+    "treatment_effect",
 ]
 
 # Imported on first use, so that the pipeline's many jobs do not each load pandas and formulaic.
@@ -39,6 +43,8 @@ _MODULES = {
     "compare_dropout_models": "analysis.dropout.api",
     **dict.fromkeys(["load_replicates", "refit_replicate"], "studies.replicates"),
     "paired_differences": "studies.ppma.paired",
+    "EffectResult": "analysis.effect.result",
+    "treatment_effect": "analysis.effect.api",
     "pool": "analysis.pooling",
     "simulate_sample": "pipeline.samples",
     "read_table": "files.formats",

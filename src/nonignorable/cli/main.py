@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from nonignorable.cli import diff, dropout, mean, pipeline, show
+from nonignorable.cli import diff, dropout, effect, mean, pipeline, show
 from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
 
 
@@ -24,8 +24,8 @@ def build_parser() -> Parser:
     )
     parser.add_argument("--version", action="version", version=version("nonignorable"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in {"mean": mean, "dropout": dropout, "show": show, "diff": diff}.items():
-        about = module.__doc__
+    for module in (mean, dropout, effect, show, diff):
+        name, about = module.__name__.rpartition(".")[2], module.__doc__
         module.add_options(commands.add_parser(name, help=about, description=about))
     for name, command in pipeline.COMMANDS.items():
         commands.add_parser(name, help=command.__doc__)

@@ -1,0 +1,1 @@
+"""The treatment effect at every visit, under assumptions about those who left."""

@@ -1,0 +1,114 @@
+"""The covariates of a trial's subjects."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nonignorable.analysis.columns import Columns
+from nonignorable.analysis.covariates import read_covariate
+from nonignorable.analysis.formulas import terms as syntax
+from nonignorable.analysis.formulas.matrix import evaluate
+from nonignorable.analysis.trial.layouts import Records
+from nonignorable.analysis.trial.reading import Layout
+from nonignorable.arrays import Floats, Integers
+from nonignorable.errors import InputError
+from nonignorable.names import fold, listed
+
+MOST_COLUMNS = 200
+_PLACE = re.compile(r"site|cent(er|re)|countr|region|strat|clinic|hospital|investigator")
+_FEW_VALUES = 8
+
+
+class SubjectCovariates(NamedTuple):
+    values: Floats
+    names: list[str]
+    #: As the user named them; a term may have many columns.
+    terms: list[str]
+    #: The variables that are categories.
+    factors: dict[str, pd.Categorical]
+
+    def of_rows(self, rows: Integers) -> "SubjectCovariates":
+        factors = {name: values[rows] for name, values in self.factors.items()}
+        return self._replace(values=self.values[rows], factors=factors)
+
+
+def read_covariates(
+    columns: Columns,
+    records: Records,
+    layout: Layout,
+    given: str | Sequence[str] | None,
+    baseline: tuple[str, Floats] | None,
+) -> SubjectCovariates:
+    """`given` is the right side of a formula, or the names of columns."""
+    found = SubjectCovariates(np.empty((len(records.y), 0)), [], [], {})
+    if given:
+        formula = given if isinstance(given, str) else " + ".join(map(_quoted, given))
+        found = _from_formula(columns, records, layout, formula, baseline and baseline[0])
+    if baseline is None:
+        return found
+    name, values = baseline
+    # The baseline may be listed among the covariates too.
+    others = [k for k, column in enumerate(found.names) if fold(column) != fold(name)]
+    return found._replace(
+        values=np.column_stack([values, found.values[:, others]]),
+        names=[name, *(found.names[k] for k in others)],
+        terms=[name, *(term for term in found.terms if fold(term) != fold(name))],
+    )
+
+
+def _quoted(name: str) -> str:
+    return name if re.fullmatch(r"\w+\(.*\)", name) else f"`{name}`"
+
+
+def _from_formula(
+    columns: Columns, records: Records, layout: Layout, formula: str, baseline: str | None
+) -> SubjectCovariates:
+    formula = syntax.normalised(formula.strip().removeprefix("~"), columns.frame)
+    roles = [layout.subject, layout.time, layout.outcome, layout.arm, *(layout.visits or ())]
+    reserved = {columns.find(name).name for name in roles if name is not None}
+    terms, variables = syntax.covariate_terms(formula, columns.frame, reserved), {}
+    for name in syntax.variables_of(terms):
+        if columns.find(name).name in reserved and fold(name) != fold(baseline):
+            raise InputError(
+                f"{name} is the subject, arm, visit or outcome, so it cannot be a covariate. Each "
+                "arm and covariate already has its own effect at every visit."
+            )
+        variables[name] = _variable(columns, records, name, formula)
+    table = pd.DataFrame(variables, pd.RangeIndex(len(records.y)))
+    subjects = pd.DataFrame({"": 0}, pd.Index(records.subjects, name="subject"))
+    values, names, _ = evaluate(terms, table, subjects, _check_size)
+    factors = {name: v for name, v in variables.items() if isinstance(v, pd.Categorical)}
+    return SubjectCovariates(values, names, [str(term) for term in terms][1:], factors)
+
+
+def _variable(columns: Columns, records: Records, name: str, formula: str) -> Any:
+    by_row = read_covariate(columns, name, syntax.is_declared_categorical(name, formula))
+    values = records.per_subject(by_row, name)
+    if (absent := values.isna().to_numpy()).any():
+        raise InputError(
+            f"The covariate {name} is missing for: {listed(records.subjects[absent])}."
+            f"{columns.read_as_missing(name, np.asarray(pd.isna(by_row)))} Fill it in, or leave it "
+            "out. Leaving out those subjects would change the population."
+        )
+    if isinstance(by_row, pd.Categorical):
+        return values.array
+    count = values.nunique()
+    if (
+        count > 2
+        and (values % 1 == 0).all()
+        and (count <= _FEW_VALUES or _PLACE.search(fold(name)))
+    ):
+        columns.notes.append(
+            f"{name} is taken as a number. If it names categories, write C({name})."
+        )
+    return values.to_numpy()
+
+
+def _check_size(_: int, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"The covariates make {columns:,} columns, past the limit of {MOST_COLUMNS}."
+        )

@@ -1,0 +1,119 @@
+"""The effect at the last visit, over pairs of shifts in an arm and in the reference arm."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from nonignorable.analysis import text
+from nonignorable.analysis.effect.fitting import COLUMNS, Fitted
+from nonignorable.analysis.effect.trial import Trial
+from nonignorable.arrays import Floats
+from nonignorable.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_VALUES = 101
+_STEPS = 3
+
+
+class TippingGrid:
+    """For each assumption, variance and contrast. Any third arm keeps the δ that it was given."""
+
+    def __init__(
+        self,
+        trial: Trial,
+        fitted: dict[tuple[str, str], Fitted],
+        deltas: Sequence[float] | None,
+        reference_deltas: Sequence[float] | None,
+    ) -> None:
+        self._trial, self._fitted = trial, fitted
+        self._cases = [(key, arm) for arm in range(1, len(trial.arm_names)) for key in fitted]
+        self.deltas = self._past_tipping() if deltas is None else _checked(deltas)
+        self.reference_deltas = (
+            self.deltas if reference_deltas is None else _checked(reference_deltas)
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self._trial.notes)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each assumption, variance, contrast and pair of δ."""
+        pairs = pd.MultiIndex.from_product(
+            [self.reference_deltas.tolist(), self.deltas.tolist()],
+            names=["reference_delta", "delta"],
+        )
+        blocks = {
+            (*key, self._trial.visit_names[-1], self._trial.contrast(arm)): pd.DataFrame(
+                self._over(key, arm, self.deltas, self.reference_deltas).reshape(len(pairs), -1),
+                pairs.swaplevel(),
+                COLUMNS,
+            )
+            for key, arm in self._cases
+        }
+        return pd.concat(
+            blocks, names=["assumption", "variance", "visit", "contrast"]
+        ).reset_index()
+
+    def plot(self) -> "Figure":
+        """Contours of the estimate, and where the interval excludes zero."""
+        from nonignorable.analysis.effect.plots import plot_grid
+
+        axes = [
+            np.linspace(d.min(), d.max(), 121)
+            if np.ptp(d)
+            else np.linspace(d[0] - 1, d[0] + 1, 121)
+            for d in (self.deltas, self.reference_deltas)
+        ]
+        panels = {(*key, arm): self._over(key, arm, *axes) for key, arm in self._cases}
+        return plot_grid(self._trial, next(iter(self._fitted.values())).settings, panels, *axes)
+
+    def _over(self, key: tuple[str, str], arm: int, own: Floats, reference: Floats) -> Floats:
+        """By the reference's δ, the arm's δ, and `COLUMNS`."""
+        fitted = self._fitted[key]
+        deltas = np.tile(fitted.settings.deltas, (len(reference), len(own), 1))
+        deltas[..., arm], deltas[..., 0] = own, reference[:, None]
+        return fitted.at(fitted.contrast(arm), -1, deltas)
+
+    def _past_tipping(self) -> Floats:
+        """Round numbers on both sides of 0."""
+        points = [abs(self._fitted[key].tipping_delta(arm, -1)[0]) for key, arm in self._cases]
+        scale = next(iter(self._fitted.values())).scale
+        least = min(np.nanmax([scale / 2, *points]), 5 * scale) * 1.2 / _STEPS
+        power = 10.0 ** math.floor(math.log10(least))
+        step = next(k * power for k in (1, 2, 2.5, 5, 10) if k * power >= least)
+        return step * np.arange(-_STEPS, _STEPS + 1)
+
+    def __repr__(self) -> str:
+        names, settings = self._trial.arm_names, next(iter(self._fitted.values())).settings
+        parts = [
+            f"Effect at {self._trial.visit_names[-1]} (p-value), by δ"
+            f"{' per missed visit' if settings.cumulative else ''}; * where the "
+            f"{100 * settings.level:g}% interval excludes zero"
+        ]
+        for key, arm in self._cases:
+            values = self._over(key, arm, self.deltas, self.reference_deltas)
+            rounded = text.formatter_for(10 * values[..., 1].ravel())
+            rows = [
+                [f"{delta:zg}"]
+                + [
+                    f"{rounded(estimate)} ({text.p_value(p, 3)}){'*' if lower * upper > 0 else ' '}"
+                    for estimate, _, lower, upper, p, _ in row
+                ]
+                for delta, row in zip(self.reference_deltas, values, strict=True)
+            ]
+            table = text.aligned(["", *(f"{delta:zg} " for delta in self.deltas)], rows, labels=0)
+            title = f"{', '.join(key)}: δ in {names[arm]} across, and in {names[0]} down"
+            parts.append(f"{title}\n{table}")
+        return text.with_notes(parts, self.notes)
+
+
+def _checked(deltas: Sequence[float]) -> Floats:
+    values = np.unique(np.asarray(deltas, dtype=float))
+    if not 0 < len(values) <= _MOST_VALUES or not np.isfinite(values).all():
+        raise InputError(f"A grid takes 1 to {_MOST_VALUES} finite values of δ.")
+    return values

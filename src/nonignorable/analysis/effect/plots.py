@@ -1,0 +1,155 @@
+"""Figures of the treatment effect."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nonignorable.analysis.effect.fitting import Settings
+from nonignorable.analysis.effect.printing import NAMES, shifts
+from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.text import p_value
+from nonignorable.analysis.trial.visit_order import time_axis
+from nonignorable.arrays import Floats
+from nonignorable.plotting import ARM_COLOURS, BLUE, GREY, label, legend_below, literal
+
+_LINES = {"mar": "-", "j2r": "--", "cr": ":", "cir": "-."}
+_MARKERS = "osD^v<>ph*XP"
+_VARIANCE_NAMES = {"jackknife": "jackknife", "rubin": "Rubin's rules"}
+
+
+def plot_effect(
+    trial: Trial, means: pd.DataFrame, effects: pd.DataFrame, settings: Settings
+) -> Figure:
+    final = effects[effects["visit"] == trial.visit_names[-1]]
+    figure = Figure(figsize=(11.5, max(5, 1.6 + 0.2 * len(final))), layout="constrained")
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1.15, 1])[0]
+    by_visit, side_by_side = left.subplots(), right.subplots()
+    _means(by_visit, trial, means, settings.level)
+    _effects(side_by_side, trial, final, settings.level)
+    legend_below(left, [by_visit], 3)
+    legend_below(right, [side_by_side], 2)
+    if settings.deltas.any():
+        figure.suptitle(literal(f"With {shifts(trial, settings)}"), fontsize=11)
+    return figure
+
+
+def plot_grid(
+    trial: Trial,
+    settings: Settings,
+    panels: dict[tuple[str, str, int], Floats],
+    deltas: Floats,
+    reference_deltas: Floats,
+) -> Figure:
+    """A column for each assumption, and a row for each contrast and variance."""
+    columns = list(dict.fromkeys(assumption for assumption, *_ in panels))
+    rows = list(dict.fromkeys((variance, arm) for _, variance, arm in panels))
+    size = (max(3.1 * len(columns) + 0.5, 6.5), 3.1 * len(rows) + 1)
+    figure = Figure(figsize=size, layout="constrained")
+    grid = figure.subplots(len(rows), len(columns), sharex=True, sharey=True, squeeze=False)
+    for (assumption, variance, arm), values in panels.items():
+        axes = grid[rows.index((variance, arm)), columns.index(assumption)]
+        estimate, _, lower, upper, *_ = np.moveaxis(values, -1, 0)
+        clearance = np.maximum(lower, -upper)
+        if clearance.max() > 0:
+            axes.contourf(deltas, reference_deltas, clearance, [0, np.inf], colors=BLUE, alpha=0.2)
+        if clearance.max() > 0 > clearance.min():
+            axes.contour(deltas, reference_deltas, clearance, [0], colors=BLUE, linewidths=2)
+        lines = axes.contour(
+            deltas, reference_deltas, estimate, 5, colors=GREY, linewidths=0.6, linestyles="-"
+        )
+        axes.clabel(lines, fontsize=8)
+        axes.plot(0, 0, "k+", markersize=10, label="no shift", scalex=False, scaley=False)
+        axes.fill(
+            [],
+            [],
+            color=BLUE,
+            alpha=0.2,
+            label=f"the {100 * settings.level:g}% interval excludes zero",
+        )
+        axes.plot([], [], color=GREY, linewidth=0.6, label="the estimate")
+        title = f"{NAMES[assumption].capitalize()}, {_VARIANCE_NAMES[variance]}"
+        label(axes, title, f"δ in {trial.arm_names[arm]}")
+    for axes in grid[:, 0]:
+        axes.set_ylabel(literal(f"δ in {trial.arm_names[0]}"))
+    per_visit = ", with δ for each visit missed" if settings.cumulative else ""
+    figure.suptitle(literal(f"Effect at {trial.visit_names[-1]}{per_visit}"))
+    legend_below(figure, grid.ravel(), 3)
+    return figure
+
+
+def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
+    """Only the first assumption has intervals, so that the lines can be told apart."""
+    start = (
+        []
+        if trial.baseline_name is None
+        else [0 if trial.is_change else trial.covariates.values[:, 0].mean()]
+    )
+    times = np.array(time_axis(trial.visit_names, bool(start)))
+    first, variance = means["assumption"].iloc[0], means["variance"].iloc[0]
+    means = means[means["variance"] == variance]
+    for arm, name in enumerate(trial.arm_names):
+        colour, own = ARM_COLOURS[arm], means[means["arm"] == name]
+        offset = 0.012 * np.ptp(times) * (arm - (len(trial.arm_names) - 1) / 2)
+        places = times + offset * (np.arange(len(times)) >= len(start))
+        for assumption, path in own.groupby("assumption", sort=False):
+            values, line = [*start, *path["estimate"]], _LINES[str(assumption)]
+            if assumption == first:
+                axes.vlines(places[len(start) :], path["lower"], path["upper"], colour, linewidth=1)
+                axes.plot(
+                    places,
+                    values,
+                    color=colour,
+                    linestyle=line,
+                    marker=_MARKERS[arm],
+                    label=literal(f" {name}"),
+                )
+            elif arm:
+                axes.plot(places, values, color=colour, linestyle=line, linewidth=1)
+    for assumption in means["assumption"].unique():
+        axes.plot(
+            [],
+            [],
+            color="black",
+            linestyle=_LINES[assumption],
+            linewidth=1,
+            label=NAMES[assumption],
+        )
+    names = ["baseline"] * len(start) + trial.visit_names
+    crowded = len(times) > 1 and np.diff(times).min() * 55 < np.ptp(times) * max(map(len, names))
+    axes.set_xticks(
+        times, map(literal, names), rotation=(45 if len(names) < 10 else 90) if crowded else 0
+    )
+    title = (
+        f"Adjusted means, with {100 * level:g}% intervals ({first}, {_VARIANCE_NAMES[variance]})"
+    )
+    label(axes, title, y=f"Mean {trial.measure}")
+
+
+def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, level: float) -> None:
+    variances, contrasts = list(final["variance"].unique()), list(final["contrast"].unique())
+    places = [(c, a) for c in contrasts for a in final["assumption"].unique()]
+    for row in final.to_dict("records"):
+        k, colour = (
+            variances.index(row["variance"]),
+            ARM_COLOURS[1 + contrasts.index(row["contrast"])],
+        )
+        place = places.index((row["contrast"], row["assumption"])) + 0.3 * (
+            k - (len(variances) - 1) / 2
+        )
+        axes.hlines(place, row["lower"], row["upper"], colour)
+        axes.plot(
+            row["estimate"], place, "o", color=colour, markerfacecolor="white" if k else colour
+        )
+        p = f"p = {p_value(row['p_value'], 3)}".replace("= <", "< ")
+        axes.text(1.02, place, p, transform=axes.get_yaxis_transform(), va="center", fontsize=8)
+    for k, variance in enumerate(variances):
+        axes.plot(
+            [], [], "ko-", markerfacecolor="white" if k else "k", label=_VARIANCE_NAMES[variance]
+        )
+    axes.axvline(0, color="black", linewidth=0.8)
+    names = [NAMES[a] if len(contrasts) == 1 else f"{c}: {NAMES[a]}" for c, a in places]
+    axes.set_yticks(range(len(places)), map(literal, names))
+    axes.set_ylim(len(places) - 0.5, -0.5)
+    difference = contrasts[0] if len(contrasts) == 1 else f"Difference from {trial.arm_names[0]}"
+    label(axes, f"Effect at {trial.visit_names[-1]}, with {100 * level:g}% intervals", difference)
