@@ -12,6 +12,8 @@ import pandas as pd
 import yaml
 
 from nonignorable.comparison.compare import read_numbers
+from nonignorable.estimators.ppma.imputation import completed_means
+from nonignorable.estimators.rubin import pooled
 from nonignorable.pipeline.config import checked_config, load_scenarios, load_truths
 from nonignorable.pipeline.outputs import read_notes
 from nonignorable.store.assemble import assemble
@@ -46,6 +48,12 @@ REPLICATES = 400
 
 def assert_nominal(coverage):
     assert np.all((np.asarray(coverage) >= 0.915) & (np.asarray(coverage) <= 0.985)), coverage
+
+
+def pool_mean(y, imputed):
+    """The estimate, its standard error, and the fraction of missing information."""
+    estimate, se, _, fmi = pooled(*completed_means(y, imputed, np.ones(len(y))), np.inf)
+    return estimate, se, fmi
 
 
 def published(study):

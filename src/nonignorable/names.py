@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nonignorable.errors import InputError
@@ -63,3 +63,16 @@ def refuse_taken(where: str, own: Iterable[str], built_in: Iterable[str]) -> Non
         if name.lower() in taken:
             raise InputError(f"{where}.{name}: that name is taken. Choose another.")
         taken.add(name.lower())
+
+
+def picked(
+    where: str, kind: str, spellings: Mapping[str, Iterable[str]], names: Iterable[str] | None
+) -> list[str]:
+    """The keys of `spellings` that are named, in any letter case, or all; in their own order."""
+    if names is None:
+        return list(spellings)
+    wanted = {name.strip().lower(): name for name in names}
+    known = {key: set(map(str.lower, own)) for key, own in spellings.items()}
+    for name in wanted.keys() - set().union(*known.values()):
+        raise InputError(f"{where}: unknown {kind} {wanted[name]!r}. Allowed: {', '.join(known)}.")
+    return [key for key, own in known.items() if own & wanted.keys()]

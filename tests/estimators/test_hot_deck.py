@@ -3,7 +3,6 @@ import pytest
 from scipy import stats
 
 from nonignorable.estimators.ppma.hot_deck import hot_deck
-from nonignorable.estimators.ppma.imputation import pool_mean
 from nonignorable.estimators.ppma.spline import (
     Chain,
     Smoother,
@@ -15,7 +14,7 @@ from nonignorable.estimators.ppma.variates import state_from
 from nonignorable.streams import stream
 from nonignorable.studies.ppma.block import draw_samples
 from tests.reference import plain_ppma
-from tests.support import DEFAULTS, DESIGNS
+from tests.support import DEFAULTS, DESIGNS, pool_mean
 
 
 def literal_hot_deck(x, line, spline, rng):

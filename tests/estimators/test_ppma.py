@@ -8,13 +8,14 @@ from nonignorable.estimators.interval import posterior_interval
 from nonignorable.estimators.ppma.assumption import phi_of
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
-from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, posterior_lines
+from nonignorable.estimators.ppma.imputation import impute_by_spline, posterior_lines
 from nonignorable.estimators.ppma.ml import ml_mean, unexplained_variance
 from nonignorable.estimators.ppma.moments import SampleMoments
 from nonignorable.estimators.ppma.selection import impute_by_selection
 from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_splines, spline_mean
 from nonignorable.estimators.ppma.variates import state_from
 from tests.reference import plain_ppma
+from tests.support import pool_mean
 
 LAMBDAS = [0, 1, np.inf]
 

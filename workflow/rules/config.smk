@@ -50,7 +50,7 @@ try:
     own_truths = checked(PPL["own_truths"], schema_at("truths", file="truths"), "ppl.own_truths")
     ALL_TRUTHS = truths.catalogue(PPL_SCIENCE["truths"], own_truths)
     TRUTHS = truths.choose(ALL_TRUTHS, PPL["truths"])
-    CATALOGUE = designs_of(SETTINGS)
+    CATALOGUE = designs_of(SETTINGS, SCENARIOS)
     DESIGNS = scenarios.choose(CATALOGUE, PPMA["designs"])
     scenarios.check_methods(PPMA["methods"])
     RECORDS = PPL["growth_hormone"]["records"]

@@ -1,13 +1,11 @@
-import pandas as pd
-
-from nonignorable.pipeline.jobs import input_shards, job
-from nonignorable.pipeline.outputs import write_table
+from nonignorable.pipeline.jobs import job
+from nonignorable.pipeline.outputs import table_rows, write_table
 from nonignorable.studies.ppma.paired import paired_differences, paired_table
-from nonignorable.studies.ppma.performance import each_once
+from nonignorable.studies.ppma.study import PPMA
 from nonignorable.typeset import run_text
 
 with job(snakemake):
-    rows = pd.concat(each_once(input_shards(snakemake)), ignore_index=True)
+    rows = table_rows(PPMA, snakemake)
     differences = paired_differences(rows, snakemake.params.reference)
     run = run_text(rows["seed"].iloc[0], rows["replicate"].nunique())
     table = paired_table(snakemake.params.title, differences).adding(run)

@@ -33,8 +33,8 @@ with job(snakemake):
         after={"ppl": tables_in(files.after)},
         glossary=load_yaml(Path(files.glossary)),
         choices=load_yaml(Path(files.choices)),
-        shards={path: read_header(Path(path)) for path in files.shards},
-        settings_file=files.settings,
+        shards=[read_header(Path(path)) for path in files.shards],
+        results_dir=Path(files.settings).parent,
         config=snakemake.config,
         defaults=params.defaults,
     )

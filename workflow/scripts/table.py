@@ -1,14 +1,12 @@
-import pandas as pd
-
-from nonignorable.pipeline.jobs import input_shards, job
-from nonignorable.pipeline.outputs import write_csv, write_latex, write_table
+from nonignorable.pipeline.jobs import job
+from nonignorable.pipeline.outputs import table_rows, write_csv, write_latex, write_table
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import TableTitle
 from nonignorable.typeset import ERRORS_TEXT, run_text
 
 with job(snakemake):
     study, name = STUDIES[snakemake.params.study], snakemake.wildcards.table
-    rows = pd.concat(study.each_once(input_shards(snakemake)), ignore_index=True)
+    rows = table_rows(study, snakemake)
     seed, replications = rows["seed"].iloc[0], rows["replicate"].nunique()
     measures = study.measure(name, rows).assign(seed=seed)
     write_csv(snakemake.output.measures, measures)

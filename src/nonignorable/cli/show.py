@@ -8,8 +8,6 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
 from nonignorable.atomic import write_text
 from nonignorable.cli.pipeline import snakemake_command
 from nonignorable.cli.shared import add_format, print_frame
@@ -38,6 +36,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    import yaml
+
     from nonignorable.comparison.summary import side_by_side
     from nonignorable.pipeline.config import narrowed, settings_of
     from nonignorable.studies.measures import replications_needed
@@ -88,6 +88,7 @@ def _refuse_others_shards(results: Path, seed: int) -> None:
 
 def _computed(options: argparse.Namespace, settings: dict[str, Any]) -> "pd.DataFrame":
     import pandas as pd
+    import yaml
 
     with tempfile.TemporaryDirectory() as folder:
         target, config = Path(folder, "shown", f"{options.table}.parquet"), Path(folder, "c.yaml")

@@ -34,8 +34,8 @@ def compare(
     """Published numbers in their printed order, and then those that print lacks."""
     keys = list(study.keys)
     names = {"value": "published", "sd": "published_sd", "replications": "published_replications"}
-    if "replications" not in published:
-        published = published.assign(replications=study.paper_replications)
+    given = published.reindex(columns=["replications"])
+    published = published.assign(replications=given.fillna(study.paper_replications))
     theirs = published.rename(columns=names).set_index(keys)
 
     def beside_print(ours: pd.DataFrame) -> pd.DataFrame:

@@ -41,9 +41,8 @@ def _numbers_of(frame: pd.DataFrame, study: Study, ours: pd.DataFrame) -> pd.Dat
     )
     numbers["value"] = as_numbers(find_column(frame, "value"))
     refuse(numbers["value"].isna(), "A value is missing")
-    for name, default in zip(_OPTIONAL, (np.nan, study.paper_replications), strict=True):
-        given = as_numbers(find_column(frame, name)) if name in map(fold, frame) else np.nan
-        numbers[name] = pd.Series(given, numbers.index).fillna(default)
+    for name in _OPTIONAL:
+        numbers[name] = as_numbers(find_column(frame, name)) if name in map(fold, frame) else np.nan
     refuse((numbers["sd"] < 0) | (numbers["replications"] < 1), "An sd or a count is too small")
     return numbers
 

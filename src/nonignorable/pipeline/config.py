@@ -84,8 +84,7 @@ def science_file(name: str) -> Path:
     return own.resolve() if own.exists() else CONFIG / name
 
 
-def designs_of(settings: Config) -> dict[str, Entry]:
-    paper = load_scenarios(science_file("ppma-scenarios.yaml"))
+def designs_of(settings: Config, paper: Config) -> dict[str, Entry]:
     return catalogue(paper, settings["ppma"]["scenarios"], settings["generators"] == "printed")
 
 

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from nonignorable.atomic import atomic_path, write_text
 from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
 from nonignorable.pipeline.config import load_yaml
+from nonignorable.pipeline.jobs import input_shards
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study
 from nonignorable.typeset import Table, to_json, to_latex, to_markdown
@@ -44,6 +45,11 @@ def write_parquet(path: str, frames: Iterable[pd.DataFrame]) -> None:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
+
+
+def table_rows(study: Study, snakemake: Any) -> pd.DataFrame:
+    """Those of the job's shards, each once."""
+    return pd.concat(study.each_once(input_shards(snakemake)), ignore_index=True)
 
 
 def read_comparisons(files: Any) -> list[Comparison]:

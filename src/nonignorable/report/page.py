@@ -43,9 +43,8 @@ class Contents(NamedTuple):
     #: By study, its `paper` and its `terms`.
     glossary: Mapping[str, Mapping[str, Any]]
     choices: Sequence[Mapping[str, str]]
-    #: By path.
-    shards: Mapping[str, Header]
-    settings_file: str
+    shards: Sequence[Header]
+    results_dir: Path
     config: dict[str, Any]
     defaults: dict[str, Any]
 
@@ -96,7 +95,7 @@ def render(contents: Contents) -> str:
         errata=contents.errata,
         audit=contents.audit,
         choices=Table("", ["Study", "Choice", "Standing"], choices, labels=3),
-        provenance=provenance(list(contents.shards.values()), contents.config["seed"]),
+        provenance=provenance(contents.shards, contents.config["seed"]),
         configuration=yaml.safe_dump(
             contents.config, sort_keys=False, default_flow_style=None, allow_unicode=True
         ),
@@ -110,4 +109,4 @@ def _rerun_command(contents: Contents, record: Record) -> str:
     for key, option in {"n": "--n", "lambda_a": "--lambda", "model": "--model"}.items():
         if record.get(key):
             words += [option, record[key]]
-    return shlex.join([*words, "--rerun", "--results", str(Path(contents.settings_file).parent)])
+    return shlex.join([*words, "--rerun", "--results", str(contents.results_dir)])

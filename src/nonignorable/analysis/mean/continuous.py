@@ -18,7 +18,7 @@ from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, symmetric_intervals, t_interval, t_quantile
 from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
-from nonignorable.estimators.ppma.imputation import impute_by_spline, shrunken_line
+from nonignorable.estimators.ppma.imputation import completed_means, impute_by_spline, shrunken_line
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.ppma.spline import LANES, Chain, Smoother, fit_splines, spline_mean
 from nonignorable.estimators.ppma.variates import state_from
@@ -46,12 +46,9 @@ class ContinuousModel(ProxyModel):
         return self._fitted(self._posterior_interval(phi), fmi)
 
     def spline(self, phi: float) -> Fitted:
-        r, size = self.r, self.weights.sum()
-        imputed = np.array(list(self._impute_by_spline(phi, self.settings.imputations)))
-        # The respondents' standardised outcomes have mean 0 and variance 1.
-        means = imputed @ self.weights[r:] / size
-        squares = (self.weights[:r].sum() + imputed**2 @ self.weights[r:]) / size
-        estimate, se, df, fmi = pooled(means, (squares - means**2) / (size - 1), size - 1)
+        imputed = self._impute_by_spline(phi, self.settings.imputations)
+        parts = np.hstack([completed_means(self.y, own[:, None], self.weights) for own in imputed])
+        estimate, se, df, fmi = pooled(parts[0], parts[1], self.weights.sum() - 1)
         quantile = self._widening * t_quantile(float(df), self.settings.level)
         interval = symmetric_intervals(estimate, se * self._design_factor(phi), quantile)
         return self._fitted(Estimate(*interval.tolist()), float(fmi))

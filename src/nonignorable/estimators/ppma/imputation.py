@@ -1,7 +1,6 @@
-"""Multiple imputation by the spline proxy pattern-mixture model, and Rubin's rules."""
+"""Multiple imputation by the spline proxy pattern-mixture model."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,14 +24,6 @@ _REDRAWS = 21
 #: Lines (a, b), each of which makes a donor (x − a) / b of every nonrespondent's x. They come from
 #: the respondents' Y* and X, the nonrespondents' X, and the spline.
 DonorLines = Callable[[Floats, Floats, Floats, SplineDraws, Integers], tuple[Floats, Floats]]
-
-
-class Pooled(NamedTuple):
-    """A mean pooled over imputations."""
-
-    estimate: float
-    se: float
-    missing_information: float
 
 
 def impute_by_spline(
@@ -74,11 +65,6 @@ def _evened(key: Floats, frequencies: Floats, *columns: Floats) -> Iterator[Floa
     for column in columns:
         totals = np.append(0, (frequencies * column)[order].cumsum())
         yield np.diff(np.interp(cuts, edges, totals)) / cuts[1]
-
-
-def pool_mean(y: Floats, imputed: Floats) -> Pooled:
-    """Rubin's rules for the mean of `y`, with its NaNs filled by each column of `imputed`."""
-    return Pooled(*_pool(y, imputed))
 
 
 def shrunken_line(
@@ -138,19 +124,24 @@ def _outcomes(y_star: Floats, x: Floats, on_x: float, on_y: float) -> Floats:
 
 
 @kernel
-def _pool(y: Floats, imputed: Floats) -> tuple[float, float, float]:
-    n, (m, count) = len(y), imputed.shape
-    centre = ss_seen = ss_imputed = 0.0
-    for value in y:
-        centre += 0.0 if np.isnan(value) else value / (n - m)
-    for value in y:
-        ss_seen += 0.0 if np.isnan(value) else (value - centre) ** 2
-    sums = np.zeros(count)
-    for j in range(m):
-        for draw in range(count):
-            sums[draw] += imputed[j, draw] - centre
-            ss_imputed += (imputed[j, draw] - centre) ** 2
-    shift, _, _, ss_sums, _ = _least_squares(sums, sums)
-    within = (ss_seen + ss_imputed / count - (ss_sums / count + shift**2) / n) / (n - 1) / n
-    between = (1 + 1 / count) * ss_sums / (count - 1) / n**2
-    return centre + shift / n, np.sqrt(within + between), between / (within + between)
+def completed_means(y: Floats, imputed: Floats, frequencies: Floats) -> Floats:
+    """With the NaNs of `y` filled by each column of `imputed`: the mean, and its variance."""
+    size = seen = centre = 0.0
+    for i in range(len(y)):
+        size += frequencies[i]
+        if not np.isnan(y[i]):
+            seen, centre = seen + frequencies[i], centre + frequencies[i] * y[i]
+    centre, result, ss_seen, j = centre / seen, np.zeros((2, imputed.shape[1])), 0.0, 0
+    sums, squares = result[0], result[1]
+    for i in range(len(y)):
+        if not np.isnan(y[i]):
+            ss_seen += frequencies[i] * (y[i] - centre) ** 2
+            continue
+        frequency, values, j = frequencies[i], imputed[j], j + 1
+        for draw in range(len(sums)):
+            sums[draw] += frequency * (values[draw] - centre)
+            squares[draw] += frequency * (values[draw] - centre) ** 2
+    for draw in range(len(sums)):
+        squares[draw] = (ss_seen + squares[draw] - sums[draw] ** 2 / size) / (size * (size - 1))
+        sums[draw] = centre + sums[draw] / size
+    return result

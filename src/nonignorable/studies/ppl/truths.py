@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nonignorable.errors import InputError
-from nonignorable.names import refuse_taken
+from nonignorable.names import picked, refuse_taken
 
 Arm = dict[str, Any]
 Truths = dict[str, list[Arm]]
@@ -23,13 +23,7 @@ def catalogue(paper: Truths, own: Truths) -> Truths:
 
 
 def choose(truths: Truths, names: list[str] | None) -> list[str]:
-    """Those named, in any letter case, or all; in the catalogue's order."""
-    wanted = {name.strip().lower(): name for name in (truths if names is None else names)}
-    for name in wanted.keys() - map(str.lower, truths):
-        raise InputError(
-            f"ppl.truths: unknown truth {wanted[name]!r}. Allowed: {', '.join(truths)}."
-        )
-    return [name for name in truths if name.lower() in wanted]
+    return picked("ppl.truths", "truth", {name: [name] for name in truths}, names)
 
 
 def visits_of(arm: Arm) -> int:

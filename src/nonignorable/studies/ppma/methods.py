@@ -14,11 +14,16 @@ from nonignorable.estimators.interval import posterior_intervals, symmetric_inte
 from nonignorable.estimators.ppma.assumption import phi_of
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
-from nonignorable.estimators.ppma.imputation import impute_by_spline, pool_mean, posterior_lines
+from nonignorable.estimators.ppma.imputation import (
+    completed_means,
+    impute_by_spline,
+    posterior_lines,
+)
 from nonignorable.estimators.ppma.ml import adjusted_mean, adjustment_slope
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.ppma.selection import impute_by_regression, impute_by_selection
 from nonignorable.estimators.ppma.spline import Chain, Smoother
+from nonignorable.estimators.rubin import pooled
 from nonignorable.studies.ppma.block import Block
 from nonignorable.studies.ppma.design import Effort
 
@@ -79,7 +84,9 @@ def s_ppma(data: Block, states: Integers, lam: float, effort: Effort) -> Floats:
 
 
 def _pooled(data: Block, imputed: Iterable[Floats], effort: Effort) -> Floats:
-    estimate, se, _ = np.transpose([pool_mean(*pair) for pair in zip(data.y, imputed, strict=True)])
+    ones = np.ones(data.y.shape[1])
+    parts = np.array([completed_means(*pair, ones) for pair in zip(data.y, imputed, strict=True)])
+    estimate, se, *_ = pooled(parts[:, 0].T, parts[:, 1].T, len(ones) - 1)
     return symmetric_intervals(estimate, se, effort.t_quantile)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.estimators.interval import t_quantile
-from nonignorable.names import refuse_taken
+from nonignorable.names import picked, refuse_taken
 from nonignorable.studies.ppma.design import (
     METHODS,
     Design,
@@ -76,15 +76,8 @@ def catalogue(paper: Config, own: Config, printed: bool = False) -> dict[str, En
 
 def choose(entries: dict[str, Entry], names: list[str] | None) -> list[Entry]:
     """Those named or all, in the catalogue's order. A scenario's name stands for its designs."""
-    if names is None:
-        return list(entries.values())
-    wanted = {name.strip().lower(): name for name in names}
-    known = {name: {name.lower(), e.design.scenario.lower()} for name, e in entries.items()}
-    for name in wanted.keys() - set().union(*known.values()):
-        raise InputError(
-            f"ppma.designs: unknown design {wanted[name]!r}. Allowed: {', '.join(entries)}."
-        )
-    return [entry for name, entry in entries.items() if known[name] & wanted.keys()]
+    spellings = {name: [name, entry.design.scenario] for name, entry in entries.items()}
+    return [entries[name] for name in picked("ppma.designs", "design", spellings, names)]
 
 
 def check_methods(own: Config) -> None:
