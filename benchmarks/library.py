@@ -121,6 +121,7 @@ def limits():
             [*dropout, "mixture"],
         ),
         "dropout, 2,000 subjects × 20 visits, 5% gaps": (with_gaps, 2000, "dropout", dropout[:-1]),
+        "the same with 20,000 subjects": (with_gaps, 20_000, "dropout", dropout[:-1]),
         "effect, 2,000 subjects × 20 visits, 5% gaps": (with_gaps, 2000, "effect", effect),
         "effect, 20,000 subjects × 20 visits": (long_trial, 20_000, "effect", effect),
         "selection-mnar, 5,000 subjects × 20 visits": (

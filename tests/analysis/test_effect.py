@@ -148,6 +148,23 @@ def test_long_shuffled_and_rescaled_data_give_the_same_effects():
     pd.testing.assert_frame_equal(moved[columns] / 1000, base[columns], atol=1e-6)
 
 
+@pytest.mark.parametrize("baseline", [None, "week0", "BASE"])
+def test_a_screening_visit_is_set_aside_and_never_adjusted_for(baseline):
+    data = WIDE.assign(screening=WIDE["age"] ** 2, BASE=WIDE["week0"] + 1e-3 * (WIDE.index == 0))
+    result = effect(data, visits=["screening", *VISITS], baseline=baseline, variances="jackknife")
+    expected = effect(variances="jackknife").effects["estimate"].tolist()
+    assert result.effects["estimate"].tolist() == pytest.approx(expected, abs=1e-3)
+    assert "set aside: screening" in str(result)
+
+
+@pytest.mark.parametrize(
+    "names", [["1-4", "5-8", "9-12"], [f"change from baseline {k}" for k in "123"]]
+)
+def test_a_visit_after_treatment_is_not_taken_for_the_baseline(names):
+    data = WIDE.rename(columns=dict(zip(VISITS[1:], names, strict=True)))
+    assert effect(data, visits=names, baseline=None).visits == names
+
+
 def test_the_interval_reaches_zero_at_the_tipping_point_and_the_grid_agrees():
     options = {"assumptions": "cir", "delta": {"placebo": -0.3}}
     result = effect(**options)
@@ -186,6 +203,14 @@ LEFT = WIDE["week12"].isna()
         (WIDE[::4], {}, "Too few subjects: .* regression needs"),
         (WIDE[:34], {}, "Too few subjects: arm high"),
         (WIDE.assign(week8=WIDE["week4"]), {}, "week8 is constant, or an exact"),
+        (
+            WIDE.assign(
+                week4=WIDE["week4"].mask(WIDE.index % 2 == 0),
+                week8=WIDE["week8"].mask(WIDE.index % 2 == 1),
+            ),
+            {},
+            "week8 and at every visit before it.*such as week4",
+        ),
         (WIDE, {"covariates": "age * arm"}, "arm is the subject, arm"),
         (WIDE, {"arm": None}, "two arms"),
         (WIDE.replace("placebo", "low"), {}, "Give --reference"),

@@ -68,7 +68,9 @@ class Columns:
         """A column that is not an outcome."""
         column = self.find(name)
         values = self._read(column, ())
-        self.refuse_codes(values, str(column.name), "empty those cells")
+        self.refuse_codes(
+            values, str(column.name), f"empty those cells; for categories, write C({column.name})"
+        )
         return values
 
     def labels(self, name: Hashable) -> pd.Series:

@@ -7,7 +7,7 @@ import numpy as np
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 
-_LEAST_TOGETHER = 3
+_MANY = 4
 
 
 def refuse_binary(values: Floats, name: str) -> None:
@@ -32,13 +32,18 @@ def first_dependent(covariance: Floats, tolerance: float = 1e-10) -> int | None:
     return None
 
 
-def check_pairs(y: Floats, visits: Sequence[str], where: str = "") -> None:
-    """With gaps, two visits may each have subjects and yet too few in common for a covariance."""
-    seen = (~np.isnan(y)).astype(float)
-    together = seen.T @ seen
-    first, second = np.unravel_index(together.argmin(), together.shape)
-    if together.min() < _LEAST_TOGETHER:
-        raise InputError(
-            f"Too few subjects{where} were seen at both {visits[first]} and {visits[second]}: "
-            f"{together.min():.0f}, where their covariance needs {_LEAST_TOGETHER}. Leave one out."
-        )
+def check_overlap(y: Floats, visits: Sequence[str], needed: Sequence[int], where: str = "") -> None:
+    """With gaps, a visit's regression on the earlier ones could fit the few whole records exactly.
+
+    That does no harm only where each pair of visits has many subjects.
+    """
+    seen = ~np.isnan(y)
+    whole, pairs = np.logical_and.accumulate(seen, axis=1).sum(axis=0), seen.T @ (1.0 * seen)
+    for j, (name, count) in enumerate(zip(visits, needed, strict=True)):
+        if whole[j] < count and pairs[j, : j + 1].min() < _MANY * count:
+            worst = visits[int(pairs[j, : max(j, 1)].argmin())]
+            raise InputError(
+                f"Too few subjects{where} were seen at {name} and at every visit before it: "
+                f"{whole[j]}, where the model needs {count}. Leave out a visit that many missed, "
+                f"such as {worst if pairs[j, j] >= count else name}, with --visits or --where."
+            )

@@ -136,6 +136,8 @@ def compare_dropout_models(
     if obstacle := checks.mnar_obstacle(trial):
         if models is not None and UNRANKED in chosen("models", models, list(MODELS)):
             raise InputError(f"{obstacle} Choose other models.")
+        if tuple(unseen_prior) != (0, 1):
+            raise InputError(f"{obstacle} The unseen outcome's prior applies to no other model.")
         applicable.remove(UNRANKED)
         if models is None:
             trial.notes.append(f"{obstacle} It was left out.")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nonignorable.analysis.degeneracy import check_pairs, first_dependent, refuse_binary
+from nonignorable.analysis.degeneracy import check_overlap, first_dependent, refuse_binary
 from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import pattern_counts
@@ -25,7 +25,7 @@ def check_trial(trial: Trial) -> None:
     values = np.concatenate(trial.arms).ravel()
     refuse_binary(values[~np.isnan(values)], "The outcome")
     for name, y in zip(trial.arm_names, trial.arms, strict=True):
-        check_pairs(y, trial.visit_names, f" in arm {name}")
+        check_overlap(y, trial.visit_names, range(4, 4 + y.shape[1]), f" in arm {name}")
         whole = y[~np.isnan(y).any(axis=1)]
         constant = np.flatnonzero(np.nanmax(y, axis=0) == np.nanmin(y, axis=0))
         visit = int(constant[0]) if len(constant) else None

@@ -8,7 +8,7 @@ from nonignorable.analysis.columns import Columns
 from nonignorable.analysis.trial.baseline import with_baseline
 from nonignorable.analysis.trial.layouts import Records
 from nonignorable.analysis.trial.reading import Layout, read_arms, read_records
-from nonignorable.analysis.trial.visit_order import is_before_treatment
+from nonignorable.analysis.trial.visit_order import apparent_baseline
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import gaps_in
@@ -30,9 +30,9 @@ class Trial(NamedTuple):
 
 def read_trial(columns: Columns, layout: Layout, cut_at_gap: bool = False) -> Trial:
     records = read_records(columns, layout)
-    if layout.baseline is None and is_before_treatment(records.visits[0]):
+    if layout.baseline is None and (apparent := apparent_baseline(records.visits)):
         columns.notes.append(
-            f"The effect is not adjusted for {records.visits[0]}, which seems to be a "
+            f"The effect is not adjusted for {apparent}, which seems to be a "
             "baseline. --baseline adjusts for it, and usually narrows the interval."
         )
     records, is_change = with_baseline(records, columns, layout.baseline, layout.change)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -90,20 +91,23 @@ def treatment_effect(
     if base is None and assumptions != ["mar"]:
         raise InputError(unknown_reference(trial.arm_names, "Every assumption but mar depends on"))
     trial = trial.with_reference_first(base or 0)
-    deltas = _deltas(trial, delta or {})
+    deltas = _deltas(trial, {} if delta is None else delta)
     checks.check_trial(trial)
     if "jackknife" in wanted and (obstacle := checks.jackknife_obstacle(trial)):
         if variances is not None:
             raise InputError(f"{obstacle} Choose --variance rubin.")
         wanted.remove("jackknife")
         trial.notes.append(f"{obstacle} It was left out.")
-    settings = Settings(deltas, cumulative, confidence_level, imputations, seed_of(rng))
+    settings = Settings(deltas, cumulative, confidence_level, int(imputations), seed_of(rng))
     return EffectResult(trial, fit_all(trial, assumptions, wanted, settings), settings)
 
 
 def _deltas(trial: Trial, delta: Mapping[object, float]) -> Floats:
-    if not isinstance(delta, Mapping):
-        raise InputError(f"Give δ by arm, as in delta={{{trial.arm_names[1]!r}: 2}}.")
+    delta = delta.to_dict() if isinstance(delta, pd.Series) else delta
+    if not isinstance(delta, Mapping) or not all(isinstance(d, Real) for d in delta.values()):
+        raise InputError(
+            f"Give δ by arm, one number each, as in delta={{{trial.arm_names[1]!r}: 2}}."
+        )
     arms = [arm_index(trial.arm_names, name) for name in delta]
     if len(set(arms)) < len(arms):
         raise InputError(f"An arm has more than one δ: {listed(delta)}.")
@@ -115,6 +119,7 @@ def _deltas(trial: Trial, delta: Mapping[object, float]) -> Floats:
     if complete := [name for name, count in zip(trial.arm_names, left, strict=True) if not count]:
         trial.notes.append(
             f"Nobody left {listed(complete)}, so no assumption or δ moves anything there. If "
-            "values were carried forward or imputed, empty them."
+            "values were carried forward or imputed, empty them; and do not select rows by who "
+            "stayed."
         )
     return deltas

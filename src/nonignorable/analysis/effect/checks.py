@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nonignorable.analysis.degeneracy import check_pairs, first_dependent, refuse_binary
+from nonignorable.analysis.degeneracy import check_overlap, first_dependent, refuse_binary
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.arrays import Mask
 from nonignorable.errors import InputError
@@ -28,13 +28,14 @@ def check_trial(trial: Trial) -> None:
         if counts.min() < _LEAST_IN_ARM:
             raise InputError(
                 f"Too few subjects: arm {trial.arm_names[counts.argmin()]} has {counts.min()} at "
-                f"{name}, and every arm needs {_LEAST_IN_ARM} at every visit."
+                f"{name}, and every arm needs {_LEAST_IN_ARM} at every visit. Leave that visit out "
+                "with --visits or --where."
             )
     refuse_binary(trial.y[seen], "The outcome")
     _check_rank(trial, np.ones(len(seen), bool), None)
     for visit, rows in enumerate(seen.T):
         _check_rank(trial, rows, visit)
-    check_pairs(trial.y, trial.visit_names)
+    check_overlap(trial.y, trial.visit_names, range(columns + 3, columns + 3 + seen.shape[1]))
 
 
 def jackknife_obstacle(trial: Trial) -> str:

@@ -44,7 +44,7 @@ def read_covariates(
 ) -> SubjectCovariates:
     """`given` is the right side of a formula, or the names of columns."""
     found = SubjectCovariates(np.empty((len(records.y), 0)), [], [], {})
-    if given:
+    if given is not None and len(given):
         formula = given if isinstance(given, str) else " + ".join(map(_quoted, given))
         found = _from_formula(columns, records, layout, formula, baseline and baseline[0])
     if baseline is None:

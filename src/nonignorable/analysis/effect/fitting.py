@@ -98,7 +98,9 @@ def fit_all(
             )
         for assumption, (linear, quadratic, between) in zip(assumptions, surfaces, strict=True):
             if not np.isfinite(quadratic).all():
-                raise _no_maximum(" once a subject is left out for the jackknife")
+                raise _no_maximum(
+                    " once a subject is left out, which --variance rubin does not need"
+                )
             linear = linear * units
             linear[: ancova.arms, :, 0] += centre
             between = None if between is None else scale**2 * between

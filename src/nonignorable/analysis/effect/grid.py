@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis import text
-from nonignorable.analysis.effect.fitting import COLUMNS, Fitted
+from nonignorable.analysis.effect.fitting import COLUMNS, Fitted, Settings
+from nonignorable.analysis.effect.printing import shifts_in_grid
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
@@ -27,10 +28,11 @@ class TippingGrid:
         self,
         trial: Trial,
         fitted: dict[tuple[str, str], Fitted],
+        settings: Settings,
         deltas: Sequence[float] | None,
         reference_deltas: Sequence[float] | None,
     ) -> None:
-        self._trial, self._fitted = trial, fitted
+        self._trial, self._fitted, self._settings = trial, fitted, settings
         self._cases = [(key, arm) for arm in range(1, len(trial.arm_names)) for key in fitted]
         self.deltas = self._past_tipping() if deltas is None else _checked(deltas)
         self.reference_deltas = (
@@ -39,7 +41,7 @@ class TippingGrid:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(self._trial.notes)
+        return (*self._trial.notes, *filter(None, [shifts_in_grid(self._trial, self._settings)]))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each assumption, variance, contrast and pair of δ."""
@@ -55,9 +57,8 @@ class TippingGrid:
             )
             for key, arm in self._cases
         }
-        return pd.concat(
-            blocks, names=["assumption", "variance", "visit", "contrast"]
-        ).reset_index()
+        frame = pd.concat(blocks, names=["assumption", "variance", "visit", "contrast"])
+        return frame.reset_index().assign(cumulative=self._settings.cumulative)
 
     def plot(self) -> "Figure":
         """Contours of the estimate, and where the interval excludes zero."""
@@ -70,12 +71,12 @@ class TippingGrid:
             for d in (self.deltas, self.reference_deltas)
         ]
         panels = {(*key, arm): self._over(key, arm, *axes) for key, arm in self._cases}
-        return plot_grid(self._trial, next(iter(self._fitted.values())).settings, panels, *axes)
+        return plot_grid(self._trial, self._settings, panels, *axes)
 
     def _over(self, key: tuple[str, str], arm: int, own: Floats, reference: Floats) -> Floats:
         """By the reference's δ, the arm's δ, and `COLUMNS`."""
         fitted = self._fitted[key]
-        deltas = np.tile(fitted.settings.deltas, (len(reference), len(own), 1))
+        deltas = np.tile(self._settings.deltas, (len(reference), len(own), 1))
         deltas[..., arm], deltas[..., 0] = own, reference[:, None]
         return fitted.at(fitted.contrast(arm), -1, deltas)
 
@@ -89,7 +90,7 @@ class TippingGrid:
         return step * np.arange(-_STEPS, _STEPS + 1)
 
     def __repr__(self) -> str:
-        names, settings = self._trial.arm_names, next(iter(self._fitted.values())).settings
+        names, settings = self._trial.arm_names, self._settings
         parts = [
             f"Effect at {self._trial.visit_names[-1]} (p-value), by δ"
             f"{' per missed visit' if settings.cumulative else ''}; * where the "

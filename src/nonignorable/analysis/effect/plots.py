@@ -1,12 +1,14 @@
 """Figures of the treatment effect."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nonignorable.analysis.effect.fitting import Settings
-from nonignorable.analysis.effect.printing import NAMES, shifts
+from nonignorable.analysis.effect.printing import NAMES, shifts, shifts_in_grid
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.analysis.text import p_value
 from nonignorable.analysis.trial.visit_order import time_axis
@@ -22,15 +24,15 @@ def plot_effect(
     trial: Trial, means: pd.DataFrame, effects: pd.DataFrame, settings: Settings
 ) -> Figure:
     final = effects[effects["visit"] == trial.visit_names[-1]]
-    figure = Figure(figsize=(11.5, max(5, 1.6 + 0.2 * len(final))), layout="constrained")
+    figure = Figure(figsize=(11.5, max(5, 1.6 + 0.24 * len(final))), layout="constrained")
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1.15, 1])[0]
     by_visit, side_by_side = left.subplots(), right.subplots()
     _means(by_visit, trial, means, settings.level)
     _effects(side_by_side, trial, final, settings.level)
-    legend_below(left, [by_visit], 3)
+    legend_below(left, [by_visit], 3 if max(map(len, trial.arm_names)) < 20 else 2)
     legend_below(right, [side_by_side], 2)
     if settings.deltas.any():
-        figure.suptitle(literal(f"With {shifts(trial, settings)}"), fontsize=11)
+        figure.suptitle(literal(textwrap.fill(f"With {shifts(trial, settings)}", 120)), fontsize=11)
     return figure
 
 
@@ -59,7 +61,15 @@ def plot_grid(
             deltas, reference_deltas, estimate, 5, colors=GREY, linewidths=0.6, linestyles="-"
         )
         axes.clabel(lines, fontsize=8)
-        axes.plot(0, 0, "k+", markersize=10, label="no shift", scalex=False, scaley=False)
+        axes.plot(
+            0,
+            0,
+            "k+",
+            markersize=10,
+            label="no shift in these two arms",
+            scalex=False,
+            scaley=False,
+        )
         axes.fill(
             [],
             [],
@@ -69,13 +79,18 @@ def plot_grid(
         )
         axes.plot([], [], color=GREY, linewidth=0.6, label="the estimate")
         title = f"{NAMES[assumption].capitalize()}, {_VARIANCE_NAMES[variance]}"
-        label(axes, title, f"δ in {trial.arm_names[arm]}")
+        label(axes, title, _short(f"δ in {trial.arm_names[arm]}"))
     for axes in grid[:, 0]:
-        axes.set_ylabel(literal(f"δ in {trial.arm_names[0]}"))
+        axes.set_ylabel(literal(_short(f"δ in {trial.arm_names[0]}")))
     per_visit = ", with δ for each visit missed" if settings.cumulative else ""
-    figure.suptitle(literal(f"Effect at {trial.visit_names[-1]}{per_visit}"))
+    given = textwrap.wrap(shifts_in_grid(trial, settings), int(10 * size[0]))
+    figure.suptitle(literal("\n".join([f"Effect at {trial.visit_names[-1]}{per_visit}", *given])))
     legend_below(figure, grid.ravel(), 3)
     return figure
+
+
+def _short(text: str) -> str:
+    return textwrap.fill(text, 32)
 
 
 def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
@@ -102,7 +117,7 @@ def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
                     color=colour,
                     linestyle=line,
                     marker=_MARKERS[arm],
-                    label=literal(f" {name}"),
+                    label=literal(f" {_short(name)}"),
                 )
             elif arm:
                 axes.plot(places, values, color=colour, linestyle=line, linewidth=1)
@@ -128,7 +143,9 @@ def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
 
 def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, level: float) -> None:
     variances, contrasts = list(final["variance"].unique()), list(final["contrast"].unique())
-    places = [(c, a) for c in contrasts for a in final["assumption"].unique()]
+    # With several contrasts, each has a row for its heading.
+    rows = [*([""] if len(contrasts) > 1 else []), *final["assumption"].unique()]
+    places = [(contrast, row) for contrast in contrasts for row in rows]
     for row in final.to_dict("records"):
         k, colour = (
             variances.index(row["variance"]),
@@ -148,8 +165,21 @@ def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, level: float) -> Non
             [], [], "ko-", markerfacecolor="white" if k else "k", label=_VARIANCE_NAMES[variance]
         )
     axes.axvline(0, color="black", linewidth=0.8)
-    names = [NAMES[a] if len(contrasts) == 1 else f"{c}: {NAMES[a]}" for c, a in places]
-    axes.set_yticks(range(len(places)), map(literal, names))
+    ticks = {place: NAMES[row] for place, (_, row) in enumerate(places) if row}
+    axes.set_yticks(list(ticks), ticks.values())
+    for arm, place in enumerate(sorted(set(range(len(places))) - set(ticks)), 1):
+        heading = literal(textwrap.fill(trial.arm_names[arm], 45))
+        style = {
+            "color": ARM_COLOURS[arm],
+            "backgroundcolor": "white",
+            "fontsize": 9,
+            "va": "center",
+        }
+        axes.text(0.02, place, heading, style, transform=axes.get_yaxis_transform())
     axes.set_ylim(len(places) - 0.5, -0.5)
     difference = contrasts[0] if len(contrasts) == 1 else f"Difference from {trial.arm_names[0]}"
-    label(axes, f"Effect at {trial.visit_names[-1]}, with {100 * level:g}% intervals", difference)
+    label(
+        axes,
+        f"Effect at {trial.visit_names[-1]}, with {100 * level:g}% intervals",
+        textwrap.fill(difference, 45),
+    )

@@ -30,7 +30,7 @@ _VARIANCES = (
 
 def describe(trial: Trial, settings: Settings, effects: pd.DataFrame) -> str:
     adjusted = listed(trial.covariates.terms, 200)
-    title = f"Effect on the {trial.measure}, {100 * settings.level:g}% intervals" + (
+    title = f"Effect on {trial.measure}, {100 * settings.level:g}% intervals" + (
         f", adjusted for {adjusted}" if adjusted else ", unadjusted"
     )
     lines = [
@@ -47,7 +47,7 @@ def describe(trial: Trial, settings: Settings, effects: pd.DataFrame) -> str:
         f"{text.wrapped(title)}\n{_table(effects)}",
         "\n".join(["Assumptions about the visits after a subject's last", *assumed]),
     ]
-    if set(effects["assumption"]) != {"mar"}:
+    if set(effects["assumption"]) != {"mar"} and effects["variance"].nunique() > 1:
         parts.append(text.wrapped(_VARIANCES))
     return text.with_notes(parts, trial.notes)
 
@@ -56,6 +56,12 @@ def shifts(trial: Trial, settings: Settings) -> str:
     pairs = zip(trial.arm_names, settings.deltas, strict=True)
     given = listed(f"{delta:g} in {name}" for name, delta in pairs if delta) or "0"
     return f"δ = {given}" + (", for each visit missed so far" if settings.cumulative else "")
+
+
+def shifts_in_grid(trial: Trial, settings: Settings) -> str:
+    if not settings.deltas.any():
+        return ""
+    return f"The grid replaces the shifts given ({shifts(trial, settings)}), but for a third arm's."
 
 
 def _patterns(trial: Trial) -> str:

@@ -49,7 +49,8 @@ class EffectResult:
         ]
         shifts = ["delta", "reference_delta", "tipping_delta", "tipping_delta_mcse"]
         keys = ["assumption", "variance", "visit", "contrast"]
-        return pd.DataFrame(rows, columns=[*keys, *COLUMNS, *shifts])
+        frame = pd.DataFrame(rows, columns=[*keys, *COLUMNS, *shifts])
+        return frame.assign(cumulative=self._settings.cumulative)
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -75,7 +76,7 @@ class EffectResult:
 
         By default `deltas` reach past the tipping points, and `reference_deltas` are the same.
         """
-        return TippingGrid(self._trial, self._fitted, deltas, reference_deltas)
+        return TippingGrid(self._trial, self._fitted, self._settings, deltas, reference_deltas)
 
     def plot(self) -> "Figure":
         """The adjusted means by visit, and the effects at the last visit side by side."""

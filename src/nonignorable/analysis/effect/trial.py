@@ -9,7 +9,7 @@ from nonignorable.analysis.columns import Columns
 from nonignorable.analysis.effect.covariates import SubjectCovariates, read_covariates
 from nonignorable.analysis.trial.baseline import with_baseline
 from nonignorable.analysis.trial.reading import Layout, read_arms, read_records
-from nonignorable.analysis.trial.visit_order import is_before_treatment
+from nonignorable.analysis.trial.visit_order import apparent_baseline
 from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
 from nonignorable.names import listed
@@ -44,8 +44,12 @@ class Trial(NamedTuple):
 
 def read_trial(columns: Columns, layout: Layout, covariates: str | Sequence[str] | None) -> Trial:
     records, baseline = read_records(columns, layout), layout.baseline
-    if baseline is None and is_before_treatment(records.visits[0]):
-        baseline = records.visits[0]
+    if baseline is None and (baseline := apparent_baseline(records.visits)):
+        if not np.nan_to_num(records.y[:, records.visits.index(baseline)]).any():
+            raise InputError(
+                f"The outcome is empty or 0 at {baseline}, so it seems to be a change. Name the "
+                "column that it changed from with --baseline."
+            )
         columns.notes.append(
             f"{baseline} is taken as the baseline, and the effect is adjusted for it."
         )

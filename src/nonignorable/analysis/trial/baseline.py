@@ -31,12 +31,11 @@ def with_baseline(
         column = columns.find(baseline)
         values = records.per_subject(as_numbers(column, columns.missing_codes), baseline).to_numpy()
         columns.refuse_codes(values, str(column.name))
-        name, visit = str(column.name), _visit_repeating(records, values)
+        name, visit = str(column.name), _last_visit_before(records, values)
     start = 0 if visit is None else visit + 1
-    if start > 1:
-        columns.notes.append(
-            f"Visits before the baseline are set aside: {listed(records.visits[: start - 1])}."
-        )
+    earlier = zip(records.visits[:start], records.y.T, strict=False)
+    if aside := [label for label, own in earlier if not _adds_nothing(own, values)]:
+        columns.notes.append(f"Visits up to the baseline are set aside: {listed(aside)}.")
     later, visits = records.y[:, start:], records.visits[start:]
     if change is None and (
         change := _seems_a_change(later, values, [records.outcome or visits[-1]] if visits else [])
@@ -58,15 +57,23 @@ def _visit_named(records: Records, baseline: Hashable) -> int | None:
     return None
 
 
-def _visit_repeating(records: Records, baseline: Floats) -> int | None:
-    """A visit that holds only the baseline again or, as a change from it, nothing or zero."""
-    for k, values in enumerate(records.y.T[:-1]):
-        seen = ~np.isnan(values)
-        if seen.any() and np.allclose(values[seen], baseline[seen], rtol=1e-6):
+def _last_visit_before(records: Records, baseline: Floats) -> int | None:
+    """One that is named as before treatment, repeats the baseline, or is no change from it."""
+    found = None
+    for k, (name, values) in enumerate(zip(records.visits[:-1], records.y.T, strict=False)):
+        seen, early = ~np.isnan(values), is_before_treatment(name)
+        repeats = np.isclose(values[seen], baseline[seen], rtol=1e-6).sum() / max(seen.sum(), 1)
+        blank = not values[seen].any() and (k == 0 or early)
+        if is_before_treatment(name, or_at_zero=False) or blank or (early and repeats > 0.5):
+            found = k
+        elif repeats == 1:
             return k
-        if not values[seen].any() and (k == 0 or is_before_treatment(records.visits[k])):
-            return k
-    return None
+    return found
+
+
+def _adds_nothing(values: Floats, baseline: Floats) -> bool:
+    seen = ~np.isnan(values)
+    return not values[seen].any() or np.allclose(values[seen], baseline[seen], rtol=1e-6)
 
 
 def _seems_a_change(later: Floats, baseline: Floats, names: list[str]) -> bool:

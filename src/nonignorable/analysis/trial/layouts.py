@@ -59,12 +59,12 @@ def wide_records(
     if len(set(map(fold, visits))) < len(visits):
         raise InputError(f"A visit is named twice in {listed(visits)}.")
     placed = baseline is not None and fold(baseline) in map(fold, order or ())
+    placed |= order is None and _whole_times(list(map(str, visits))) is not None
     given = [name for name in visits if placed or baseline is None or fold(name) != fold(baseline)]
     names, labels = given, list(map(str, given))
     if order is not None:
         names = [given[k] for k in np.argsort(positions_in_time(labels, order))]
-    # A fraction could be a date, such as 28.01.
-    elif (times := times_of(labels)) and not any("." in label for label in labels):
+    elif times := _whole_times(labels):
         names = [given[k] for k in np.argsort(times, kind="stable")]
         if names != given:
             columns.notes.append(f"Visits were put in numeric order: {listed(names)}. See --order.")
@@ -87,6 +87,11 @@ def wide_records(
     return Records(
         columns.outcomes(*names), visit_names, subjects.to_numpy(), np.arange(len(frame))
     )
+
+
+def _whole_times(labels: list[str]) -> list[float] | None:
+    # A fraction could be a date, such as 28.01.
+    return None if any("." in label for label in labels) else times_of(labels)
 
 
 def long_records(

@@ -11,7 +11,9 @@ from nonignorable.names import fold, listed
 #: The times of visits that have a name and no number. A baseline comes after day −1.
 _NAMED = dict.fromkeys(["baseline", "base", "bl", "pre", "randomisation", "randomization"], -1e-9)
 _NAMED["screening"] = float("-inf")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+#: The hyphen of a range, as in "weeks 1-4", is no minus sign.
+_NUMBER = re.compile(r"(?:(?<!\d)-)?\d+(?:\.\d+)?")
+_SINCE_BASELINE = re.compile(r"from|post|after|since|chg|change|diff")
 _DAYS = {"hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")
 
@@ -53,9 +55,16 @@ def time_axis(labels: Sequence[str], with_baseline: bool) -> list[float]:
     return list(range(len(labels) + with_baseline))
 
 
-def is_before_treatment(label: str) -> bool:
-    times = times_of([label])
-    return "baseline" in fold(label) or (times is not None and times[0] <= 0)
+def is_before_treatment(label: str, or_at_zero: bool = True) -> bool:
+    """By its name or its time."""
+    (time,) = times_of([label]) or [math.inf]
+    named = "baseline" in fold(label) and not _SINCE_BASELINE.search(fold(label))
+    return named or time < 0 or (time == 0 and or_at_zero)
+
+
+def apparent_baseline(labels: Sequence[str]) -> str | None:
+    """The last of the visits that open the trial before treatment."""
+    return [None, *itertools.takewhile(is_before_treatment, labels)][-1]
 
 
 def positions_in_time(labels: Sequence[str], order: Sequence[object] | None) -> list[float]:

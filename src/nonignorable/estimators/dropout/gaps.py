@@ -52,7 +52,7 @@ def draw_across_gaps(
         (own.sum(axis=0) / (own | ~np.isnan(y)).sum(axis=0)).max()
         for own, y in zip(gaps, arms, strict=True)
     )
-    block = 4 * int(np.ceil(np.sqrt(draws) / max(120 * share, 2.5)))
+    block = 4 * int(np.ceil(np.sqrt(draws) / max(300 * share, 2.5)))
     filled = [np.where(own, 0, y) for own, y in zip(gaps, arms, strict=True)]
     blocks = []
     for step in range(-10 - int(100 * share), -(-draws // block)):
@@ -154,17 +154,21 @@ def _log_likelihoods(y: Floats, whiteners: Floats) -> Floats:
     draws, visits, width = whiteners.shape
     result, row, first = np.empty((len(y), draws)), np.ones(width), width - visits
     root, no_noise = np.empty((visits + 1, visits)), np.zeros(visits)
+    volumes = np.zeros((draws, visits + 1))
+    for d in range(draws):
+        for j in range(visits):
+            volumes[d, j + 1] = volumes[d, j] + np.log(whiteners[d, j, first + j])
     for i in range(len(y)):
         gaps, end = missing_columns(y[i])
         row[1:] = y[i]
         for d in range(draws):
             fill_gaps(row, gaps, end, whiteners[d], no_noise, root)
-            squares, volume = (end - first - len(gaps)) * np.log(2 * np.pi), 0.0
+            squares, volume = (end - first - len(gaps)) * np.log(2 * np.pi), volumes[d, end - first]
             for column in range(first, end):
                 weights, residual = whiteners[d, column - first], 0.0
                 for k in range(column + 1):
                     residual += weights[k] * row[k]
-                squares, volume = squares + residual**2, volume + np.log(weights[column])
+                squares += residual**2
             for a in range(len(gaps)):
                 volume -= np.log(root[a, a])
             result[i, d] = volume - squares / 2
