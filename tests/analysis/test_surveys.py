@@ -43,6 +43,14 @@ def test_nhanes_equals_the_r_package_survey(real_data):
     assert found["estimate"].tolist() == pytest.approx(estimates, abs=1e-8)
     assert found["se"].tolist() == pytest.approx(errors, abs=1e-8)
     assert (found["df"] == 17).all()
+    design = Design.of(*(data[column].to_numpy() for column in DESIGN.values()))
+    sums = (
+        np.column_stack([data["poverty"].fillna(0), data["poverty"].notna()])
+        * design.weights[:, None]
+    )
+    jackknife = design.jackknife(100, np.random.default_rng(0))
+    means = np.divide(*(sums.sum(axis=0) + jackknife.changes_in_sums(sums)).T)
+    assert jackknife.variance(means, estimates[0]) ** 0.5 == pytest.approx(0.10310174, abs=1e-8)
 
 
 def plain_ml(data, weights, phi, members):
@@ -181,12 +189,12 @@ def test_marked_gaps_equal_a_fill_and_an_indicator_made_by_hand():
 
 
 @pytest.mark.parametrize("column", ["a", "group"])
-def test_gaps_in_an_interaction_do_not_make_the_origin_matter(column):
+def test_gaps_in_an_interaction_do_not_make_the_origin_or_coding_matter(column):
     data = SAMPLE.assign(y=SAMPLE["y"] + SAMPLE["a"] * SAMPLE["group"])
     data[column] = data[column].mask(data.index % 9 == 0)
     first, second = (
-        table(data.assign(a=origin - data["a"]), "y ~ a * C(group)", mark_gaps=True, methods=["ml"])
-        for origin in (0, 2020)
+        table(data.assign(a=origin - data["a"]), f"y ~ a * {term}", mark_gaps=True, methods=["ml"])
+        for origin, term in ((0, "group"), (2020, "C(group)"))
     )
     pd.testing.assert_frame_equal(first[INTERVAL], second[INTERVAL])
 
