@@ -16,7 +16,7 @@ from nonignorable.estimators.dropout.loss import Loss, predictive_loss
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.mixture import MixtureArm, fit_mixture
 from nonignorable.estimators.dropout.mnar import fit_selection_mnar
-from nonignorable.estimators.dropout.patterns import gaps_in
+from nonignorable.estimators.dropout.patterns import has_gaps
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.estimators.dropout.selection import fit_selection_mar
@@ -114,7 +114,7 @@ def fit_model(
         _MOST_TIPPING_DRAWS, _MOST_TIPPING_WORK / (len(arms) * len(fit.arms[0].parameters()))
     )
     sizes = [size] * math.ceil(min(wanted, most) / size - 1)
-    if any(gaps_in(y).any() for y in arms):
+    if any(map(has_gaps, arms)):
         # One long chain across the gaps costs far less than many short ones.
         sizes = [min(sum(sizes), size * int(most / 4 / size))]
     batches = [fitted.means]

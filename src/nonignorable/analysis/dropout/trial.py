@@ -11,7 +11,7 @@ from nonignorable.analysis.trial.reading import Layout, read_arms, read_records
 from nonignorable.analysis.trial.visit_order import apparent_baseline
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
-from nonignorable.estimators.dropout.patterns import gaps_in
+from nonignorable.estimators.dropout.patterns import has_gaps
 from nonignorable.names import listed
 
 
@@ -25,7 +25,7 @@ class Trial(NamedTuple):
 
     @property
     def has_gaps(self) -> bool:
-        return any(gaps_in(y).any() for y in self.arms)
+        return any(map(has_gaps, self.arms))
 
 
 def read_trial(columns: Columns, layout: Layout, cut_at_gap: bool = False) -> Trial:

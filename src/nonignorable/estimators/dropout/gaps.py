@@ -10,7 +10,7 @@ import numpy as np
 
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.dropout import regressions
-from nonignorable.estimators.dropout.patterns import gaps_in
+from nonignorable.estimators.dropout.patterns import gaps_in, has_gaps
 from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.triangular import factorise, solve_backwards
 from nonignorable.estimators.jit import kernel
@@ -31,7 +31,7 @@ def whitener(sequence: Sequence[Regression], draws: slice = slice(None)) -> Floa
 
 def with_expected_gaps(y: Floats, sequence: Sequence[Regression]) -> Floats:
     """Each gap at its mean, given the subject's other visits and the posterior means."""
-    if not gaps_in(y).any():
+    if not has_gaps(y):
         return y
     at_means = whitener([regression.plug_in() for regression in sequence])[0]
     return _filled(y, at_means, np.zeros(gaps_in(y).sum()))
@@ -45,9 +45,9 @@ def draw_across_gaps(
     The fewer the gaps, the less they matter, and the longer a block can be. Outcomes are taken as
     standardised, so that 0 is a fair start.
     """
-    gaps = [gaps_in(y) for y in arms]
-    if not any(own.any() for own in gaps):
+    if not any(map(has_gaps, arms)):
         return sampler(list(arms), draws)
+    gaps = [gaps_in(y) for y in arms]
     share = max(
         (own.sum(axis=0) / (own | ~np.isnan(y)).sum(axis=0)).max()
         for own, y in zip(gaps, arms, strict=True)
@@ -71,17 +71,18 @@ def draw_across_gaps(
 
 def outcome_deviance(sequence: Sequence[Regression], y: Floats) -> Floats:
     """By draw, with the gaps integrated out."""
-    returning = gaps_in(y).any(axis=1)
-    if not returning.any():
+    if not has_gaps(y):
         return regressions.sequence_deviance(sequence, y)
+    returning = gaps_in(y).any(axis=1)
     marginal = [part.sum(axis=0) for part in _marginal(sequence, y[returning])]
     return regressions.sequence_deviance(sequence, y[~returning]) - 2 * np.concatenate(marginal)
 
 
 def outcome_log_likelihood(sequence: Sequence[Regression], y: Floats) -> Floats:
     """By subject and draw, with the gaps integrated out."""
-    total, returning = regressions.sequence_log_likelihood(sequence, y), gaps_in(y).any(axis=1)
-    if returning.any():
+    total = regressions.sequence_log_likelihood(sequence, y)
+    if has_gaps(y):
+        returning = gaps_in(y).any(axis=1)
         total[returning] = np.hstack(list(_marginal(sequence, y[returning])))
     return total
 

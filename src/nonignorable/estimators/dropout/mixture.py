@@ -113,7 +113,7 @@ def fit_mixture(
         return list(zip(*by_visit, strict=True))
 
     sequences = gaps.draw_across_gaps(sampler, standard, draws, rng)
-    if any(patterns.gaps_in(y).any() for y in arms):
+    if any(map(patterns.has_gaps, arms)):
         sampled = [row for arm in sequences for row in regressions.named_parameters(arm).values()]
 
     posteriors = []

@@ -10,7 +10,15 @@ _BLOCK = 64
 
 def visits_seen(y: Floats) -> Integers:
     """Up to the last one seen, so that gaps count."""
-    return np.max(~np.isnan(y) * np.arange(1, y.shape[1] + 1), axis=1, initial=0)
+    seen = np.zeros(len(y), int)
+    for number, values in enumerate(y.T, 1):
+        np.maximum(seen, number * ~np.isnan(values), out=seen)
+    return seen
+
+
+def has_gaps(y: Floats) -> bool:
+    unseen = np.isnan(y.T, order="C")
+    return bool((unseen[:-1] > unseen[1:]).any())
 
 
 def gaps_in(y: Floats) -> Mask:

@@ -8,7 +8,7 @@ import numpy as np
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout import gaps, regressions
 from nonignorable.estimators.dropout.hazard import Hazard, draw_hazard, normal_quadrature
-from nonignorable.estimators.dropout.patterns import gaps_in, seen_at
+from nonignorable.estimators.dropout.patterns import has_gaps, seen_at
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.estimators.dropout.regressions import Regression, draw_conjugate
@@ -102,7 +102,7 @@ def fit_selection_mar(
     posteriors = [draw_standardised_mar(y, priors, draws, rng).in_units(priors.units) for y in arms]
     sampled = [row for arm in posteriors for row in (*arm.hazard.intercepts, arm.hazard.on_seen)]
     for arm, y in zip(posteriors, arms, strict=True):
-        if gaps_in(y).any():
+        if has_gaps(y):
             sampled += regressions.named_parameters(arm.visits[1:]).values()
     return Fit(posteriors, sampled)
 
@@ -124,7 +124,7 @@ def draw_standardised_mar(
     units = priors.units
     standard = units.standardise(y)
     (visits,) = gaps.draw_across_gaps(sampler, [standard], draws, rng)
-    if gaps_in(y).any():
+    if has_gaps(y):
         y = units.centre + units.scale * gaps.with_expected_gaps(standard, visits)
     hazard = draw_hazard((y - units.centre) / units.common_scale, priors.hazard_sd, draws, rng)
     return SelectionArm(visits, hazard)
