@@ -82,10 +82,15 @@ def to_markdown(table: Table) -> str:
 
 def to_text(table: Table) -> str:
     """For a terminal: the columns, and under them the caption."""
-    rows = [table.header, *table.rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(_padded(row, widths, table.labels)).rstrip() for row in rows]
-    return "\n".join([*lines, "", textwrap.fill(table.caption, 100)])
+    return (
+        f"{aligned(table.header, table.rows, table.labels)}\n\n{textwrap.fill(table.caption, 100)}"
+    )
+
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1) -> str:
+    """The first `labels` columns are set to the left, and the rest to the right."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return "\n".join("  ".join(_padded(row, widths, labels)).rstrip() for row in (header, *rows))
 
 
 def _padded(row: Sequence[str], widths: Sequence[int], labels: int) -> list[str]:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 
 from nonignorable.arrays import Integers
+from nonignorable.typeset import aligned
 
 
 def formatter_for(errors: Iterable[float]) -> Callable[[float], str]:
@@ -25,18 +26,6 @@ def p_value(p: float, decimals: int) -> str:
 
 def general(value: float, digits: int = 3) -> str:
     return "" if math.isnan(value) else f"{value:z.{digits}g}"
-
-
-def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1) -> str:
-    """The first `labels` columns are set to the left, and the rest to the right."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            text.ljust(widths[k]) if k < labels else text.rjust(widths[k])
-            for k, text in enumerate(row)
-        ).rstrip()
-        for row in (header, *rows)
-    )
 
 
 def wrapped(text: str, prefix: str = "") -> str:

@@ -11,6 +11,7 @@ from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.estimators.dropout.patterns import pattern_counts
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.names import listed
+from nonignorable.typeset import aligned
 
 
 def describe(
@@ -50,7 +51,7 @@ def _ranking(ranking: pd.DataFrame, k: float) -> str:
     title = (
         f"Models by DIC, with plug-in pD. The losses (k = {k:g}) are a diagnostic, not a ranking"
     )
-    lines = text.aligned(header, rows).split("\n")
+    lines = aligned(header, rows).split("\n")
     if not ranking["ranked"].all():
         lines.insert(-1, "Not ranked, since its DIC takes any skewness for dropout not at random:")
     return "\n".join([title, *lines])
@@ -76,7 +77,7 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
             f", at the overall mean of {trial.visit_names[0]} ({rounded(estimand.baseline_mean)})"
         )
     header = ["model", "arm or contrast", "estimate", "se", "lower", "upper", "tipping_delta"]
-    return f"{title}\n{text.aligned(header, rows, labels=2)}"
+    return f"{title}\n{aligned(header, rows, labels=2)}"
 
 
 def _assumptions(trial: Trial, estimand: Estimand, priors: Priors, models: list[str]) -> str:

@@ -13,6 +13,7 @@ from nonignorable.analysis.effect.printing import shifts_in_grid
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.typeset import aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -107,7 +108,7 @@ class TippingGrid:
                 ]
                 for delta, row in zip(self.reference_deltas, values, strict=True)
             ]
-            table = text.aligned(["", *(f"{delta:zg} " for delta in self.deltas)], rows, labels=0)
+            table = aligned(["", *(f"{delta:zg} " for delta in self.deltas)], rows, labels=0)
             title = f"{', '.join(key)}: δ in {names[arm]} across, and in {names[0]} down"
             parts.append(f"{title}\n{table}")
         return text.with_notes(parts, self.notes)

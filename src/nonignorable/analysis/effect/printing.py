@@ -8,6 +8,7 @@ from nonignorable.analysis.effect.fitting import COLUMNS, Settings
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.names import listed
+from nonignorable.typeset import aligned
 
 NAMES = {
     "mar": "missing at random",
@@ -88,4 +89,4 @@ def _table(effects: pd.DataFrame) -> str:
                 ]
             )
     header = ["assumption", "variance", "visit", "contrast", *COLUMNS[:5], "tipping_delta"]
-    return text.aligned(header, rows, labels=4)
+    return aligned(header, rows, labels=4)

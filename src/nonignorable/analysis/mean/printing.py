@@ -7,6 +7,7 @@ from nonignorable.analysis import text
 from nonignorable.analysis.mean.assess import Analysis, MeanRow
 from nonignorable.analysis.mean.model import ProxyModel
 from nonignorable.analysis.mean.sample import Sample
+from nonignorable.typeset import aligned
 
 
 def describe(
@@ -67,7 +68,7 @@ def _table(rows: Sequence[MeanRow], is_binary: bool) -> str:
         ]
         for row in rows
     ]
-    return text.aligned(header, cells)
+    return aligned(header, cells)
 
 
 def _tipping_points(tipping: dict[str, float], threshold: float | None) -> str:
