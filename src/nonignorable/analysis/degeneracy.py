@@ -6,6 +6,7 @@ import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.group import Group
 
 _MANY = 4
 
@@ -22,8 +23,10 @@ def refuse_binary(values: Floats, name: str) -> None:
         )
 
 
-def first_dependent(covariance: Floats, tolerance: float = 1e-10) -> int | None:
+def first_dependent(data: Floats, tolerance: float = 1e-10) -> int | None:
     """The first column that is constant or a linear function of those before it."""
+    # About one of its own rows, a constant column is exactly 0.
+    covariance = Group.of(data - data[0]).covariance
     remaining = covariance.copy()
     for k in range(len(remaining)):
         if remaining[k, k] <= tolerance * covariance[k, k]:

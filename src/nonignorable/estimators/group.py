@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.arrays import Floats, Integers
 
 
 class Group(NamedTuple):
@@ -29,3 +29,10 @@ class Group(NamedTuple):
         mean = shares @ columns
         centred = columns - mean
         return cls(size, mean[..., 0, :], (centred.mT * shares) @ centred)
+
+
+def sums_by(index: Integers, values: Floats, count: int) -> Floats:
+    """The sums of the rows of `values` that have each index from 0 to `count` − 1."""
+    sums = np.zeros((count, values.shape[1]))
+    np.add.at(sums, index, values)
+    return sums

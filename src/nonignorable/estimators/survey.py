@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.group import sums_by
 
 
 class Jackknife(NamedTuple):
@@ -119,9 +120,3 @@ class Design(NamedTuple):
         kept = 1 - np.bincount(replicate) / sizes[stratum]
         # A stratum with one unit has none of these rows, and its replicate changes nothing.
         return Jackknife(replicate[self.unit], stratum, np.where(kept > 0, kept, 1))
-
-
-def sums_by(index: Integers, values: Floats, count: int) -> Floats:
-    sums = np.zeros((count, values.shape[1]))
-    np.add.at(sums, index, values)
-    return sums

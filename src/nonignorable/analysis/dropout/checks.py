@@ -6,7 +6,6 @@ from nonignorable.analysis.degeneracy import check_overlap, first_dependent, ref
 from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import pattern_counts
-from nonignorable.estimators.group import Group
 
 _SMALL_PATTERN = 3
 _MOST_MNAR_CELLS = 100_000
@@ -31,7 +30,7 @@ def check_trial(trial: Trial) -> None:
         visit = int(constant[0]) if len(constant) else None
         # With many gaps, too few may have every visit to tell.
         if len(whole) >= y.shape[1] + 3:
-            visit = first_dependent(Group.of(whole - whole[0]).covariance)
+            visit = first_dependent(whole)
         if visit is not None:
             raise InputError(
                 f"Among those who completed arm {name}, {trial.visit_names[visit]} is constant or "

@@ -43,13 +43,13 @@ def read_trial(columns: Columns, layout: Layout, cut_at_gap: bool = False) -> Tr
             f"The models need everyone's first visit ({records.visits[0]}), and it is missing for: "
             f"{listed(records.subjects[absent])}."
         )
-    y = _cut(records, columns.notes) if cut_at_gap else records.y
-    if not cut_at_gap:
-        columns.notes += records.notes_on_gaps()
+    if cut_at_gap:
+        records = records._replace(y=_cut(records, columns.notes))
+    columns.notes += records.notes_on_gaps()
     arms, names = read_arms(records, columns, layout.arm)
     # A fixed order of the subjects makes every result independent of the order they came in.
-    rows = np.lexsort(y.T)
-    by_arm = [y[rows][arms[rows] == arm] for arm in range(len(names))]
+    rows = np.lexsort(records.y.T)
+    by_arm = [records.y[rows[arms[rows] == arm]] for arm in range(len(names))]
     return Trial(by_arm, names, records.visits, is_change, columns.notes)
 
 

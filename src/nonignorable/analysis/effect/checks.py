@@ -7,7 +7,6 @@ from nonignorable.analysis.effect.trial import Trial
 from nonignorable.arrays import Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import gaps_in
-from nonignorable.estimators.group import Group
 from nonignorable.names import listed
 
 _LEAST_IN_ARM = 3
@@ -62,7 +61,7 @@ def _check_rank(trial: Trial, rows: Mask, visit: int | None) -> None:
             )
     arms = np.eye(len(trial.arm_names))[trial.arm][:, 1:]
     data = np.column_stack([arms, trial.covariates.values])
-    if (dependent := _first_dependent(data[rows])) is not None:
+    if (dependent := first_dependent(data[rows])) is not None:
         name = trial.covariates.names[dependent - arms.shape[1]]
         raise InputError(
             f"The design loses rank{where}: the covariate {name} is constant, or follows from the "
@@ -73,13 +72,8 @@ def _check_rank(trial: Trial, rows: Mask, visit: int | None) -> None:
     for outcomes in (trial.y[:, visit : visit + 1], trial.y[:, : visit + 1]):
         known = np.column_stack([data, outcomes])[~np.isnan(outcomes).any(axis=1)]
         last = known.shape[1] - 1
-        if len(known) > last + 1 and _first_dependent(known) == last:
+        if len(known) > last + 1 and first_dependent(known) == last:
             raise InputError(
                 f"{trial.visit_names[visit]} is constant, or an exact function of the covariates "
                 "and earlier visits. Leave that visit out."
             )
-
-
-def _first_dependent(data: np.ndarray) -> int | None:
-    # About one of its own rows, a constant column is exactly 0.
-    return first_dependent(Group.of(data - data[0]).covariance)

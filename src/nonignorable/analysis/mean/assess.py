@@ -66,7 +66,7 @@ class Analysis(NamedTuple):
 def complete_cases(sample: Sample, level: float) -> Estimate:
     if sample.missing.all():
         return Estimate(*[math.nan] * 4)
-    design = sample.design.domain(~sample.missing)
+    design = sample.respondents_design
     mean, se = design.mean(sample.outcome[~sample.missing])
     if sample.is_binary:
         return wilson_interval(mean, se, design.df, level, design.frequencies.sum())

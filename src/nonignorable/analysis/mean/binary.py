@@ -48,7 +48,7 @@ class BinaryModel(ProxyModel):
     def bayes(self, phi: float | Floats) -> Fitted:
         drawn = self._posterior(phi)
         fmi = np.nan if isinstance(phi, np.ndarray) else self.ml(phi).fmi
-        fitted = self._fitted(self._posterior_interval(phi), fmi)
+        fitted = self._fitted(self._posterior_interval(drawn.overall, phi), fmi)
         return fitted._replace(bias=float(np.median(drawn.seen - drawn.overall)))
 
     def has_solution(self, phi: float) -> bool:
@@ -58,8 +58,9 @@ class BinaryModel(ProxyModel):
         if phi > 0 and normality.is_skewed(self.x[: self.r], self.weights[: self.r]):
             return "the proxy is skewed"
         if method == "bayes":
-            error = np.median(self._posterior(phi).seen) - self.moments.respondents.mean[-1]
-            if abs(error) > _OFF_CENTRE * self._posterior_interval(phi).se:
+            drawn = self._posterior(phi)
+            error = np.median(drawn.seen) - self.moments.respondents.mean[-1]
+            if abs(error) > _OFF_CENTRE * self._posterior_interval(drawn.overall, phi).se:
                 return "its posterior misses the respondents' own proportion"
         return ""
 
@@ -108,8 +109,11 @@ class BinaryModel(ProxyModel):
         )
         return replicates._replace(proxy=self._latent(proxy, replicated))
 
-    def _unbounded_draws(self, phi: float | Floats) -> Floats:
-        return logit(np.clip(self._posterior(phi).overall, 1e-12, 1 - 1e-12))
+    def _draws(self, phi: float) -> Floats:
+        return self._posterior(phi).overall
+
+    def _unbounded(self, draws: Floats) -> Floats:
+        return logit(np.clip(draws, 1e-12, 1 - 1e-12))
 
     def _bounded(self, draws: Floats) -> Floats:
         return expit(draws)

@@ -43,7 +43,7 @@ class ContinuousModel(ProxyModel):
         predicted = drawn.intercept + drawn.slope * self._drawn_proxies.mean_x_missing
         between, unexplained = predicted[np.isfinite(predicted)].var(ddof=1), drawn.residual_sd**2
         fmi = self._missing_information(between, np.median(unexplained), drawn.mean.std(ddof=1))
-        return self._fitted(self._posterior_interval(phi), fmi)
+        return self._fitted(self._posterior_interval(drawn.mean, phi), fmi)
 
     def spline(self, phi: float) -> Fitted:
         imputed = self._impute_by_spline(phi, self.settings.imputations)
@@ -98,7 +98,7 @@ class ContinuousModel(ProxyModel):
             with_others_fixed=replicates.with_others_fixed.with_proxy_times(factor),
         )
 
-    def _unbounded_draws(self, phi: float | Floats) -> Floats:
+    def _draws(self, phi: float) -> Floats:
         return self._posterior(phi).mean
 
     def _derivatives(self) -> tuple[Floats, Floats]:

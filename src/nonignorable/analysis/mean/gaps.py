@@ -11,7 +11,6 @@ from nonignorable.analysis.mean.outcome import Outcome
 from nonignorable.analysis.mean.sample import Covariates
 from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
-from nonignorable.estimators.group import Group
 
 _LEAST_RESPONDENTS = 5
 
@@ -58,7 +57,7 @@ def with_indicators(
         note = f"{name} is missing in {rows.sum():,} rows, and is taken at its mean there"
         if len(answers) < _LEAST_RESPONDENTS or not np.ptp(answers):
             notes.append(f"{note}; with {len(answers)} responding, the gap's effect is not fitted.")
-        elif first_dependent(Group.of(marked[seen]).covariance) is not None:
+        elif first_dependent(marked[seen]) is not None:
             notes.append(f"{note}; other columns of the proxy mark those rows.")
         else:
             notes.append(f"{note}, with an indicator of the gap.")

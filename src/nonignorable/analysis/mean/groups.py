@@ -25,7 +25,7 @@ def analyse_groups(
             analysis = without_model(part, request, level)
         else:
             analysis = _modelled(whole, part, members, request)
-        if not part.missing.all() and part.design.domain(~part.missing).counts[0] < 2:
+        if not part.missing.all() and part.respondents_design.counts[0] < 2:
             analysis.doubts.append("One sampling unit gives no standard error.")
         yield analysis
 
@@ -59,7 +59,7 @@ def _obstacle(part: Sample) -> str:
     seen = ~part.missing
     if seen.sum() <= SPARE_RESPONDENTS:
         return f"a model needs {SPARE_RESPONDENTS + 1} respondents and there are {seen.sum()}"
-    if part.design.domain(seen).counts[0] < 2:
+    if part.respondents_design.counts[0] < 2:
         return "its respondents are all in one cluster"
     if not np.ptp(part.outcome[seen]):
         return "its respondents all have the same outcome"

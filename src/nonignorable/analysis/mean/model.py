@@ -74,7 +74,7 @@ class ProxyModel(ABC):
         self.sample, self.settings, self.in_population = sample, settings, population is not None
         self.r = r = int((~sample.missing).sum())
         self.weights = sample.design.frequencies
-        self.df = sample.design.domain(slice(r)).df
+        self.df = sample.respondents_design.df
         z, y = sample.covariates, sample.outcome
         seen = Group.weighted(np.column_stack([z[:r], y[:r]]), self.weights[:r])
         centres, scales = seen.mean, np.sqrt(np.diag(seen.covariance))
@@ -98,7 +98,7 @@ class ProxyModel(ABC):
         model._part_of = (self, members)
         return model
 
-    @property
+    @cached_property
     def x(self) -> Floats:
         return self.z @ self.slopes
 
@@ -179,8 +179,12 @@ class ProxyModel(ABC):
     def _on_outcome_scale(self, replicates: Replicates) -> Replicates: ...
 
     @abstractmethod
-    def _unbounded_draws(self, phi: float | Floats) -> Floats:
-        """Of the estimand, on a scale on which they may be stretched."""
+    def _draws(self, phi: float) -> Floats:
+        """From the posterior of the estimand."""
+
+    def _unbounded(self, draws: Floats) -> Floats:
+        """On a scale on which they may be stretched."""
+        return draws
 
     def _bounded(self, draws: Floats) -> Floats:
         return draws
@@ -260,14 +264,20 @@ class ProxyModel(ABC):
         level, by_frequency = self.settings.level, float(self.proxy.r) - 1
         return max(t_quantile(self.df, level) / t_quantile(by_frequency, level), 1.0)
 
-    def _posterior_interval(self, phi: float | Floats) -> Estimate:
+    def _posterior_interval(self, draws: Floats, phi: float | Floats) -> Estimate:
         """Each draw is stretched by the design effect, about the median at its own φ."""
-        draws, level = self._unbounded_draws(phi), self.settings.level
+        draws, level = self._unbounded(draws), self.settings.level
         if self._is_simple:
             return posterior_interval(self._bounded(draws), level)
-        grid = _PHI_GRID.tolist() if isinstance(phi, np.ndarray) else [phi]
-        centre = np.interp(phi, grid, [np.median(self._unbounded_draws(point)) for point in grid])
-        spread = np.interp(phi, grid, list(map(self._design_factor, grid))) * (draws - centre)
+        centre: Floats | float
+        if isinstance(phi, np.ndarray):
+            grid = _PHI_GRID.tolist()
+            medians = [np.median(self._unbounded(self._draws(point))) for point in grid]
+            centre = np.interp(phi, grid, medians)
+            spread = np.interp(phi, grid, list(map(self._design_factor, grid))) * (draws - centre)
+        else:
+            centre = float(np.median(draws))
+            spread = self._design_factor(phi) * (draws - centre)
         wide = posterior_interval(self._bounded(centre + self._widening * spread), level)
         return wide._replace(se=float(self._bounded(centre + spread).std(ddof=1)))
 

@@ -126,7 +126,7 @@ class MeanResult:
             proxy_correlation=_correlation(analysis.model),
             outcome=sample.outcome_name,
             covariates=" + ".join(sample.terms),
-            df=0 if sample.missing.all() else sample.design.domain(~sample.missing).df,
+            df=0 if sample.missing.all() else sample.respondents_design.df,
         )
 
     def __repr__(self) -> str:

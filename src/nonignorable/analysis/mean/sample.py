@@ -8,7 +8,6 @@ import numpy as np
 from nonignorable.analysis.degeneracy import first_dependent
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
-from nonignorable.estimators.group import Group
 from nonignorable.estimators.survey import Design
 
 MOST_ROWS = 5_000_000
@@ -51,6 +50,10 @@ class Sample(NamedTuple):
     @property
     def missing(self) -> Mask:
         return np.isnan(self.outcome)
+
+    @property
+    def respondents_design(self) -> Design:
+        return self.design.domain(~self.missing)
 
     @property
     def is_binary(self) -> bool:
@@ -140,7 +143,7 @@ def check_outcome(sample: Sample, bounds: tuple[float, float]) -> None:
         raise InputError(
             f"{name} is always {sample.event or f'{seen[0]:g}'}, so there is nothing to model."
         )
-    if sample.design.domain(~sample.missing).counts[0] < 2:
+    if sample.respondents_design.counts[0] < 2:
         raise InputError("The respondents are all in one cluster, so there is no variance.")
     if sample.is_binary and np.isfinite(bounds).any():
         raise InputError(f"{name} has two values, so it needs no bounds.")
@@ -168,7 +171,7 @@ def check_model(sample: Sample) -> None:
     for name, spread in zip(sample.covariate_names, np.ptp(seen, axis=0), strict=False):
         if spread == 0:
             raise InputError(f"The covariate {name} is constant among respondents. Leave it out.")
-    dependent = first_dependent(Group.of(seen).covariance)
+    dependent = first_dependent(seen)
     if dependent == len(sample.covariate_names):
         if sample.is_binary:
             # The probit names this as separation.

@@ -14,6 +14,7 @@ from nonignorable.estimators.dropout.gaps import (
 from nonignorable.estimators.dropout.patterns import seen_at
 from nonignorable.estimators.dropout.reference_based import Ancova, Surface, departures
 from nonignorable.estimators.dropout.regressions import Regression, draw_conjugate
+from nonignorable.estimators.group import sums_by
 from nonignorable.estimators.jit import kernel
 
 #: Imputations are made this many values at a time, which keeps memory flat.
@@ -88,7 +89,7 @@ def _analyse_at_random(ancova: Ancova, whiteners: Floats, noise: Floats) -> tupl
         ancova.data[incomplete], ancova.cell[incomplete], cells, whiteners, noise
     )
     products, squares = products.mT + ancova.design.T @ known, squares + (known**2).sum(axis=0)
-    sums += np.transpose([np.bincount(ancova.cell, values, cells) for values in known.T])
+    sums += sums_by(ancova.cell, known, cells)
     coefficients = ancova.inverse @ products
     rss = squares - (coefficients * products).sum(axis=1)
     return coefficients, rss, sums - ancova.cell_sums @ coefficients

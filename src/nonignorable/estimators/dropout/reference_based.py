@@ -12,6 +12,7 @@ import numpy as np
 
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.dropout.patterns import visits_seen
+from nonignorable.estimators.group import sums_by
 
 ASSUMPTIONS = ("mar", "j2r", "cr", "cir")
 
@@ -40,8 +41,7 @@ class Ancova(NamedTuple):
         design = np.column_stack([np.eye(arms)[arm], covariates - covariates.mean(axis=0)])
         design[:, 0] = 1
         cell = arm * (visits + 1) + visits_seen(y)
-        cell_sums = np.zeros((arms * (visits + 1), design.shape[1]))
-        np.add.at(cell_sums, cell, design)
+        cell_sums = sums_by(cell, design, arms * (visits + 1))
         unit = np.eye(arms, design.shape[1])
         targets = np.vstack([unit[:1], unit[1:] + unit[0], unit[1:]])
         data, inverse = np.column_stack([design[:, 1:], y]), np.linalg.inv(design.T @ design)
