@@ -311,3 +311,10 @@ def test_a_ready_proxy_gives_what_its_formula_gives():
     ready = sensitivity_of_mean(outcome=SURVEY["income"], proxy=-3 * x, methods=["ml"]).to_frame()
     fitted = table(formula="income ~ age + schooling", methods=["ml"])
     assert ready["estimate"].tolist() == pytest.approx(fitted["estimate"].tolist())
+
+
+def test_a_matrix_of_covariates_may_repeat_a_name():
+    twins = SURVEY[["age", "schooling"]].set_axis(["z", "z"], axis=1)
+    rows = sensitivity_of_mean(outcome=SURVEY["income"], covariates=twins, methods=["ml"]).rows
+    expected = table(formula="income ~ age + schooling", methods=["ml"])["estimate"].tolist()
+    assert [row.estimate for row in rows] == pytest.approx(expected)

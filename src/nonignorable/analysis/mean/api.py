@@ -155,7 +155,6 @@ def sensitivity_of_mean(
         data = frame_of(outcome, given[0])
     else:
         raise InputError("Give data and a formula, or an outcome and either a proxy or covariates.")
-    checks.check_size(len(data), 1)
     roles = {"weights": weights, "strata": strata, "cluster": cluster}
     kept, used, design, names = read_survey(data, roles, subset, columns_of)
     columns = columns_of(data if used.all() else data[used])

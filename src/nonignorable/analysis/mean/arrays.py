@@ -1,5 +1,7 @@
 """An outcome and covariates that were given as arrays."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -33,11 +35,15 @@ def frame_of(outcome: ArrayLike, covariates: ArrayLike) -> pd.DataFrame:
 
 def read_arrays(columns: Columns, event: object, mark_gaps: bool) -> tuple[Outcome, Covariates]:
     outcome, names = outcome_of_column(columns, "outcome", event), list(columns.frame)[:-1]
-    z = np.column_stack([columns.numbers(name) for name in names])
-    gaps = {name: rows for name, rows in zip(names, np.isnan(z).T, strict=True) if rows.any()}
-    if gaps and not mark_gaps:
-        name, rows = next(iter(gaps.items()))
-        raise incomplete(columns, name, rows, gap_advice(rows, outcome))
-    for name, rows in gaps.items():
-        z[:, names.index(name)] = with_stand_ins(z[:, names.index(name)], rows, name)
+    # By position, since two columns may have one name.
+    own = (replace(columns, frame=columns.frame.iloc[:, [k]]) for k in range(len(names)))
+    filled, gaps = [], {}
+    for name, column in zip(names, own, strict=True):
+        values = column.numbers(name)
+        if (absent := np.isnan(values)).any():
+            if not mark_gaps:
+                raise incomplete(column, name, absent, gap_advice(absent, outcome))
+            values, gaps[name] = with_stand_ins(values, absent, name), absent
+        filled.append(values)
+    z = np.column_stack(filled)
     return outcome, with_indicators(Covariates(z, names, names), gaps, outcome, columns.notes)
