@@ -16,6 +16,7 @@ from nonignorable.analysis.mean.sample import Sample
 from nonignorable.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, symmetric_intervals, t_interval, t_quantile
+from nonignorable.estimators.linear import combined
 from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
 from nonignorable.estimators.ppma.imputation import completed_means, impute_by_spline, shrunken_line
@@ -143,7 +144,7 @@ class ContinuousModel(ProxyModel):
         step = min(max(_SPLINE_CELLS // len(self.y), 1), 4 * LANES)
         settings = ((1 - phi, phi), self._smoother, Chain(_BURN_IN, 1, 1), shrunken_line)
         for start in range(0, count, step):
-            x = slopes[start : start + step] @ self.z.T
+            x = combined(self.z, slopes[start : start + step])
             y, own_states = np.tile(self.y, (len(x), 1)), states[start : start + step]
             for column in impute_by_spline(x, y, *settings, own_states, self._unequal_weights):
                 yield column[:, 0]

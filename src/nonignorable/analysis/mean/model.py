@@ -21,6 +21,7 @@ from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, posterior_interval, t_quantile
+from nonignorable.estimators.linear import combined
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.clusters import ClusterEffects
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
@@ -100,7 +101,7 @@ class ProxyModel(ABC):
 
     @cached_property
     def x(self) -> Floats:
-        return self.z @ self.slopes
+        return combined(self.z, self.slopes)
 
     @property
     def is_weak(self) -> bool:

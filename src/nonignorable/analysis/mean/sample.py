@@ -8,6 +8,7 @@ import numpy as np
 from nonignorable.analysis.degeneracy import first_dependent
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.linear import combined
 from nonignorable.estimators.survey import Design
 
 MOST_ROWS = 5_000_000
@@ -90,7 +91,7 @@ class Sample(NamedTuple):
         """Respondents first, in an order that does not depend on the one that rows came in."""
         spreads = np.ptp(self.covariates, axis=0)
         mixture = np.sqrt(np.arange(len(spreads)) + np.pi) / np.where(spreads > 0, spreads, 1)
-        keys, design = [self.covariates @ mixture, self.outcome], self.design
+        keys, design = [combined(self.covariates, mixture), self.outcome], self.design
         if not design.is_simple:
             keys = [design.stratum[design.unit], design.weights, *keys]
         if design.is_clustered:

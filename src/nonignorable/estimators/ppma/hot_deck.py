@@ -37,7 +37,8 @@ def hot_deck(
     `line` holds draws of the intercept and slope of X on Y*, which make the pool from `x`, or
     from the sorted `sources`.
     """
-    order = np.argsort(x)
+    # The default sort orders ties differently with each instruction set.
+    order = np.argsort(x, kind="stable")
     x = x[order]
     return _match(x, order, x if sources is None else sources, *line, spline, state)
 

@@ -59,7 +59,7 @@ def impute_by_spline(
 
 def _evened(key: Floats, frequencies: Floats, *columns: Floats) -> Iterator[Floats]:
     """Each column's means over slices in the order of `key`, of a frequency of about 1 each."""
-    order = np.argsort(key)
+    order = np.argsort(key, kind="stable")
     edges = np.append(0, frequencies[order].cumsum())
     cuts = np.linspace(0, edges[-1], round(edges[-1]) + 1)
     for column in columns:

@@ -6,6 +6,7 @@ import numpy as np
 
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.linear import principal_axes
 from nonignorable.estimators.ppma.variates import chi_squares, exponentials, normals
 
 #: This many chains advance together, each in a lane of the processor's vectors.
@@ -54,7 +55,7 @@ def fit_splines(
     """
     summary, means, on_u, gram = _project_off_line(u, v, frequencies, smoother.knots)
     origin, spacing, rows, mean_u, ss_u = summary.T[:, :, None]
-    eigenvalues, rotation = np.linalg.eigh(np.nan_to_num(gram[:, :-1, :-1]))
+    eigenvalues, rotation = principal_axes(np.nan_to_num(gram[:, :-1, :-1]))
     cross = (gram[:, -1:, :-1] @ rotation)[:, 0]
     data = np.column_stack([np.maximum(eigenvalues, 0), cross, gram[:, -1, -1], rows])
     drawn = np.concatenate(

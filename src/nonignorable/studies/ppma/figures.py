@@ -168,7 +168,7 @@ def _zip(axes: Axes, intervals: pd.DataFrame, centre: float, reach: float, colou
     """Stack the intervals by their standardised error, and return their coverage."""
     error = (intervals["estimate"] - intervals["truth"]).abs() / intervals["se"]
     ends = intervals[["lower", "upper"]].sub(intervals["truth"], axis=0).to_numpy()
-    lower, upper = ends[np.argsort(error.to_numpy())].T
+    lower, upper = ends[np.argsort(error.to_numpy(), kind="stable")].T
     covers = (lower <= 0) & (upper >= 0)
     shown = slice(None, None, -(-len(covers) // _MOST_ZIP_LINES))
     centiles = 100 * (np.arange(len(covers)) + 0.5) / len(covers)

@@ -1,0 +1,30 @@
+"""Linear algebra in which rounding, which differs between processors, decides no tie."""
+
+import numpy as np
+
+from nonignorable.arrays import Floats
+
+
+def combined(columns: Floats, coefficients: Floats) -> Floats:
+    """Combine the columns by each row of `coefficients`, so that equal rows give equal values.
+
+    A matrix product rounds a row differently according to its position and the processor. Sorting
+    its values would then order tied rows, and hand them their random numbers, in another way.
+    """
+    return np.einsum("ij,...j->...i", columns, coefficients)
+
+
+def principal_axes(matrices: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues and eigenvectors of a stack of positive semidefinite matrices.
+
+    Where several eigenvalues are zero, any basis of their space is right, and rounding would choose
+    it. The vectors are then found by projecting fixed directions, which also settle their signs.
+    """
+    values, vectors = np.linalg.eigh(matrices)
+    nullities = np.count_nonzero(values <= 1e-11 * values[:, -1:], axis=1)
+    for k in np.flatnonzero(nullities > 1):
+        directions = np.cos(np.arange(matrices[k].size) ** 2).reshape(matrices[k].shape)
+        null = vectors[k, :, : nullities[k]]
+        null[:] = np.linalg.qr(null @ (null.T @ directions[:, : nullities[k]])).Q
+        vectors[k] *= np.copysign(1, (vectors[k] * directions).sum(axis=0))
+    return values, vectors
