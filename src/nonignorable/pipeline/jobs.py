@@ -25,7 +25,7 @@ def job(snakemake: Any) -> Iterator[None]:
     log = Path(snakemake.log[0])
     log.write_text("")
     try:
-        snakemake.params.sources.verify_imports()
+        snakemake.params.sources.verify()
         yield
         snakemake.params.sources.verify()
     except Exception as error:

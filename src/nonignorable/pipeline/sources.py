@@ -3,7 +3,7 @@
 import ast
 import functools
 import hashlib
-import time
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +11,6 @@ from typing import NamedTuple, Self
 
 from nonignorable.errors import InputError
 from nonignorable.locations import PACKAGE
-
-#: A job imports this module, with its parameters, before any code that it is to vouch for.
-_IMPORTED = time.time()
 
 
 class Fingerprint(NamedTuple):
@@ -28,17 +25,18 @@ class Sources:
 
     @classmethod
     def of(cls, *paths: Path, without: tuple[Path, ...] = ()) -> Self:
-        """These files and the modules that they import, from this package or from beside them.
+        """These files and the modules that they import, apart from installed libraries.
 
         Imports from the folders in `without` are not followed.
         """
         files: dict[Path, Fingerprint] = {}
+        folders = _users_folders()
         pending = [(path.resolve(), path.resolve().parent) for path in paths]
         while pending:
             path, home = pending.pop()
             if path not in files and path.is_file() and path.parent not in without:
                 files[path], modules = _inspect(path, path.read_bytes())
-                pending += [(file, home) for file in _files_of(modules, path, home)]
+                pending += [(file, home) for file in _files_of(modules, path, [home, *folders])]
         return cls(files)
 
     @property
@@ -52,18 +50,11 @@ class Sources:
             if _hash(content) != planned.content and (
                 _inspect(path, content)[0].meaning != planned.meaning
             ):
-                raise _edited(path)
-
-    def verify_imports(self) -> None:
-        """As `verify`; and an edit made while the job started may have been imported and undone."""
-        self.verify()
-        for path in self.files:
-            if _IMPORTED <= path.stat().st_ctime <= time.time():
-                raise _edited(path)
+                raise InputError(f"{path} was edited during the run. Run the same command again.")
 
 
 def digest_of(*values: object) -> str:
-    return _hash(repr(values).encode())
+    return _hash(ascii(values).encode())
 
 
 @functools.cache
@@ -85,10 +76,20 @@ def _inspect(path: Path, content: bytes) -> tuple[Fingerprint, list[str]]:
                 modules += [stem, *(stem + alias.name for alias in names)]
             case ast.Module() | ast.ClassDef() | ast.FunctionDef() if ast.get_docstring(node):
                 del node.body[0]
-    return Fingerprint(_hash(content), _hash(ast.unparse(tree).encode())), modules
+    return Fingerprint(_hash(content), digest_of(_outline(tree))), modules
 
 
-def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
+def _outline(node: object) -> object:
+    """A syntax tree without its empty parts, which each version of Python has others of."""
+    if isinstance(node, ast.JoinedStr):
+        return [_outline(part) for part in node.values if getattr(part, "value", None) != ""]
+    if isinstance(node, ast.AST):
+        fields = (field for field in ast.iter_fields(node) if field[1] not in (None, []))
+        return type(node).__name__, {name: _outline(value) for name, value in fields}
+    return list(map(_outline, node)) if isinstance(node, list) else node
+
+
+def _files_of(modules: list[str], importer: Path, roots: list[Path]) -> Iterator[Path]:
     for module in modules:
         dots, parts = len(module) - len(module.lstrip(".")), module.strip(".").split(".")
         if parts[0] == PACKAGE.name and not dots:
@@ -96,15 +97,19 @@ def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
             stem = PACKAGE.resolve().joinpath(*parts[1:])
             yield stem.with_suffix(".py") if parts[1:] else stem / "__init__.py"
             continue
-        stem = importer.parents[dots - 1] if dots else home
-        for part in parts:
-            stem /= part
-            yield from (stem.with_suffix(".py"), stem / "__init__.py")
+        for stem in [importer.parents[dots - 1]] if dots else roots:
+            for part in parts:
+                stem /= part
+                yield from (stem.with_suffix(".py"), stem / "__init__.py")
+
+
+def _users_folders() -> list[Path]:
+    """The working folder, and those on Python's path that hold no installed libraries."""
+    folders = (Path(entry).resolve() for entry in sys.path)
+    standard = Path(ast.__file__).resolve().parent
+    own = [f for f in folders if not (f.is_relative_to(standard) or f.name.endswith("-packages"))]
+    return [Path.cwd(), *own]
 
 
 def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _edited(path: Path) -> InputError:
-    return InputError(f"{path} was edited during the run. Run the same command again.")
