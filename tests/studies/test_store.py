@@ -128,7 +128,7 @@ def test_format_1_opens_whole_and_gives_the_tables_that_its_release_wrote():
     assert len(load_replicates(FORMAT_1, "growth-hormone")) == 2 * 2 * 3
 
 
-def test_only_sound_rows_of_the_same_recipe_and_libraries_are_reused(path):
+def test_only_sound_rows_of_the_same_recipe_are_reused(path):
     header, rows = read_shard(path)
     marked = rows.set_column(2, "estimate", pa.array(np.zeros(len(rows))))
 
@@ -141,7 +141,9 @@ def test_only_sound_rows_of_the_same_recipe_and_libraries_are_reused(path):
     assert reused(header) == [2, 3, 4, 5]
     assert reused(header, range(2)) == [0, 1]
     assert reused(header, seed=1) == []
-    assert reused(header._replace(versions=header.versions | {"numpy": "1.0"})) == []
+    assert reused(header._replace(versions=header.versions | {"numpy": "0.9, 1.0"})) == [2, 3, 4, 5]
+    both = cell(range(9), superseded=[path]).header.versions
+    assert both == header.versions | {"numpy": f"0.9, 1.0, {np.__version__}"}
     path.write_bytes(b"PAR1")
     assert len(cell(range(2), superseded=[path]).rows) == 10
 

@@ -27,22 +27,26 @@ def assemble(
     """Every one of `chunks` must be usable; of `superseded`, whichever are will do."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
     parts = [_read_chunk(path, recipe) for path in chunks]
-    parts = parts or _reusable(superseded, Header(recipe, 0, versions))
-    tables, seconds, done = [], 0.0, recipe.start
-    for (made, took, _), rows in parts:
+    parts = parts or _reusable(superseded, recipe)
+    tables, makers, seconds, done = [], [], 0.0, recipe.start
+    for (made, took, made_with), rows in parts:
         stop, fits = min(made.stop, recipe.stop), len(rows) // len(made.replicates)
         if made.start <= done < stop:
             tables.append(rows.slice((done - made.start) * fits, (stop - done) * fits))
             seconds += took * (stop - done) / len(made.replicates)
+            makers.append(made_with)
             done = stop
     if done < recipe.stop:
         began = time.perf_counter()
         columns = simulate(range(done, recipe.stop))
         seconds += time.perf_counter() - began
         tables.append(with_keys(table_of(columns, schema), recipe.cell))
-    # Chunks may come from other nodes, or from before an upgrade.
-    makers = [part.header.versions for part in parts] or [versions]
-    versions = {name: ", ".join(sorted({maker[name] for maker in makers})) for name in versions}
+        makers.append(versions)
+    # Rows may come from other nodes, or from before an upgrade.
+    versions = {
+        name: ", ".join(sorted({each for maker in makers for each in maker[name].split(", ")}))
+        for name in versions
+    }
     return Shard(Header(recipe, seconds, versions), pa.concat_tables(tables))
 
 
@@ -53,14 +57,13 @@ def _read_chunk(path: Path, recipe: Recipe) -> Shard:
     return chunk
 
 
-def _reusable(paths: Iterable[Path], wanted: Header) -> list[Shard]:
+def _reusable(paths: Iterable[Path], wanted: Recipe) -> list[Shard]:
     """One file for each run of replicates that overlaps those wanted, in order."""
     found = {}
     for path in paths:
         with contextlib.suppress(InputError):
-            made, _, versions = read_header(path)
-            overlaps = made.start < wanted.recipe.stop and wanted.recipe.start < made.stop
-            same = made.has_the_rows_of(wanted.recipe) and versions == wanted.versions
-            if overlaps and same and (made.start, made.stop) not in found:
+            made = read_header(path).recipe
+            overlaps = made.start < wanted.stop and wanted.start < made.stop
+            if overlaps and made.has_the_rows_of(wanted) and (made.start, made.stop) not in found:
                 found[made.start, made.stop] = read_shard(path)
     return [found[span] for span in sorted(found)]
