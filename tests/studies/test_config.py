@@ -9,6 +9,7 @@ from nonignorable.locations import PACKAGE
 from nonignorable.pipeline.config import checked_config, load_scenarios, load_yaml, schema_at
 from nonignorable.pipeline.sources import Sources
 from nonignorable.studies.ppma.scenarios import catalogue, check_methods, choose
+from nonignorable.studies.user_code import function_of
 from tests.support import DEFAULTS, DESIGNS, EXAMPLES, ROOT
 
 
@@ -46,6 +47,9 @@ def test_values_are_read_as_meant():
         ({"ppma": {"lambdas": [math.nan]}}, "ppma.lambdas"),
         ({"replications": 0, "seed": 1.5}, "(?s)seed.*replications: 0 is less"),
         ({"ppma": {"designs": ["7A"]}}, "ppma.designs: unknown design '7A'. Allowed: 1A"),
+        ({"ppma": {"burn_in": 10**12}}, "ppma.burn_in: .* greater than the maximum of 10000000"),
+        ({"ppma": {"thin": 10**12}}, "ppma.thin: .* greater than the maximum"),
+        ({"ppl": {"growth_hormone": {"fits": 10**12}}}, "fits: .* greater than the maximum"),
         ({"ppl": {"models": ["MM3"]}}, "ppl.models: 'MM3' is not one of"),
         ({"ppma": {"methods": {"m": {"file": "none.py", "function": "f"}}}}, "no Python file"),
         ({"ppma": {"methods": {"../m": {"file": "a.py", "function": "f"}}}}, "ppma.methods"),
@@ -102,3 +106,30 @@ def test_a_digest_follows_local_imports_and_ignores_only_comments_docstrings_and
     plain = digest("def g():\n    return '# a'\n")
     assert digest('"""Why."""\n\ndef g():\n    """How."""\n    return ("# a")  # so\n') == plain
     assert digest("def g():\n    return '# b'\n") != plain
+
+
+def test_a_digest_follows_imports_from_the_working_folder_and_the_path(tmp_path, monkeypatch):
+    files = [tmp_path / name for name in ("methods/mine.py", "mypkg/core.py", "lib/other.py")]
+    for file, text in zip(files, ["import numpy, mypkg.core", "import other", ""], strict=True):
+        file.parent.mkdir()
+        file.write_text(text)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    assert list(Sources.of(files[0]).files) == [file.resolve() for file in files]
+
+
+def test_a_digest_is_the_same_under_every_version_of_python(tmp_path):
+    # The digest below is what Python 3.11, 3.12 and 3.13 each give.
+    (tmp_path / "code.py").write_text(
+        "class A:\n    def f(self, *a, b=None):\n        return f\"{a['é']!r:>{b}} {b:{b}.{b}f}\"\n"
+        "for (i, j) in [lambda: (yield)]:\n    x = i[j, *i], u'', 0, ''\n",
+        encoding="utf-8",
+    )
+    assert Sources.of(tmp_path / "code.py").digest == "c9897a4f6a405ce1"
+
+
+def test_each_call_of_a_users_function_has_its_own_options(tmp_path):
+    (tmp_path / "mine.py").write_text("def f(x, seen):\n    seen.append(x)\n    return seen\n")
+    entry = {"file": tmp_path / "mine.py", "function": "f", "options": {"seen": [0]}}
+    function = function_of(entry)
+    assert [function(1), function(2), entry["options"]["seen"]] == [[0, 1], [0, 2], [0]]

@@ -3,7 +3,7 @@ description: The pipeline's settings. config/defaults.yaml gives their defaults 
 type: object
 additionalProperties: false
 properties:
-  seed: {type: integer, minimum: 0}
+  seed: {type: integer, minimum: 0, maximum: 9223372036854775807}
   replications: {type: [integer, "null"], minimum: 1, maximum: 100000}
   results_dir: {type: string, pattern: "^[^{}]+$"}
   generators: {enum: [tables, printed]}
@@ -30,8 +30,8 @@ properties:
           description: S-PPMA divides by λ, which must be 0 or at least 0.01.
       bootstrap_samples: {type: integer, minimum: 2, maximum: 10000}
       posterior_draws: {type: integer, minimum: 2, maximum: 1000000}
-      burn_in: {type: integer, minimum: 0}
-      thin: {type: integer, minimum: 1}
+      burn_in: {type: integer, minimum: 0, maximum: 10000000}
+      thin: {type: integer, minimum: 1, maximum: 100000}
       imputations: {type: integer, minimum: 2, maximum: 1000}
       knots: {type: [integer, "null"], minimum: 1, maximum: 50}
       spline_prior: {type: number, minimum: 1.0e-12, maximum: 100}
@@ -136,4 +136,4 @@ properties:
         additionalProperties: false
         properties:
           records: {type: [string, "null"]}
-          fits: {type: integer, minimum: 2}
+          fits: {type: integer, minimum: 2, maximum: 10000}

@@ -30,7 +30,8 @@ def checked_config(*layers: Config) -> Config:
     merged = load_yaml(CONFIG / "defaults.yaml")
     for layer in layers:
         merged = _merge(merged, layer)
-    return checked(_without_retired_keys(merged), schema_at())
+    settings = checked(_without_retired_keys(merged), schema_at())
+    return settings | {"results_dir": str(Path(settings["results_dir"]).expanduser())}
 
 
 def checked(value: Any, schema: Config, where: str = "", what: str = "The configuration") -> Any:

@@ -1,6 +1,6 @@
 """Loading a function from a user's file."""
 
-import functools
+import copy
 import importlib.util
 import inspect
 import sys
@@ -22,7 +22,8 @@ def function_of(entry: Mapping[str, Any]) -> Callable[..., Any]:
         inspect.signature(function).bind_partial(**options)
     except TypeError as error:
         raise InputError(f"The options of {name} in {file} do not fit it: {error}.") from None
-    return functools.partial(function, **options)
+    # Each call has its own copy, so that none can change what the next one gets.
+    return lambda *arguments: function(*arguments, **copy.deepcopy(options))
 
 
 def load_function(file: Path, name: str) -> Callable[..., Any]:
@@ -32,7 +33,7 @@ def load_function(file: Path, name: str) -> Callable[..., Any]:
     folder, before = file.resolve().parent, set(sys.modules)
     spec: Any = importlib.util.spec_from_file_location(f"nonignorable_user_{file.stem}", file)
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.insert(0, str(folder))
+    sys.path[:0] = [str(folder), str(Path.cwd())]
     # Cached bytecode can miss a quick edit of the same length, here or in what the file imports.
     sys.dont_write_bytecode = True
     exec(compile(file.read_bytes(), file, "exec"), module.__dict__)

@@ -1,7 +1,6 @@
 """Running a method that a user wrote."""
 
 import math
-import sys
 import traceback
 from collections.abc import Callable, Iterable
 from typing import Any, TextIO
@@ -26,7 +25,7 @@ def simulate_method(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
 def fit_users_method(
     blocks: Iterable[Block], name: str, function: Callable[..., Any], lam: str | None, log: TextIO
 ) -> Columns:
-    """Failures are told to `log` and to standard error."""
+    """Failures are printed, and written to `log`."""
     parts, first_traceback, assumed = [], "", math.nan if lam is None else float(lam)
     for block in blocks:
         values, quantile = np.full((len(block.y), 1, 4), np.nan), t_quantile(block.y.shape[1] - 1)
@@ -62,7 +61,7 @@ def fit_users_method(
             f"The method {name} failed on {len(failures):,} of {len(rows['status']):,} replicates. "
             f"Replicate {number} {status}\n{first_traceback}"
         )
-        print(message, file=sys.stderr)
+        print(message)
     _rewrite(log, message)
     return rows
 
