@@ -9,10 +9,12 @@ import psutil
 import pytest
 
 from tests.support import (
+    ROOT,
     assert_same_rows,
     configure,
     nonignorable,
     reproduce,
+    run_module,
     shard_files,
     shard_times,
 )
@@ -77,6 +79,8 @@ def test_one_step_finishes_an_interrupted_run(victim, finished, tmp_path, undist
         else:
             os.killpg(run.pid, signal.SIGINT if victim == "ctrl-c" else signal.SIGKILL)
         assert run.wait() != 0
+        if victim == "everything":
+            assert "nonignorable resume" in reproduce(tmp_path, "ppma", succeeds=False)
         # A job that outlived Snakemake is still at work here.
         nonignorable(tmp_path, "resume", "ppma", "--cores", 2)
     assert len(kept) == finished
@@ -92,9 +96,12 @@ def test_a_second_run_is_refused_and_harms_nothing(tmp_path, undisturbed):
         job.suspend()
         other_seed = ["ppma", "--cores", 1, "--config", "seed=1"]
         assert "Another run" in nonignorable(tmp_path, "resume", *other_seed, succeeds=False)
-        nonignorable(tmp_path, "reproduce", *other_seed, succeeds=False)
-        unguarded = [*other_seed, "--nolock", "--rerun-incomplete"]
-        assert "Another run" in nonignorable(tmp_path, "reproduce", *unguarded, succeeds=False)
+        assert "Another run" in nonignorable(tmp_path, "reproduce", *other_seed, succeeds=False)
+        (tmp_path / "Snakefile").write_text(
+            f'module ours:\n    snakefile: "{ROOT}/workflow/Snakefile"\nuse rule * from ours as *\n'
+        )
+        as_module = run_module(tmp_path, "snakemake", "ppma", "--cores", 1, succeeds=False)
+        assert "Another run" in as_module
         job.resume()
         assert run.wait() == 0
     assert len(shard_files(tmp_path)) == 4

@@ -2,16 +2,24 @@
 
 import os
 import re
+import shlex
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from nonignorable import load_replicates
+from nonignorable.store.shards import Shard, read_shard, write_shard
 from tests.support import (
     ROOT,
+    TINY,
     assert_same_rows,
+    configure,
+    nonignorable,
     planned_rules,
     reproduce,
     shard_files,
@@ -47,6 +55,7 @@ def test_only_an_edit_to_what_a_shard_depends_on_reruns_it(folder, checkout):
         return planned_rules(folder, PYTHONPATH=str(checkout / "src"))
 
     before = snapshot(folder)
+    (checkout / "workflow/scripts/simulate_ppma.py").touch()
     edit(checkout / "src/nonignorable/estimators/ppma/spline.py", "by Gibbs sampling", "by Gibbs")
     assert after_editing("src/nonignorable/estimators/ppma/variates.py", "# a comment\n") == []
     after_editing("src/nonignorable/estimators/dropout/mixture.py", "x = 1\n")
@@ -85,23 +94,69 @@ def test_moved_results_follow_a_published_value_and_a_measures_code(folder, chec
     assert pd.read_csv(folder / "moved/tables/ppma/3a.csv")["ciw"].max() < 0
 
 
-def test_a_trial_run_keeps_the_long_one_and_leaves_nothing_that_contradicts_it(folder, finished):
+def files_under(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("[!.]*") if p.is_file()}
+
+
+def test_a_trial_sets_the_long_run_aside_whole_and_says_how_to_bring_it_back(folder, finished):
     results = folder / "results"
     (results / "tables/mine.txt").write_text("a user's own file")
-    (results / "report.html").write_text("of the long run")
+    before = files_under(results)
     output = reproduce(folder, "ppma", "--config", "replications=3", "seed=1")
-    (kept,) = re.findall(r"^Superseded shards are kept in (.*)", output, re.MULTILINE)
-    pd.testing.assert_frame_equal(
-        load_replicates(folder / kept, "ppma"),
-        pd.read_parquet(finished / "results/replicates/ppma.parquet"),
+    ((kept, command),) = re.findall(
+        r"^Moved 2 shards and \d+ other files to (\S+)\. This run changes seed, replications\. "
+        r"To bring that one back: nonignorable (.*)$",
+        output,
+        re.MULTILINE,
     )
-    assert not (results / "report.html").exists()
+    left = {path for path, _ in before.items() - files_under(folder / kept).items()}
+    assert {path for path in left if path.parts[0] != "logs"} == {Path("tables/mine.txt")}
     assert (results / "tables/mine.txt").exists()
     for name in ("tables/ppma/3a.md", "tables/ppma/3a.tex", "comparison/ppma.md"):
         assert "Seed 1, 3 replications" in (results / name).read_text()
 
     reproduce(folder, "results/tables/ppma/3b.md", "--config", "ppma={lambdas: [0]}")
     assert sorted(path.name for path in results.glob("[ct]*/**/*.md")) == ["3b.md"]
+
+    configure(folder, {"ppma": {"knots": 3}})
+    name, *options = shlex.split(command)
+    nonignorable(folder, name, "ppma", *options)
+    for path in ("settings.yaml", "tables/ppma/3a.csv", SHARD.removeprefix("results/")):
+        assert (results / path).read_bytes() == before[Path(path)]
+
+
+def test_a_file_that_no_run_made_is_never_lost(tmp_path):
+    def copies_of(text):
+        return [p.name for p, content in files_under(tmp_path).items() if content == text.encode()]
+
+    configure(tmp_path, TINY | {"results_dir": ".", "ppma": TINY["ppma"] | {"lambdas": [0]}})
+    for name in ("report.html", "settings.yaml"):
+        (tmp_path / name).write_text("my own")
+    assert "bring" not in reproduce(tmp_path, "tables/ppma/3a.md")
+    assert sorted(copies_of("my own")) == ["report.html", "settings.yaml"]
+
+    (tmp_path / "tables/ppma/3b.tex").write_text("written later")
+    reproduce(tmp_path, "tables/ppma/3b.tex")
+    assert copies_of("written later") == ["3b.tex"]
+    assert "tabular" in (tmp_path / "tables/ppma/3b.tex").read_text()
+
+
+def test_results_in_the_home_folder(folder, tmp_path):
+    (folder / "results").rename(tmp_path / "runs")
+    planned = planned_rules(folder, "--config", "results_dir=~/runs", HOME=str(tmp_path))
+    assert "ppma_table" in planned and "ppma_shard" not in planned
+
+
+def test_two_runs_in_one_working_folder_share_nothing(folder):
+    shutil.copytree(folder / "results", folder / "other")
+
+    def seeds_after(results, seed):
+        table = f"{results}/tables/ppma/3a.csv"
+        reproduce(folder, table, "--config", f"results_dir={results}", f"seed={seed}", cores=1)
+        return set(pd.read_csv(folder / table)["seed"])
+
+    with ThreadPoolExecutor() as both:
+        assert list(both.map(seeds_after, ["results", "other"], [1, 2])) == [{1}, {2}]
 
 
 def test_results_follow_the_settings_back_and_forth_whatever_their_dates_or_origin(
@@ -122,16 +177,12 @@ def test_results_follow_the_settings_back_and_forth_whatever_their_dates_or_orig
     assert "--touch cannot" in reproduce(folder, "ppma", "--touch", succeeds=False)
 
 
-def test_a_damaged_or_foreign_shard_stops_the_run_and_the_advice_mends_it(folder, finished):
+def test_a_damaged_or_copied_shard_stops_the_run_and_the_advice_mends_it(folder, finished):
     path = folder / SHARD
     whole = path.read_bytes()
-    reproduce(folder, SHARD, "--config", "seed=1")
-    foreign = path.read_bytes()
-    reproduce(folder, SHARD)
     for content, fault in [
         (whole[:200] + bytes([whole[200] ^ 1]) + whole[201:], "is damaged"),
         (path.with_name("lambda-0.parquet").read_bytes(), "holds the rows of another cell"),
-        (foreign, "was made with other settings"),
     ]:
         path.write_bytes(content)
         output = reproduce(folder, "results/tables/ppma/3a.md", succeeds=False)
@@ -139,6 +190,25 @@ def test_a_damaged_or_foreign_shard_stops_the_run_and_the_advice_mends_it(folder
     path.unlink()
     reproduce(folder, "results/tables/ppma/3a.md")
     assert_same_rows(folder, finished)
+
+
+def test_another_runs_shard_is_outdated_and_other_versions_of_libraries_are_not(folder):
+    header, rows = read_shard(folder / SHARD)
+    older = header._replace(versions=header.versions | {"python": "3.12.0", "numpy": "2.2.0"})
+    write_shard(folder / SHARD, Shard(older, rows))
+    assert "ppma_shard" not in planned_rules(folder)
+    write_shard(folder / SHARD, Shard(header._replace(recipe=replace(header.recipe, seed=1)), rows))
+    assert {"set_aside", "ppma_shard"} < set(planned_rules(folder))
+
+
+def test_a_folder_of_format_2_opens_and_a_run_in_it_loses_nothing(tmp_path):
+    old = ROOT / "tests" / "data" / "format-2"
+    folder = shutil.copytree(old, tmp_path / "run")
+    before = load_replicates(old / "results", "ppma")
+    reproduce(folder, "results/tables/ppma/3a.csv", "--configfile", "results/settings.yaml")
+    (kept,) = folder.glob("results/superseded/*")
+    assert files_under(kept) == files_under(old / "results")
+    pd.testing.assert_frame_equal(load_replicates(folder / "results", "ppma"), before, rtol=1e-3)
 
 
 def test_format_1_results_and_settings_open_and_their_shards_are_kept(tmp_path):

@@ -1,12 +1,15 @@
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from nonignorable import load_replicates
+from nonignorable.store.shards import Shard, read_shard, write_shard
 from tests.support import TINY, configure, planned_rules, reproduce, shard_times
 
 SHARD = "results/shards/ppma/scenario-3/mechanism-A/n-100/method-mine.parquet"
+BUILT_IN = SHARD.replace("method-mine", "lambda-1")
 HEAD = "def method(y, x, z, lam, rng):\n"
 
 
@@ -17,9 +20,11 @@ def with_method(folder, body, **config):
 
 
 def test_methods_have_shards_of_their_own_and_their_failures_are_shown(folder):
-    (folder / "helper.py").write_text("ONE = 1\n")
-    (folder / "mine.py").write_text(
-        "from helper import ONE\n"
+    for name in ("methods", "mypkg"):
+        (folder / name).mkdir()
+    (folder / "mypkg/core.py").write_text("ONE = 1\n")
+    (folder / "methods/mine.py").write_text(
+        "from mypkg.core import ONE\n"
         "def divides(y, x, z, lam, rng):\n    return ONE / lam, 1.0\n"
         "def limits(y, x, z, lam, rng):\n    return 15, None, 14, 16\n"
         "def negative(y, x, z, lam, rng):\n    return 15, -1, 14, 16\n"
@@ -32,9 +37,9 @@ def test_methods_have_shards_of_their_own_and_their_failures_are_shown(folder):
               sample_sizes: [100]
               lambdas: [0, 1]
               methods:
-                mine: {file: mine.py, function: divides}
-                2021-01-01: {file: mine.py, function: limits, uses_lambda: false}
-                negative: {file: mine.py, function: negative, uses_lambda: false}
+                mine: {file: methods/mine.py, function: divides}
+                2021-01-01: {file: methods/mine.py, function: limits, uses_lambda: false}
+                negative: {file: methods/mine.py, function: negative, uses_lambda: false}
         """)
     built_in = shard_times(folder)
     output = reproduce(folder, "ppma")
@@ -48,7 +53,7 @@ def test_methods_have_shards_of_their_own_and_their_failures_are_shown(folder):
     assert table.loc["2021-01-01", ["coverage", "ciw", "failed"]].tolist() == [1000, 2000, 0]
     assert table.loc["negative", "failed"] == 12
 
-    (folder / "helper.py").write_text("ONE = 2\n")
+    (folder / "mypkg/core.py").write_text("ONE = 2\n")
     rerun = [rule for rule in planned_rules(folder) if rule.endswith("shard")]
     assert rerun == ["lambda_free_method_shard"] * 2 + ["method_shard"] * 2
 
@@ -70,6 +75,8 @@ def test_more_replications_compute_only_the_new_ones_and_force_computes_all(tmp_
         return len((tmp_path / "calls").read_text())
 
     assert [calls(3), calls(7)] == [3, 4]
+    (tmp_path / SHARD).unlink()
+    assert calls(7, "--forcerun", "ppma_table", "ppma_shard") == 4
     extended = load_replicates(tmp_path / "results", "ppma")
     assert calls(7, "--force") == 7
     assert load_replicates(tmp_path / "results", "ppma").equals(extended)
@@ -89,3 +96,24 @@ def test_rows_from_an_edit_during_the_run_never_carry_the_old_digest(tmp_path):
     (tmp_path / "mine.py").write_text(original)
     reproduce(tmp_path, SHARD)
     assert set(load_replicates(tmp_path / "results", "ppma")["se"]) == {1}
+
+
+@pytest.mark.parametrize(
+    ("disturbance", "message"),
+    [
+        ("open('numbers.csv', 'a').write('\\n')", "numbers.csv was edited during the run"),
+        (f"shutil.copy('other/{BUILT_IN}', '{BUILT_IN}')", "Another run's job wrote"),
+    ],
+)
+def test_a_run_that_was_disturbed_fails_and_its_tables_are_not_kept(folder, disturbance, message):
+    numbers = "table,scenario,mechanism,n,lambda_a,method,measure,value\n3a,3,A,100,,CC,bias,9\n"
+    (folder / "numbers.csv").write_text(numbers)
+    header, rows = read_shard(folder / BUILT_IN)
+    (folder / "other" / BUILT_IN).parent.mkdir(parents=True)
+    reseeded = header._replace(recipe=replace(header.recipe, seed=1))
+    write_shard(folder / "other" / BUILT_IN, Shard(reseeded, rows))
+    with_method(folder, f"import shutil\n{HEAD}    {disturbance}\n    return 1, 1")
+    target = ["results/tables/ppma/3a.md", "--config", "ppma={published: numbers.csv}"]
+    assert message in reproduce(folder, *target, succeeds=False)
+    (folder / "numbers.csv").write_text(numbers)
+    assert "rule ppma_table" in reproduce(folder, "--dry-run", *target)

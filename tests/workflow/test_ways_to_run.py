@@ -1,13 +1,18 @@
 import re
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 
 from tests.support import (
+    EXAMPLES,
     ROOT,
     TINY,
     assert_same_rows,
     configure,
+    nonignorable,
     reproduce,
     run_module,
     shard_files,
@@ -20,6 +25,7 @@ def test_the_root_snakefile_shows_the_grid_and_keeps_its_configuration(checkout,
 
     whole = plan()
     assert re.search(r"^ppma_shard +156$", whole, re.MULTILINE)
+    assert int(re.search(r"^total +(\d+)$", whole, re.MULTILINE)[1]) < 260
     assert re.search(r"^html_report +1$", whole, re.MULTILINE)
     assert "wildcards: scenario=2, mechanism=B, n=400, lambda_a=inf" in whole
     assert "wildcards: truth=MM1, n=50, model=MM2" in whole
@@ -78,14 +84,48 @@ def test_bad_configuration_is_refused_before_any_job(tmp_path):
 
 def test_the_slurm_profiles_grouped_jobs_give_the_rows_of_a_local_run(tmp_path, finished):
     submit = tmp_path / "submit.sh"
-    submit.write_text('echo "$1" >> submitted; cat "$1" >> scripts; sh "$1" >> log 2>&1; echo 1\n')
+    submit.write_text('echo "$1" >> submitted; sh "$1" >> log 2>&1; echo 1\n')
     executor = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", f"sh {submit}"]
     shards = [f"results/shards/{name}" for name in shard_files(finished)]
     configure(tmp_path, TINY)
-    for flags in ([], ["--force"]):
-        reproduce(
-            tmp_path, *shards, "--slurm", *executor, *flags, "--seconds-between-status-checks", 1
-        )
-        assert_same_rows(tmp_path, finished)
+    options = [*shards, "--slurm", *executor, "--seconds-between-status-checks", 1]
+    reproduce(tmp_path, *options, "--config", "replications=5")
+    assert "Moved 2 shards" in reproduce(tmp_path, *options)
+    assert_same_rows(tmp_path, finished)
     assert len((tmp_path / "submitted").read_text().splitlines()) == 2
-    assert re.findall(r"FORCED=\W*(\w+)", (tmp_path / "scripts").read_text()) == ["no", "yes"]
+
+
+def test_a_module_from_a_url_as_the_catalogue_deploys_it(tmp_path, finished):
+    configure(tmp_path, TINY)
+    files = partial(SimpleHTTPRequestHandler, directory=ROOT / "workflow")
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        (tmp_path / "Snakefile").write_text(
+            'configfile: "config/config.yaml"\n'
+            "module nonignorable:\n"
+            f'    snakefile: "http://127.0.0.1:{server.server_port}/Snakefile"\n'
+            "    config: config\n"
+            "use rule * from nonignorable\n"
+        )
+        target = "results/comparison/ppma.csv"
+        run_module(tmp_path, "snakemake", target, "--cores", 2, no_proxy="127.0.0.1")
+        server.shutdown()
+    assert_same_rows(tmp_path, finished)
+
+
+def test_snakemake_still_has_the_rate_limiter_that_a_local_run_drops(tmp_path):
+    (tmp_path / "Snakefile").write_text(
+        f'include: "{ROOT}/workflow/rules/hooks.smk"\n'
+        "rule nothing:\n    shell: 'true'\n"
+        "onstart:\n"
+        "    before = workflow.scheduler.job_rate_limiter\n"
+        "    drop_default_rate_limit()\n"
+        "    print('limiters:', type(before).__name__, workflow.scheduler.job_rate_limiter)\n"
+    )
+    assert "limiters: JobRateLimiter None" in run_module(tmp_path, "snakemake", "--cores", 1)
+
+
+def test_the_data_commands_run_without_fcntl(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['fcntl'] = None\n")
+    mean = ["mean", EXAMPLES / "survey.csv", "--formula", "income ~ age", "--method", "ml"]
+    assert "proxy correlation" in nonignorable(tmp_path, *mean, PYTHONPATH=str(tmp_path))

@@ -28,14 +28,23 @@ def times(folder):
 def test_show_reruns_one_cell_under_the_runs_settings_and_changes_nothing_else(folder, command):
     configure(folder, {"seed": 5})
     before = times(folder)
-    status, out, _ = command("show 3A --n 100 --lambda 1.0 --rerun --format csv")
+    status, out, notice = command("show 3A --n 100 --lambda 1.0 --rerun --format csv")
     assert status == 0
+    assert "differ from config/config.yaml in seed, replications" in notice
     assert [name for name, _ in times(folder).items() ^ before.items()] == [SHARD] * 2
     whole = pd.read_csv(folder / "results/comparison/ppma.csv")
     expected = whole.query("verdict != 'not-run' and lambda_a != 0").reset_index(drop=True)
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), expected, check_dtype=False)
     status, _, error = command("show 9z")
-    assert (status, error[:46]) == (2, "nonignorable: There is no table 9z. Allowed: 1")
+    assert status == 2 and "nonignorable: There is no table 9z. Allowed: 1" in error
+
+
+def test_show_after_a_small_trial_keeps_a_larger_shard(folder, command):
+    reproduce(folder, "results/tables/ppma/3b.md", "--config", "replications=3")
+    before = times(folder)
+    status, out, _ = command("show 3a --format csv")
+    assert (status, times(folder)) == (0, before)
+    assert set(pd.read_csv(io.StringIO(out))["replications"]) == {12}
 
 
 def test_show_gives_a_failed_jobs_own_message(folder, command):
@@ -43,7 +52,7 @@ def test_show_gives_a_failed_jobs_own_message(folder, command):
     scenario |= {"true_mean": 1, "mechanisms": {"A": {"terms": {"Z": 1}}}}
     configure(folder, TINY | {"ppma": {"scenarios": {"mine": scenario}}})
     status, _, error = command("show mine --n 50 --lambda 0 --results other")
-    assert (status, error[:51]) == (2, "nonignorable: The true_mean of mine-A is given as 1")
+    assert status == 2 and "The true_mean of mine-A is given as 1" in error
 
 
 def test_diff_tells_the_same_rows_from_other_seeds_and_from_other_results(folder, command):

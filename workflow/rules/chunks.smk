@@ -5,56 +5,56 @@
 
 use rule ppma_shard as chunk with:
     input:
-        stamp=stamp_of(ppma_recipe),
+        outdated=if_outdated(ppma_cell),
     output:
         temp(chunk(PPMA_SHARD)),
     log:
-        f"{RESULTS}/logs/chunks/{PPMA_SHARD}/from-{{start}}-to-{{stop}}.log",
+        RESULTS / f"logs/chunks/{PPMA_SHARD}/from-{{start}}-to-{{stop}}.log",
     params:
-        recipe=part_of(ppma_recipe),
+        cell=part_of(ppma_cell),
 
 
 use rule method_shard as method_chunk with:
     input:
-        stamp=stamp_of(method_recipe),
+        outdated=if_outdated(method_cell),
     output:
         temp(chunk(METHOD_SHARD)),
     log:
-        f"{RESULTS}/logs/chunks/{METHOD_SHARD}/from-{{start}}-to-{{stop}}.log",
+        RESULTS / f"logs/chunks/{METHOD_SHARD}/from-{{start}}-to-{{stop}}.log",
     params:
-        recipe=part_of(method_recipe),
+        cell=part_of(method_cell),
 
 
 use rule method_shard as lambda_free_method_chunk with:
     input:
-        stamp=stamp_of(method_recipe),
+        outdated=if_outdated(method_cell),
     output:
         temp(chunk(LAMBDA_FREE_METHOD_SHARD)),
     log:
-        f"{RESULTS}/logs/chunks/{LAMBDA_FREE_METHOD_SHARD}/from-{{start}}-to-{{stop}}.log",
+        RESULTS / f"logs/chunks/{LAMBDA_FREE_METHOD_SHARD}/from-{{start}}-to-{{stop}}.log",
     wildcard_constraints:
-        method=one_of(WITHOUT_LAMBDA),
+        method=one_of(GRID.without_lambda),
     params:
-        recipe=part_of(method_recipe),
+        cell=part_of(method_cell),
 
 
 use rule audit_shard as audit_chunk with:
     input:
-        stamp=stamp_of(audit_recipe),
+        outdated=if_outdated(audit_cell),
     output:
         temp(chunk(AUDIT_SHARD)),
     log:
-        f"{RESULTS}/logs/chunks/{AUDIT_SHARD}/from-{{start}}-to-{{stop}}.log",
+        RESULTS / f"logs/chunks/{AUDIT_SHARD}/from-{{start}}-to-{{stop}}.log",
     params:
-        recipe=part_of(audit_recipe),
+        cell=part_of(audit_cell),
 
 
 use rule ppl_shard as ppl_chunk with:
     input:
-        stamp=stamp_of(ppl_recipe),
+        outdated=if_outdated(ppl_cell),
     output:
         temp(chunk(PPL_SHARD)),
     log:
-        f"{RESULTS}/logs/chunks/{PPL_SHARD}/from-{{start}}-to-{{stop}}.log",
+        RESULTS / f"logs/chunks/{PPL_SHARD}/from-{{start}}-to-{{stop}}.log",
     params:
-        recipe=part_of(ppl_recipe),
+        cell=part_of(ppl_cell),

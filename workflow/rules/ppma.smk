@@ -4,17 +4,14 @@
 rule ppma_shard:
     """Generate one cell's data sets, and fit the paper's methods to each."""
     input:
-        stamp=stamp_of(ppma_recipe),
-        chunks=chunks_of(ppma_recipe),
+        outdated=if_outdated(ppma_cell),
+        chunks=chunks_of(ppma_cell),
     output:
         shard(PPMA_SHARD),
     log:
-        f"{RESULTS}/logs/shards/{PPMA_SHARD}.log",
+        RESULTS / f"logs/shards/{PPMA_SHARD}.log",
     params:
-        recipe=ppma_recipe,
-        sources=ppma_code,
-        superseded=on_disk("superseded"),
-        forced=is_forced,
+        cell=ppma_cell,
     script:
         "../scripts/simulate_ppma.py"
 
@@ -22,19 +19,16 @@ rule ppma_shard:
 rule method_shard:
     """Generate the same data sets, and fit one of the user's methods to each."""
     input:
-        stamp=stamp_of(method_recipe),
-        chunks=chunks_of(method_recipe),
+        outdated=if_outdated(method_cell),
+        chunks=chunks_of(method_cell),
     output:
         shard(METHOD_SHARD),
     log:
-        f"{RESULTS}/logs/shards/{METHOD_SHARD}.log",
+        RESULTS / f"logs/shards/{METHOD_SHARD}.log",
     wildcard_constraints:
-        method=one_of(WITH_LAMBDA),
+        method=one_of(GRID.with_lambda),
     params:
-        recipe=method_recipe,
-        sources=method_code,
-        superseded=on_disk("superseded"),
-        forced=is_forced,
+        cell=method_cell,
     script:
         "../scripts/simulate_method.py"
 
@@ -43,29 +37,27 @@ use rule method_shard as lambda_free_method_shard with:
     output:
         shard(LAMBDA_FREE_METHOD_SHARD),
     log:
-        f"{RESULTS}/logs/shards/{LAMBDA_FREE_METHOD_SHARD}.log",
+        RESULTS / f"logs/shards/{LAMBDA_FREE_METHOD_SHARD}.log",
     wildcard_constraints:
-        method=one_of(WITHOUT_LAMBDA),
+        method=one_of(GRID.without_lambda),
 
 
 rule ppma_table:
     """Measure one table's cells, and lay it out as the supplement does."""
     input:
         run=run_stamp,
-        shards=lambda wildcards: table_shards("ppma", wildcards.table),
+        shards=table_shards("ppma"),
     output:
         **table_formats("ppma", "{table}"),
-        with_errors=f"{RESULTS}/tables/ppma/{{table}}.mcse.tex",
-        measures=f"{RESULTS}/performance/ppma/{{table}}.csv",
+        with_errors=RESULTS / "tables/ppma/{table}.mcse.tex",
+        measures=RESULTS / "performance/ppma/{table}.csv",
     log:
-        f"{RESULTS}/logs/tables/ppma/{{table}}.log",
+        RESULTS / "logs/tables/ppma/{table}.log",
     wildcard_constraints:
-        table=one_of(TITLES["ppma"]),
+        table=one_of(GRID.titles["ppma"]),
     params:
         study="ppma",
-        title=lambda wildcards: TITLES["ppma"][wildcards.table],
-        sources=ALL_SOURCES,
-        stamps=on_disk("stamps"),
+        title=lambda wildcards: GRID.titles["ppma"][wildcards.table],
     script:
         "../scripts/table.py"
 
@@ -74,18 +66,16 @@ rule paired_table:
     """Each method against the reference, on the same data sets. The default run leaves this out."""
     input:
         run=run_stamp,
-        shards=lambda wildcards: table_shards("ppma", wildcards.table),
+        shards=table_shards("ppma"),
     output:
         **table_formats("paired", "{table}"),
     log:
-        f"{RESULTS}/logs/tables/paired/{{table}}.log",
+        RESULTS / "logs/tables/paired/{table}.log",
     wildcard_constraints:
-        table=one_of(TITLES["ppma"]),
+        table=one_of(GRID.titles["ppma"]),
     params:
-        title=lambda wildcards: TITLES["ppma"][wildcards.table],
+        title=lambda wildcards: GRID.titles["ppma"][wildcards.table],
         reference=PPMA["reference"],
-        sources=ALL_SOURCES,
-        stamps=on_disk("stamps"),
     script:
         "../scripts/paired_table.py"
 
@@ -96,17 +86,16 @@ rule ppma_evidence:
         run=run_stamp,
         published=published("ppma"),
     output:
-        f"{RESULTS}/errata/{{erratum}}.csv",
+        RESULTS / "errata/{erratum}.csv",
     log:
-        f"{RESULTS}/logs/errata/{{erratum}}.log",
+        RESULTS / "logs/errata/{erratum}.log",
     wildcard_constraints:
         erratum=one_of(errata_of("ppma")),
     params:
-        science=SCENARIOS,
+        science=GRID.scenarios,
         options=PPMA,
         seed=SEED,
         replications=REPLICATIONS["ppma"],
-        sources=ALL_SOURCES,
     script:
         "../scripts/ppma_evidence.py"
 
@@ -114,17 +103,14 @@ rule ppma_evidence:
 rule audit_shard:
     """Generate one cell's data sets, and analyse each with the library's defaults."""
     input:
-        stamp=stamp_of(audit_recipe),
-        chunks=chunks_of(audit_recipe),
+        outdated=if_outdated(audit_cell),
+        chunks=chunks_of(audit_cell),
     output:
         shard(AUDIT_SHARD),
     log:
-        f"{RESULTS}/logs/shards/{AUDIT_SHARD}.log",
+        RESULTS / f"logs/shards/{AUDIT_SHARD}.log",
     params:
-        recipe=audit_recipe,
-        sources=simulation_code("simulate_audit.py"),
-        superseded=on_disk("superseded"),
-        forced=is_forced,
+        cell=audit_cell,
     script:
         "../scripts/simulate_audit.py"
 
@@ -136,12 +122,9 @@ rule audit:
         shards=audit_shards(),
         published=published("ppma"),
     output:
-        csv=f"{RESULTS}/audit/coverage.csv",
-        json=f"{RESULTS}/audit/coverage.json",
+        csv=RESULTS / "audit/coverage.csv",
+        json=RESULTS / "audit/coverage.json",
     log:
-        f"{RESULTS}/logs/audit.log",
-    params:
-        sources=ALL_SOURCES,
-        stamps=on_disk("stamps"),
+        RESULTS / "logs/audit.log",
     script:
         "../scripts/audit.py"

@@ -1,9 +1,9 @@
-# A recipe is all that a shard's rows depend on. When it changes, the shard is made again.
+# A recipe is all that a shard's rows depend on: its seed, replications, settings and code.
 
 
 @functools.cache
 def simulation_code(script, *files):
-    """A script and all that it imports, but for the code that only stores its rows."""
+    """Trace a script's imports, so that an edit to a layout or to storage reruns no simulation."""
     storing = tuple((PACKAGE / name).resolve() for name in ("pipeline", "store"))
     return Sources.of(SCRIPTS / script, *files, without=storing)
 
@@ -17,81 +17,84 @@ def checked_wildcard(text, spell, study, setting):
     return value
 
 
-def ppma_cell(pattern, wildcards, code, settings):
-    """`settings` gives the rest of them, from the design's entry and n."""
+def cell_with(sources, **recipe):
+    return Cell(Recipe(**recipe, seed=SEED, source=sources.digest), sources, on_disk())
+
+
+def cell_of_design(pattern, wildcards, code, settings):
+    """`code` is the script and any user's file. `settings` is a function of the design and n."""
     scenario, mechanism, lam = wildcards.scenario, wildcards.mechanism, wildcards.get("lambda_a")
-    entry = CATALOGUE.get(design_name(scenario, mechanism))
+    entry = GRID.catalogue.get(design_name(scenario, mechanism))
     if entry is None:
         raise WorkflowError(f"Scenario {scenario} has no mechanism {mechanism}.")
     n = checked_wildcard(wildcards.n, str, "ppma", "sample_sizes")
     if lam is not None:
         checked_wildcard(lam, lambda_label, "ppma", "lambdas")
-    return Recipe(
+    files = SCENARIO_FILES.get(scenario, [])
+    return cell_with(
+        simulation_code(*code, *files),
         name=pattern.format(**wildcards),
         cell={"scenario": scenario, "mechanism": mechanism, "n": wildcards.n, "lambda_a": lam},
-        seed=SEED,
         settings={
             "design": asdict(entry.design),
             "own_scenario": scenario in PPMA["scenarios"],
-            "scenario_source": Sources.of(*SCENARIO_FILES.get(scenario, [])).digest,
+            "scenario_source": Sources.of(*files).digest,
             **settings(entry, n),
         },
-        source=code.digest,
         stop=REPLICATIONS["ppma"],
     )
 
 
-def ppma_code(wildcards):
-    return simulation_code("simulate_ppma.py", *SCENARIO_FILES.get(wildcards.scenario, []))
-
-
-def ppma_recipe(wildcards):
+def ppma_cell(wildcards):
     effort = lambda entry, n: {"effort": asdict(entry.effort(n, PPMA))}
-    return ppma_cell(PPMA_SHARD, wildcards, ppma_code(wildcards), effort)
+    return cell_of_design(PPMA_SHARD, wildcards, ["simulate_ppma.py"], effort)
 
 
-def method_code(wildcards):
-    files = [METHOD_FILES[wildcards.method], *SCENARIO_FILES.get(wildcards.scenario, [])]
-    return simulation_code("simulate_method.py", *files)
+def method_cell(wildcards):
+    name = wildcards.method
+    pattern = METHOD_SHARD if name in GRID.with_lambda else LAMBDA_FREE_METHOD_SHARD
+    own = {"method": {"name": name, **PPMA["methods"][name]}}
+    code = ["simulate_method.py", METHOD_FILES[name]]
+    return cell_of_design(pattern, wildcards, code, lambda *_: own)
 
 
-def method_recipe(wildcards):
-    pattern = METHOD_SHARD if wildcards.method in WITH_LAMBDA else LAMBDA_FREE_METHOD_SHARD
-    own = {"name": wildcards.method, **PPMA["methods"][wildcards.method]}
-    return ppma_cell(pattern, wildcards, method_code(wildcards), lambda *_: {"method": own})
+def audit_cell(wildcards):
+    return cell_of_design(AUDIT_SHARD, wildcards, ["simulate_audit.py"], lambda *_: {})
 
 
-def audit_recipe(wildcards):
-    return ppma_cell(AUDIT_SHARD, wildcards, simulation_code("simulate_audit.py"), lambda *_: {})
-
-
-def ppl_recipe(wildcards):
+def ppl_cell(wildcards):
     checked_wildcard(wildcards.n, str, "ppl", "sample_sizes")
-    return Recipe(
+    return cell_with(
+        simulation_code("simulate_ppl.py"),
         name=PPL_SHARD.format(**wildcards),
         cell={"truth": wildcards.truth, "n": wildcards.n, "model": wildcards.model},
-        seed=SEED,
         settings={
-            "arms": ALL_TRUTHS[wildcards.truth],
-            "priors": PPL_SCIENCE["priors"]["simulation"],
+            "arms": GRID.all_truths[wildcards.truth],
+            "priors": GRID.ppl_science["priors"]["simulation"],
             "draws": PPL["draws"],
-            "artefact": ppl_design.artefact_of(wildcards, PPL_SCIENCE["artefacts"]),
+            "artefact": ppl_design.artefact_of(wildcards, GRID.ppl_science["artefacts"]),
         },
-        source=simulation_code("simulate_ppl.py").digest,
         stop=REPLICATIONS["ppl"],
     )
 
 
-def example_recipe(wildcards):
-    return Recipe(
+def example_cell(wildcards):
+    return cell_with(
+        simulation_code("fit_growth_hormone.py", GRID.example_data),
         name=EXAMPLE_SHARD,
         cell={},
-        seed=SEED,
         settings={
-            "records": RECORDS is not None,
-            "priors": PPL_SCIENCE["priors"]["growth_hormone"],
+            "records": PPL["growth_hormone"]["records"] is not None,
+            "priors": GRID.ppl_science["priors"]["growth_hormone"],
             "draws": PPL["draws"],
         },
-        source=simulation_code("fit_growth_hormone.py", EXAMPLE_DATA).digest,
         stop=PPL["growth_hormone"]["fits"],
     )
+
+
+def part_of(cell_of):
+    def part(wildcards):
+        cell, start, stop = cell_of(wildcards), int(wildcards.start), int(wildcards.stop)
+        return replace(cell, recipe=replace(cell.recipe, start=start, stop=stop))
+
+    return part

@@ -2,14 +2,14 @@ import pandas as pd
 
 from nonignorable.atomic import write_text
 from nonignorable.comparison.compare import read_numbers
-from nonignorable.pipeline.jobs import input_shards, job
+from nonignorable.pipeline.jobs import job, read_shards
 from nonignorable.pipeline.outputs import write_csv
 from nonignorable.studies.ppma.layout import audit_coverage, audit_table
 from nonignorable.studies.ppma.study import PPMA
 from nonignorable.typeset import to_json
 
 with job(snakemake):
-    frames = list(PPMA.each_once(input_shards(snakemake)))
+    frames = list(PPMA.each_once(read_shards(snakemake.input.shards)))
     marked = [
         share for rows in frames for share in rows.groupby("method", sort=False)["marked"].mean()
     ]

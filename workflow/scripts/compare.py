@@ -2,12 +2,12 @@ from nonignorable.atomic import write_text
 from nonignorable.comparison.compare import Comparison, read_numbers
 from nonignorable.comparison.summary import summary_markdown
 from nonignorable.pipeline.jobs import job
-from nonignorable.pipeline.outputs import compare_with_inputs, write_csv
+from nonignorable.pipeline.outputs import compare_with_files, write_csv
 from nonignorable.studies.registry import STUDIES
 
 with job(snakemake):
     study = STUDIES[snakemake.wildcards.study]
     measures = read_numbers(snakemake.input.measures, study)
-    numbers = compare_with_inputs(study, measures, snakemake.input)
+    numbers = compare_with_files(study, measures, snakemake.input)
     write_csv(snakemake.output.numbers, numbers)
     write_text(snakemake.output.summary, summary_markdown([Comparison(study, numbers)]))

@@ -5,7 +5,7 @@ from nonignorable.studies.ppma.study import PPMA
 from nonignorable.typeset import run_text
 
 with job(snakemake):
-    rows = table_rows(PPMA, snakemake)
+    rows = table_rows(PPMA, snakemake.input.shards)
     differences = paired_differences(rows, snakemake.params.reference)
     run = run_text(rows["seed"].iloc[0], rows["replicate"].nunique())
     table = paired_table(snakemake.params.title, differences).adding(run)

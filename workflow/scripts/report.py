@@ -34,7 +34,7 @@ with job(snakemake):
         glossary=load_yaml(Path(files.glossary)),
         choices=load_yaml(Path(files.choices)),
         shards=[read_header(Path(path)) for path in files.shards],
-        results_dir=Path(files.settings).parent,
+        results_dir=Path(snakemake.output[0]).parent,
         config=snakemake.config,
         defaults=params.defaults,
     )

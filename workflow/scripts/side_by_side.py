@@ -2,12 +2,12 @@ from nonignorable.atomic import write_text
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.comparison.summary import side_by_side
 from nonignorable.pipeline.jobs import job
-from nonignorable.pipeline.outputs import compare_with_inputs
+from nonignorable.pipeline.outputs import compare_with_files
 from nonignorable.studies.registry import STUDIES
 from nonignorable.typeset import to_markdown
 
 with job(snakemake):
     study = STUDIES[snakemake.wildcards.study]
     measures = read_numbers(snakemake.input.measures, study)
-    numbers = compare_with_inputs(study, measures, snakemake.input)
+    numbers = compare_with_files(study, measures, snakemake.input)
     write_text(snakemake.output[0], to_markdown(side_by_side(study, numbers)))

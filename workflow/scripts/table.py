@@ -6,7 +6,7 @@ from nonignorable.typeset import ERRORS_TEXT, run_text
 
 with job(snakemake):
     study, name = STUDIES[snakemake.params.study], snakemake.wildcards.table
-    rows = table_rows(study, snakemake)
+    rows = table_rows(study, snakemake.input.shards)
     seed, replications = rows["seed"].iloc[0], rows["replicate"].nunique()
     measures = study.measure(name, rows).assign(seed=seed)
     write_csv(snakemake.output.measures, measures)

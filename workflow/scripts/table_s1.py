@@ -8,6 +8,6 @@ from nonignorable.studies.ppl.growth_hormone import trial_arms
 from nonignorable.studies.ppl.table_s1 import describe
 
 with job(snakemake):
-    recipe = snakemake.params.recipe
-    arms = trial_arms(Path(snakemake.input.data), recipe.settings["records"], recipe.seed, 0)
+    params = snakemake.params
+    arms = trial_arms(Path(snakemake.input.data), params.records, params.seed, 0)
     write_table(snakemake.output, *describe(arms, pd.read_csv(snakemake.input.published)))

@@ -1,13 +1,10 @@
 """Running the packaged workflow in the current folder."""
 
 import os
-import subprocess
 import sys
 from typing import NoReturn
 
-from nonignorable.errors import InputError
 from nonignorable.locations import WORKFLOW
-from nonignorable.pipeline import locks
 
 
 def reproduce(arguments: list[str]) -> NoReturn:
@@ -17,16 +14,6 @@ def reproduce(arguments: list[str]) -> NoReturn:
 
 def resume(arguments: list[str]) -> NoReturn:
     """Finish a run that was interrupted, given the arguments that it was started with."""
-    if any(word == "-d" or word.startswith("--directory") for word in arguments):
-        raise InputError("Run resume in the run's own folder, without --directory.")
-    # Holding this shows that no live run owns Snakemake's lock.
-    held = locks.hold(locks.LIVE_RUNS)
-    unlock = subprocess.run(
-        [*snakemake_command(arguments), "--unlock"], capture_output=True, text=True
-    )
-    os.close(held)
-    if unlock.returncode:
-        raise InputError(unlock.stderr.strip())
     reproduce([*arguments, "--rerun-incomplete"])
 
 

@@ -1,25 +1,18 @@
 """Show a table's cells beside print, computing those that are absent."""
 
 import argparse
-import re
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nonignorable.atomic import write_text
 from nonignorable.cli.pipeline import snakemake_command
 from nonignorable.cli.shared import add_format, print_frame
 from nonignorable.errors import InputError
 from nonignorable.typeset import to_text
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_SHARD_RULES = ["ppma_shard", "method_shard", "lambda_free_method_shard", "ppl_shard"]
-_FAILED_LOG = re.compile(r"log: (.+) \(check log")
-_WORKFLOW_ERROR = re.compile(r"WorkflowError[^\n]*\n(.*?)(?:\nWildcards:|\Z)", re.DOTALL)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -36,25 +29,28 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    import yaml
-
     from nonignorable.comparison.summary import side_by_side
-    from nonignorable.pipeline.config import narrowed, settings_of
+    from nonignorable.pipeline.config import narrowed
+    from nonignorable.pipeline.grid import Grid
+    from nonignorable.pipeline.outputs import compare_with_files, table_rows
     from nonignorable.studies.measures import replications_needed
     from nonignorable.studies.registry import STUDIES
 
     if options.mcse is not None and not options.mcse > 0:
         raise InputError("--mcse must be above 0.")
-    if not re.fullmatch(r"\w[\w.-]*", options.table):
-        raise InputError(f"{options.table!r} is not the name of a table, such as 2b or S.4.")
-    results = options.results or Path(settings_of(None)["results_dir"])
-    settings: dict[str, Any] = settings_of(results) | {"results_dir": str(results)}
-    if not (recorded := (results / "settings.yaml").exists()):
-        _refuse_others_shards(results, settings["seed"])
-    numbers = _computed(options, narrowed(settings, options.n, options.lam, options.model))
-    if not recorded:
-        write_text(results / "settings.yaml", yaml.safe_dump(settings, sort_keys=False))
-    study = STUDIES[numbers.pop("study").iloc[0]]
+    settings = _settings(options.results)
+    grid = Grid(narrowed(settings, options.n, options.lam, options.model))
+    study_name, table_name = grid.table_named(options.table)
+    names = grid.table_shards(study_name, table_name)
+    if not names:
+        raise InputError(f"Under these settings, table {table_name} has no cells.")
+    shards = [Path(settings["results_dir"], "shards", f"{name}.parquet") for name in names]
+    _compute(shards, settings, options.rerun)
+    study = STUDIES[study_name]
+    rows = table_rows(study, shards)
+    measures = study.measure(table_name, rows).assign(seed=settings["seed"])
+    numbers = compare_with_files(study, measures, grid.compared_with(study_name))
+    numbers = numbers[numbers["verdict"] != "not-run"]
     if options.lam is not None and "lambda_a" not in numbers:
         raise InputError(f"Table {options.table} has no λ.")
     for column, wanted in (("n", options.n), (study.cell[-1], options.model)):
@@ -73,49 +69,52 @@ def run(options: argparse.Namespace) -> None:
         print_frame(numbers, options.format, [table.caption])
 
 
-def _refuse_others_shards(results: Path, seed: int) -> None:
+def _settings(results: Path | None) -> dict[str, Any]:
+    """Give the settings that `results` was made with, or else those of a run started here."""
+    from nonignorable.pipeline.config import settings_of
+    from nonignorable.pipeline.superseded import changed_settings
     from nonignorable.store.shards import read_header
 
+    here = settings_of(None)
+    results = (results or Path(here["results_dir"])).expanduser()
     if results.resolve().parent.name == "superseded":
         raise InputError(f"{results} keeps old shards, which show would replace. Use diff on it.")
-    for path in (results / "shards").rglob("[!.]*.parquet"):
-        if (found := read_header(path).recipe.seed) != seed:
-            raise InputError(
-                f"{results} has no settings.yaml, and {path} has seed {found} where the "
-                f"configuration has {seed}. Give another --results, or set that seed."
-            )
+    settings = settings_of(results) | {"results_dir": str(results)}
+    if Path("config/config.yaml").exists() and (changed := changed_settings(settings, here)):
+        print(
+            f"Using the settings of {results}, which differ from config/config.yaml in "
+            f"{', '.join(changed)}. To use those, run the pipeline or give a new --results.",
+            file=sys.stderr,
+        )
+    if not (results / "settings.yaml").exists():
+        for path in (results / "shards").rglob("[!.]*.parquet"):
+            if (found := read_header(path).recipe.seed) != settings["seed"]:
+                raise InputError(
+                    f"{results} has no settings.yaml, and {path} has seed {found} where the "
+                    f"settings have {settings['seed']}. Give another --results, or set that seed."
+                )
+    return settings
 
 
-def _computed(options: argparse.Namespace, settings: dict[str, Any]) -> "pd.DataFrame":
-    import pandas as pd
+def _compute(shards: list[Path], settings: dict[str, Any], rerun: bool) -> None:
+    """Ask the workflow for `shards`, and record the settings if the folder has none yet."""
     import yaml
 
+    from nonignorable.pipeline.config import no_smaller_than
+
+    words = [*map(str, shards), "--rerun-incomplete", *(["--force"] if rerun else [])]
     with tempfile.TemporaryDirectory() as folder:
-        target, config = Path(folder, "shown", f"{options.table}.parquet"), Path(folder, "c.yaml")
-        config.write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
-        words = [str(target), "--configfile", str(config), "--replace-workflow-config"]
-        if options.rerun:
-            # Snakemake takes a forced rule without wildcards for a target.
-            example = options.table.upper() == "S.2"
-            words += ["--forcerun", *(["growth_hormone_shard"] if example else _SHARD_RULES)]
+        file = Path(folder, "settings.yaml")
+        write_text(file, yaml.safe_dump(no_smaller_than(shards, settings), sort_keys=False))
+        # Standard output is kept for the table, and Snakemake's account matters only on failure.
         run = subprocess.run(
-            snakemake_command([*words, "--rerun-incomplete"]),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
+            snakemake_command([*words, "--replace-workflow-config", "--configfile", str(file)]),
+            stdout=sys.__stderr__,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"NONIGNORABLE_BRIEF": "1"},
             errors="replace",
         )
-        if run.returncode:
-            raise InputError(_cause(run.stdout).strip())
-        for line in re.findall(r"^Superseded.*", run.stdout, re.MULTILINE):
-            print(line, file=sys.stderr)
-        return pd.read_parquet(target)
-
-
-def _cause(output: str) -> str:
-    """Of a failure: a job's log, or else the workflow's refusal, or else all that was said."""
-    for log in map(Path, _FAILED_LOG.findall(output)):
-        if log.is_file() and (text := log.read_text("utf-8")):
-            return text
-    refusal = _WORKFLOW_ERROR.search(output)
-    return refusal[1] if refusal and "Error in rule" not in output else output
+    if run.returncode:
+        raise InputError(f"The cells could not be computed.\n{run.stderr.strip()}")
+    if not (recorded := Path(settings["results_dir"], "settings.yaml")).exists():
+        write_text(recorded, yaml.safe_dump(settings, sort_keys=False))

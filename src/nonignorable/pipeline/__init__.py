@@ -1,1 +1,1 @@
-"""What the workflow needs besides the science: its configuration, stamps, jobs and locks."""
+"""What the workflow needs besides the science: its settings, grid, jobs and results folder."""

@@ -1,5 +1,6 @@
 """Reading the pipeline's configuration as it was meant, and refusing what cannot be run."""
 
+import contextlib
 import functools
 import logging
 import math
@@ -13,7 +14,7 @@ import yaml
 from nonignorable.errors import InputError
 from nonignorable.locations import CONFIG, WORKFLOW
 from nonignorable.names import NUMBER
-from nonignorable.studies.ppma.scenarios import Entry, catalogue
+from nonignorable.store.shards import UnusableShard, read_header
 
 Config = dict[str, Any]
 
@@ -79,14 +80,26 @@ def narrowed(settings: Config, n: str | None, lam: str | None, model: str | None
     return checked_config(settings, {"ppma": sizes | lambdas, "ppl": sizes | models})
 
 
+def no_smaller_than(shards: list[Path], settings: Config) -> Config:
+    """Raise the replications in `settings` to those of the largest of `shards`."""
+    from nonignorable.studies.registry import STUDIES
+
+    for path in shards:
+        with contextlib.suppress(UnusableShard):
+            made = read_header(path).recipe
+            if study := STUDIES.get(made.name.partition("/")[0]):
+                wanted = settings["replications"] or study.paper_replications
+                settings = settings | {"replications": max(made.stop, wanted)}
+            else:
+                fits = max(made.stop, settings["ppl"]["growth_hormone"]["fits"])
+                settings = _merge(settings, {"ppl": {"growth_hormone": {"fits": fits}}})
+    return settings
+
+
 def science_file(name: str) -> Path:
     """The working folder's own copy if it has one, and otherwise the package's."""
     own = Path("config", name)
     return own.resolve() if own.exists() else CONFIG / name
-
-
-def designs_of(settings: Config, paper: Config) -> dict[str, Entry]:
-    return catalogue(paper, settings["ppma"]["scenarios"], settings["generators"] == "printed")
 
 
 def _without_retired_keys(config: Config) -> Config:

@@ -1,27 +1,31 @@
-"""Locks that the operating system releases when a run ends, however it ends."""
+"""Keeping a results folder to one run at a time."""
 
+import atexit
 import contextlib
-import fcntl
-import os
+import functools
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from nonignorable.errors import InputError
 
-#: Every live run in the working folder holds this, shared.
-LIVE_RUNS = Path(".snakemake/nonignorable/live")
 
-
-def hold(path: Path, *, shared: bool = False) -> int:
-    """Lock `path` until the process ends or the returned descriptor is closed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-    # Some cluster file systems have no locks. Snakemake's own lock still applies there.
+@functools.cache
+def hold(results: Path, resuming: bool) -> None:
+    """Lock `results` until this process ends, however it ends."""
+    lock, unfinished = FileLock(results / ".lock", blocking=False), results / ".running"
+    # A folder may be read-only, and some cluster file systems have no locks.
     with contextlib.suppress(OSError):
         try:
-            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            raise InputError(
-                "Another run is still at work here. Wait for it, or stop it."
-            ) from None
-    return descriptor
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"Another run is at work in {results}. Wait, or stop it.") from None
+        atexit.register(lock.release)
+    if unfinished.exists() and not resuming:
+        raise InputError(
+            f"The last run in {results} did not end. If it was killed, give the same arguments to "
+            "`nonignorable resume`, or add --rerun-incomplete."
+        )
+    with contextlib.suppress(OSError):
+        unfinished.touch()
+        atexit.register(unfinished.unlink, missing_ok=True)

@@ -1,6 +1,6 @@
 """Reading and writing the files that scripts pass on to one another."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from nonignorable.atomic import atomic_path, write_text
 from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
 from nonignorable.pipeline.config import load_yaml
-from nonignorable.pipeline.jobs import input_shards
+from nonignorable.pipeline.jobs import read_shards
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study
 from nonignorable.typeset import Table, to_json, to_latex, to_markdown
@@ -47,9 +47,9 @@ def write_parquet(path: str, frames: Iterable[pd.DataFrame]) -> None:
             writer.write_table(table)
 
 
-def table_rows(study: Study, snakemake: Any) -> pd.DataFrame:
-    """Those of the job's shards, each once."""
-    return pd.concat(study.each_once(input_shards(snakemake)), ignore_index=True)
+def table_rows(study: Study, shards: Iterable[str | Path]) -> pd.DataFrame:
+    """Read the rows of these shards, leaving out any that an earlier one had."""
+    return pd.concat(study.each_once(read_shards(shards)), ignore_index=True)
 
 
 def read_comparisons(files: Any) -> list[Comparison]:
@@ -57,16 +57,18 @@ def read_comparisons(files: Any) -> list[Comparison]:
     return [Comparison(study, read_numbers(files[name], study)) for name, study in STUDIES.items()]
 
 
-def compare_with_inputs(study: Study, measures: pd.DataFrame, files: Any) -> pd.DataFrame:
-    """`files` are a job's inputs from the workflow's `compared_with`."""
+def compare_with_files(
+    study: Study, measures: pd.DataFrame, files: Mapping[str, Any]
+) -> pd.DataFrame:
+    """Judge `measures` against the files that `Grid.compared_with` names."""
     if own := files.get("own_published"):
         # Imported here, since only a user's file needs the readers.
         from nonignorable.comparison.published import read_published
 
         measures = measures[measures["artefact"] == ""]
         return compare(study, measures, read_published(Path(own), study, measures), Notes())
-    notes = read_notes(files.exceptions, files.choices, files.errata)
-    return compare(study, measures, read_numbers(files.published, study), notes)
+    notes = read_notes(files["exceptions"], files["choices"], files["errata"])
+    return compare(study, measures, read_numbers(files["published"], study), notes)
 
 
 def read_notes(exceptions: str | Path, choices: str | Path, errata: str | Path) -> Notes:

@@ -6,13 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.pipeline.config import (
-    designs_of,
-    load_scenarios,
-    narrowed,
-    science_file,
-    settings_of,
-)
+from nonignorable.pipeline.config import narrowed, settings_of
+from nonignorable.pipeline.grid import Grid
 from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.scenarios import choose
 
@@ -48,8 +43,7 @@ def simulate_sample(
         raise InputError("Replicates are numbered from 0.")
     # Narrowing refuses an impossible n.
     settings = narrowed(settings_of(Path(results_dir) if results_dir else None), str(n), None, None)
-    paper = load_scenarios(science_file("ppma-scenarios.yaml"))
-    entry, *others = choose(designs_of(settings, paper), [design])
+    entry, *others = choose(Grid(settings).catalogue, [design])
     if others:
         raise InputError(f"Scenario {design} has several designs, such as {entry.design.name}.")
     seed = settings["seed"] if seed is None else int(seed)

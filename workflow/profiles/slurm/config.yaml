@@ -5,6 +5,7 @@ cores: 2 # of one submission; a group runs its jobs this many at a time
 latency-wait: 60
 max-jobs-per-timespan: 1000/10s # with a shorter span, Snakemake itself is kept busy
 rerun-triggers: mtime
+nolock: true
 show-failed-logs: true
 
 # Memory in MB and time in minutes. docs/cluster.md has the measurements behind them.

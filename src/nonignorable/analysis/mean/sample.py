@@ -91,7 +91,8 @@ class Sample(NamedTuple):
         """Respondents first, in an order that does not depend on the one that rows came in."""
         spreads = np.ptp(self.covariates, axis=0)
         mixture = np.sqrt(np.arange(len(spreads)) + np.pi) / np.where(spreads > 0, spreads, 1)
-        keys, design = [combined(self.covariates, mixture), self.outcome], self.design
+        design = self.design
+        keys: list[Floats | Integers] = [combined(self.covariates, mixture), self.outcome]
         if not design.is_simple:
             keys = [design.stratum[design.unit], design.weights, *keys]
         if design.is_clustered:

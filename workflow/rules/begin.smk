@@ -1,0 +1,35 @@
+# The jobs with which a run begins, where outdated.smk finds them needed.
+
+
+rule set_aside:
+    """Move all that this run replaces into superseded/, where its rows can be used again."""
+    input:
+        trigger=local(TRIGGER.name),
+    output:
+        temp(SET_ASIDE),
+    log:
+        RESULTS / "logs/set-aside.log",
+    localrule: True
+    params:
+        replacement=replacement(),
+    script:
+        "../scripts/set_aside.py"
+
+
+if is_new_run():
+
+    rule begin_run:
+        """Record the run's settings, and in its stamp the files that it can derive."""
+        input:
+            earlier_run,
+        output:
+            stamp=RESULTS / STAMP,
+        log:
+            RESULTS / "logs/begin-run.log",
+        localrule: True
+        params:
+            settings=lambda wildcards: SETTINGS_TEXT,
+            settings_file=on_disk("settings.yaml"),
+            derived=[path.relative_to(on_disk()).as_posix() for path in derived_files()],
+        script:
+            "../scripts/begin_run.py"

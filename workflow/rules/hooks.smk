@@ -1,0 +1,35 @@
+# What a run does when its jobs start, and when they have ended.
+
+
+def drop_default_rate_limit():
+    """Under a rate limit, which no option removes, Snakemake 9 wakes once a second for every job
+    that has ever finished. That would cost as much as the simulations."""
+    limiter = workflow.scheduler.job_rate_limiter
+    if workflow.local_exec and limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
+def show_progress():
+    brief = sys.stderr.isatty() or "NONIGNORABLE_BRIEF" in os.environ
+    if brief and not (workflow.output_settings.verbose or workflow.output_settings.quiet):
+        show_only_progress(logger, len(workflow.dag))
+
+
+def verify_run(succeeded):
+    """After an edit during the run, a second stamp outdates the tables even if it is undone."""
+    try:
+        ALL_SOURCES.verify()
+        if succeeded:
+            replacement().verify()
+    except InputError as error:
+        if stamps():
+            on_disk(STAMP).with_name("disturbed").touch()
+        raise WorkflowError(str(error)) from None
+
+
+def print_verdict():
+    """Print the opening lines of this run's summary or, without one, of each study's."""
+    files = [on_disk("comparison", f"{name}.md") for name in ("summary", *GRID.tables)]
+    fresh = [file for file in files if file.exists() and file.stat().st_mtime > STARTED]
+    for file in files[:1] if files[0] in fresh else fresh:
+        print(file.read_text(encoding="utf-8").split("\n##")[0].partition("\n")[2])

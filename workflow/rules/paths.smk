@@ -1,0 +1,107 @@
+# The paths of the files that rules pass on, and the values that their wildcards can take.
+
+# The designs, each with its right λ, on which the library's defaults are audited.
+AUDITED = {"3A": "0", "5D": "0", "6D": "0", "1B": "1"}
+AUDITED |= dict.fromkeys(["1C", "2C", "3C", "4C", "5C", "6C"], "inf")
+# The true λ of each design that has one, by table; and the sizes at which any such cell is run.
+TRUE_LAMBDAS = {
+    entry.table: lambda_label(entry.true_lambda)
+    for entry in GRID.designs
+    if entry.true_lambda is not None
+}
+ZIP_SIZES = GRID.sample_sizes if set(TRUE_LAMBDAS.values()) & set(GRID.lambdas) else []
+FIGURES = {
+    "agreement": ["z-scores", "reproduced-against-published"],
+    "ppma": ["nested-loop", "coverage", *expand("zip-n{n}", n=ZIP_SIZES)],
+    "ppl": ["picks"],
+}
+DRAWN = [name for kind, names in FIGURES.items() if GRID.tables.get(kind, True) for name in names]
+ERRATA = load_yaml(RESOURCES / "errata.yaml")
+
+
+def one_of(names):
+    # An empty pattern would match anything.
+    return "|".join(re.escape(name) for name in names) or "(?!)"
+
+
+def on_disk(*parts):
+    """A path for Python code. Rules use RESULTS, to which Snakemake adds a module's prefix."""
+    return Path(rules.html_report.output[0]).parent.joinpath(*parts)
+
+
+def shard(name):
+    return RESULTS / "shards" / f"{name}.parquet"
+
+
+def table_shards(study):
+    return lambda wildcards: [shard(name) for name in GRID.table_shards(study, wildcards.table)]
+
+
+def audit_shards():
+    cells = {name: asdict(GRID.catalogue[name].design) for name in AUDITED}
+    return [
+        shard(AUDIT_SHARD.format(**cells[name], n=400, lambda_a=lam))
+        for name, lam in AUDITED.items()
+    ]
+
+
+def audit_if_run(wildcards):
+    was_run = any(Path(path).exists() for path in rules.audit.input.shards)
+    return [rules.audit.output.json] if was_run else []
+
+
+def chunk(name, start="{start}", stop="{stop}"):
+    return RESULTS / "chunks" / name / f"from-{start}-to-{stop}.parquet"
+
+
+def chunks_of(cell_of):
+    def chunks(wildcards):
+        recipe, size = cell_of(wildcards).recipe, config["chunk_size"]
+        if recipe.stop <= size:
+            return []
+        starts = range(0, recipe.stop, size)
+        return [chunk(recipe.name, start, min(start + size, recipe.stop)) for start in starts]
+
+    return chunks
+
+
+def published(study):
+    return ancient(RESOURCES / "published" / f"{study}.csv")
+
+
+def compared_with(wildcards):
+    return {name: ancient(file) for name, file in COMPARED_WITH[wildcards.study].items()}
+
+
+def table_formats(study, table):
+    endings = ("csv", "md", "tex", "json")
+    return {end: RESULTS / "tables" / study / f"{table}.{end}" for end in endings}
+
+
+def table_files(study, tables):
+    return [path for table in tables for path in table_formats(study, table).values()]
+
+
+def figure_formats(names):
+    return {end: [RESULTS / f"figures/{name}.{end}" for name in names] for end in ("png", "pdf")}
+
+
+def errata_of(study):
+    shown = GRID.tables[study] and not config[study]["published"]
+    return [name for name, erratum in ERRATA.items() if erratum["study"] == study and shown]
+
+
+SHARDS = {study: [shard(name) for name in GRID.study_shards(study)] for study in GRID.tables}
+EXAMPLE_SHARDS = [shard(EXAMPLE_SHARD)] if GRID.tables["ppl"] else []
+
+
+wildcard_constraints:
+    study=one_of(GRID.tables),
+    scenario=one_of(entry.design.scenario for entry in GRID.catalogue.values()),
+    mechanism="[A-Z]",
+    n="[^/]+",
+    lambda_a=r"((?!\.method-)[^/])+",
+    truth=one_of(GRID.all_truths),
+    model=one_of(ppl_design.MODELS),
+    start=r"\d+",
+    stop=r"\d+",
