@@ -1,9 +1,10 @@
 usage:
   mandatory-flags:
     desc: >-
-      The jobs import the package nonignorable, so run Snakemake from the environment that
-      environment.yml describes, or from one in which the repository is installed with pip.
-    flags: ""
+      The rules and jobs import the package nonignorable, which deploying does not install. In the
+      environment that runs Snakemake, first run `pip install git+URL@TAG`, with the repository's
+      URL and the tag that you deployed. The workflow decides for itself what is out of date.
+    flags: "--rerun-triggers mtime"
   software-stack-deployment:
     conda: false
     apptainer: false

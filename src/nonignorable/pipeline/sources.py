@@ -30,13 +30,12 @@ class Sources:
         Imports from the folders in `without` are not followed.
         """
         files: dict[Path, Fingerprint] = {}
-        folders = _users_folders()
         pending = [(path.resolve(), path.resolve().parent) for path in paths]
         while pending:
             path, home = pending.pop()
             if path not in files and path.is_file() and path.parent not in without:
                 files[path], modules = _inspect(path, path.read_bytes())
-                pending += [(file, home) for file in _files_of(modules, path, [home, *folders])]
+                pending += [(file, home) for file in _files_of(modules, path, home)]
         return cls(files)
 
     @property
@@ -89,7 +88,8 @@ def _outline(node: object) -> object:
     return list(map(_outline, node)) if isinstance(node, list) else node
 
 
-def _files_of(modules: list[str], importer: Path, roots: list[Path]) -> Iterator[Path]:
+def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
+    roots = [] if importer.is_relative_to(PACKAGE.resolve()) else [home, *_users_folders()]
     for module in modules:
         dots, parts = len(module) - len(module.lstrip(".")), module.strip(".").split(".")
         if parts[0] == PACKAGE.name and not dots:
