@@ -32,8 +32,8 @@ def test_imports_point_one_way(layer):
 def test_nothing_outside_a_studys_package_knows_its_name():
     for path in PACKAGE.rglob("*.py"):
         texts = {n.value for n in ast.walk(ast.parse(path.read_bytes())) if type(n) is ast.Constant}
-        # The configuration and its grid have a section for each study.
-        if path.parent.name not in ("ppma", "ppl") and path.name not in ("config.py", "grid.py"):
+        # The configuration has a section for each study.
+        if path.parent.name not in ("ppma", "ppl") and path.name != "config.py":
             assert not texts & {"ppma", "ppl"}, path
 
 

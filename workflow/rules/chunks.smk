@@ -2,59 +2,25 @@
 #
 # Its shard's job then finds every row among its inputs, and has only to join them.
 
+for rule_name, pattern, cell_of, kind in [
+    ("chunk", PPMA_SHARD, ppma_cell, "ppma"),
+    ("method_chunk", METHOD_SHARD, method_cell, "method"),
+    ("lambda_free_method_chunk", LAMBDA_FREE_METHOD_SHARD, method_cell, "method"),
+    ("audit_chunk", AUDIT_SHARD, audit_cell, "audit"),
+    ("ppl_chunk", PPL_SHARD, ppl_cell, "ppl"),
+]:
 
-use rule ppma_shard as chunk with:
-    input:
-        outdated=if_outdated(ppma_cell),
-    output:
-        temp(chunk(PPMA_SHARD)),
-    log:
-        RESULTS / f"logs/chunks/{PPMA_SHARD}/from-{{start}}-to-{{stop}}.log",
-    params:
-        cell=part_of(ppma_cell),
-
-
-use rule method_shard as method_chunk with:
-    input:
-        outdated=if_outdated(method_cell),
-    output:
-        temp(chunk(METHOD_SHARD)),
-    log:
-        RESULTS / f"logs/chunks/{METHOD_SHARD}/from-{{start}}-to-{{stop}}.log",
-    params:
-        cell=part_of(method_cell),
-
-
-use rule method_shard as lambda_free_method_chunk with:
-    input:
-        outdated=if_outdated(method_cell),
-    output:
-        temp(chunk(LAMBDA_FREE_METHOD_SHARD)),
-    log:
-        RESULTS / f"logs/chunks/{LAMBDA_FREE_METHOD_SHARD}/from-{{start}}-to-{{stop}}.log",
-    wildcard_constraints:
-        method=one_of(GRID.without_lambda),
-    params:
-        cell=part_of(method_cell),
-
-
-use rule audit_shard as audit_chunk with:
-    input:
-        outdated=if_outdated(audit_cell),
-    output:
-        temp(chunk(AUDIT_SHARD)),
-    log:
-        RESULTS / f"logs/chunks/{AUDIT_SHARD}/from-{{start}}-to-{{stop}}.log",
-    params:
-        cell=part_of(audit_cell),
-
-
-use rule ppl_shard as ppl_chunk with:
-    input:
-        outdated=if_outdated(ppl_cell),
-    output:
-        temp(chunk(PPL_SHARD)),
-    log:
-        RESULTS / f"logs/chunks/{PPL_SHARD}/from-{{start}}-to-{{stop}}.log",
-    params:
-        cell=part_of(ppl_cell),
+    rule:
+        name:
+            rule_name
+        input:
+            outdated=if_outdated(cell_of),
+        output:
+            temp(chunk(pattern)),
+        log:
+            RESULTS / "logs/chunks" / pattern / "from-{start}-to-{stop}.log",
+        params:
+            cell=part_of(cell_of),
+            kind=kind,
+        script:
+            "../scripts/simulate_{params.kind}.py"

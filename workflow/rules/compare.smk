@@ -1,3 +1,27 @@
+for study, grid in GRIDS.items():
+
+    rule:
+        """Measure one table's cells, and lay it out as the supplement does."""
+        name:
+            f"{study}_table"
+        input:
+            run=run_stamp,
+            shards=table_shards(study),
+        output:
+            **table_formats(study, "{table}"),
+            with_errors=RESULTS / "tables" / study / "{table}.mcse.tex",
+            measures=RESULTS / "performance" / study / "{table}.csv",
+        log:
+            RESULTS / "logs/tables" / study / "{table}.log",
+        wildcard_constraints:
+            table=one_of(grid.titles),
+        params:
+            study=study,
+            title=lambda wildcards, titles=grid.titles: titles[wildcards.table],
+        script:
+            "../scripts/table.py"
+
+
 rule gather:
     """All of a study's rows, each once."""
     input:
@@ -11,28 +35,17 @@ rule gather:
         "../scripts/gather.py"
 
 
-rule performance:
-    """All of a study's measures, from those of its tables."""
-    input:
-        run=run_stamp,
-        measures=lambda wildcards: expand(
-            RESULTS / f"performance/{wildcards.study}/{{table}}.csv",
-            table=GRID.tables[wildcards.study],
-        ),
-    output:
-        report(RESULTS / "performance/{study}.csv", category="Measures"),
-    log:
-        RESULTS / "logs/performance/{study}.log",
-    script:
-        "../scripts/performance.py"
-
-
 rule compare:
-    """Judge each of a study's numbers against print."""
+    """Join the measures of a study's tables, and judge each against print."""
     input:
-        unpack(compared_with),
-        measures=rules.performance.output[0],
+        unpack(judged_by),
+        run=run_stamp,
+        measures=lambda wildcards: [
+            RESULTS / "performance" / wildcards.study / f"{table}.csv"
+            for table in GRIDS[wildcards.study].tables
+        ],
     output:
+        measures=report(RESULTS / "performance/{study}.csv", category="Measures"),
         numbers=report(RESULTS / "comparison/{study}.csv", category="Comparison with print"),
         summary=RESULTS / "comparison/{study}.md",
     log:
@@ -44,7 +57,7 @@ rule compare:
 rule side_by_side:
     """One table beside print, from its own cells alone. The default run leaves this out."""
     input:
-        unpack(compared_with),
+        unpack(judged_by),
         measures=RESULTS / "performance/{study}/{table}.csv",
     output:
         RESULTS / "comparison/{study}/{table}.md",
@@ -69,7 +82,7 @@ rule summary:
 rule ppma:
     input:
         SHARDS["ppma"],
-        table_files("ppma", GRID.tables["ppma"]),
+        table_files("ppma", PPMA_GRID.tables),
         RESULTS / "replicates/ppma.parquet",
         RESULTS / "performance/ppma.csv",
         RESULTS / "comparison/ppma.csv",
@@ -79,7 +92,7 @@ rule ppl:
     input:
         SHARDS["ppl"],
         EXAMPLE_SHARDS,
-        table_files("ppl", ["S.1", *GRID.tables["ppl"]] if GRID.tables["ppl"] else []),
+        table_files("ppl", ["S.1", *PPL_GRID.tables] if PPL_GRID.tables else []),
         RESULTS / "replicates/ppl.parquet",
         RESULTS / "performance/ppl.csv",
         RESULTS / "comparison/ppl.csv",

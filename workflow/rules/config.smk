@@ -16,23 +16,18 @@ from nonignorable.errors import InputError
 from nonignorable.locations import PACKAGE, RESOURCES, WORKFLOW
 from nonignorable.pipeline import locks
 from nonignorable.pipeline.config import checked, checked_config, load_yaml, schema_at
-from nonignorable.pipeline.grid import (
-    AUDIT_SHARD,
-    EXAMPLE_SHARD,
-    LAMBDA_FREE_METHOD_SHARD,
-    METHOD_SHARD,
-    PPL_SHARD,
-    PPMA_SHARD,
-    Grid,
-)
+from nonignorable.pipeline.config import compared_with, existing_file, grids_of
 from nonignorable.pipeline.jobs import Cell
 from nonignorable.pipeline.progress import show_only_progress
 from nonignorable.pipeline.sources import Sources, digest_of
 from nonignorable.pipeline.superseded import Replacement
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl import design as ppl_design
+from nonignorable.studies.ppl.grid import EXAMPLE_SHARD, PPL_SHARD
 from nonignorable.studies.ppma import design as ppma_design
 from nonignorable.studies.ppma.design import design_name, lambda_label
+from nonignorable.studies.ppma.grid import AUDIT_SHARD, PPMA_SHARD
+from nonignorable.studies.ppma.grid import LAMBDA_FREE_METHOD_SHARD, METHOD_SHARD
 
 # A module that comes from a URL has no folder, so the installed package's copy stands for it.
 RULES = Path(str(workflow.current_basedir))
@@ -48,26 +43,22 @@ if Path("config/config.yaml").exists():
 
 try:
     SETTINGS = checked_config(config)
-    GRID = Grid(SETTINGS)
+    GRIDS = grids_of(SETTINGS)
     PPMA, PPL = SETTINGS["ppma"], SETTINGS["ppl"]
-    COMPARED_WITH = {study: GRID.compared_with(study) for study in GRID.tables}
-    SCENARIO_FILES = {
-        name: [Path(own["file"]).resolve()]
-        for name, own in PPMA["scenarios"].items()
-        if "file" in own
-    }
-    METHOD_FILES = {name: Path(own["file"]).resolve() for name, own in PPMA["methods"].items()}
+    PPMA_GRID, PPL_GRID = GRIDS["ppma"], GRIDS["ppl"]
+    RECORDS = PPL["growth_hormone"]["records"]
+    MOMENTS = RESOURCES / "published/growth-hormone-moments.csv"
+    EXAMPLE_DATA = existing_file("ppl.growth_hormone.records", RECORDS or MOMENTS)
+    OWN_CODE = [*PPMA["methods"].values(), *PPMA["scenarios"].values()]
     # All that anything derived from shards can depend on.
     ALL_SOURCES = Sources.of(
         *SCRIPTS.glob("*.py"),
         *RULES.glob("*.smk"),
         *RESOURCES.rglob("[!.]*.*"),
         *PACKAGE.glob("report/templates/[!.]*"),
-        PACKAGE / "pipeline" / "grid.py",
-        *METHOD_FILES.values(),
-        *(file for files in SCENARIO_FILES.values() for file in files),
-        *(file for files in COMPARED_WITH.values() for file in files.values()),
-        GRID.example_data,
+        *(Path(own["file"]) for own in OWN_CODE if "file" in own),
+        *(file for study in GRIDS for file in compared_with(study, SETTINGS).values()),
+        EXAMPLE_DATA,
     )
 except InputError as error:
     raise WorkflowError(str(error)) from None

@@ -15,12 +15,11 @@ def show_progress():
         show_only_progress(logger, len(workflow.dag))
 
 
-def verify_run(succeeded):
+def verify_run():
     """After an edit during the run, a second stamp outdates the tables even if it is undone."""
     try:
         ALL_SOURCES.verify()
-        if succeeded:
-            replacement().verify()
+        replacement().verify()
     except InputError as error:
         if stamps():
             on_disk(STAMP).with_name("disturbed").touch()
@@ -29,7 +28,7 @@ def verify_run(succeeded):
 
 def print_verdict():
     """Print the opening lines of this run's summary or, without one, of each study's."""
-    files = [on_disk("comparison", f"{name}.md") for name in ("summary", *GRID.tables)]
+    files = [on_disk("comparison", f"{name}.md") for name in ("summary", *GRIDS)]
     fresh = [file for file in files if file.exists() and file.stat().st_mtime > STARTED]
     for file in files[:1] if files[0] in fresh else fresh:
         print(file.read_text(encoding="utf-8").split("\n##")[0].partition("\n")[2])

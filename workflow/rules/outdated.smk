@@ -2,7 +2,9 @@
 # one stamp, a file named after a digest of the settings, code and published numbers. Those files
 # are `ancient` as inputs, so that their dates do not matter.
 
-STAMP = Path("stamps/run", digest_of(config, GRID.scenarios, GRID.ppl_science, ALL_SOURCES.digest))
+STAMP = Path(
+    "stamps/run", digest_of(config, PPMA_GRID.science, PPL_GRID.science, ALL_SOURCES.digest)
+)
 SETTINGS_TEXT = yaml.safe_dump(config, sort_keys=False)
 SET_ASIDE = RESULTS / "stamps/set-aside"
 # Snakemake leaves a finished job alone unless something upstream of it has a newer input. This
@@ -78,12 +80,12 @@ def derived_files():
     """Map each file that this run could derive from shards to the log of its job."""
     jobs = [(rule, {}) for rule in (rules.audit, rules.table_s1, rules.summary, rules.html_report)]
     jobs += [(getattr(rules, f"{kind}_figures"), {}) for kind in FIGURES]
-    jobs += [(rules.paired_table, {"table": table}) for table in GRID.titles["ppma"]]
-    for study, titles in GRID.titles.items():
+    jobs += [(rules.paired_table, {"table": table}) for table in PPMA_GRID.titles]
+    for study, grid in GRIDS.items():
         tables, evidence = (getattr(rules, f"{study}_{kind}") for kind in ("table", "evidence"))
-        jobs += [(r, {"study": study}) for r in (rules.gather, rules.performance, rules.compare)]
+        jobs += [(r, {"study": study}) for r in (rules.gather, rules.compare)]
         jobs += [(evidence, {"erratum": name}) for name in errata_of(study)]
-        for table in titles:
+        for table in grid.titles:
             jobs += [(r, {"study": study, "table": table}) for r in (tables, rules.side_by_side)]
     return {
         Path(str(output).format(**wildcards)): Path(str(rule.log[0]).format(**wildcards))

@@ -6,16 +6,16 @@ AUDITED |= dict.fromkeys(["1C", "2C", "3C", "4C", "5C", "6C"], "inf")
 # The true λ of each design that has one, by table; and the sizes at which any such cell is run.
 TRUE_LAMBDAS = {
     entry.table: lambda_label(entry.true_lambda)
-    for entry in GRID.designs
+    for entry in PPMA_GRID.designs
     if entry.true_lambda is not None
 }
-ZIP_SIZES = GRID.sample_sizes if set(TRUE_LAMBDAS.values()) & set(GRID.lambdas) else []
+ZIP_SIZES = PPMA_GRID.sample_sizes if set(TRUE_LAMBDAS.values()) & set(PPMA_GRID.lambdas) else []
 FIGURES = {
     "agreement": ["z-scores", "reproduced-against-published"],
     "ppma": ["nested-loop", "coverage", *expand("zip-n{n}", n=ZIP_SIZES)],
     "ppl": ["picks"],
 }
-DRAWN = [name for kind, names in FIGURES.items() if GRID.tables.get(kind, True) for name in names]
+DRAWN = FIGURES["agreement"] + [name for s in GRIDS if GRIDS[s].tables for name in FIGURES[s]]
 ERRATA = load_yaml(RESOURCES / "errata.yaml")
 
 
@@ -34,11 +34,11 @@ def shard(name):
 
 
 def table_shards(study):
-    return lambda wildcards: [shard(name) for name in GRID.table_shards(study, wildcards.table)]
+    return lambda wildcards: [shard(name) for name in GRIDS[study].shards_of(wildcards.table)]
 
 
 def audit_shards():
-    cells = {name: asdict(GRID.catalogue[name].design) for name in AUDITED}
+    cells = {name: asdict(PPMA_GRID.catalogue[name].design) for name in AUDITED}
     return [
         shard(AUDIT_SHARD.format(**cells[name], n=400, lambda_a=lam))
         for name, lam in AUDITED.items()
@@ -69,8 +69,8 @@ def published(study):
     return ancient(RESOURCES / "published" / f"{study}.csv")
 
 
-def compared_with(wildcards):
-    return {name: ancient(file) for name, file in COMPARED_WITH[wildcards.study].items()}
+def judged_by(wildcards):
+    return {name: ancient(file) for name, file in compared_with(wildcards.study, config).items()}
 
 
 def table_formats(study, table):
@@ -87,21 +87,21 @@ def figure_formats(names):
 
 
 def errata_of(study):
-    shown = GRID.tables[study] and not config[study]["published"]
+    shown = GRIDS[study].tables and not config[study]["published"]
     return [name for name, erratum in ERRATA.items() if erratum["study"] == study and shown]
 
 
-SHARDS = {study: [shard(name) for name in GRID.study_shards(study)] for study in GRID.tables}
-EXAMPLE_SHARDS = [shard(EXAMPLE_SHARD)] if GRID.tables["ppl"] else []
+SHARDS = {study: [shard(name) for name in grid.shards] for study, grid in GRIDS.items()}
+EXAMPLE_SHARDS = [shard(EXAMPLE_SHARD)] if PPL_GRID.tables else []
 
 
 wildcard_constraints:
-    study=one_of(GRID.tables),
-    scenario=one_of(entry.design.scenario for entry in GRID.catalogue.values()),
+    study=one_of(GRIDS),
+    scenario=one_of(entry.design.scenario for entry in PPMA_GRID.catalogue.values()),
     mechanism="[A-Z]",
     n="[^/]+",
     lambda_a=r"((?!\.method-)[^/])+",
-    truth=one_of(GRID.all_truths),
+    truth=one_of(PPL_GRID.truths),
     model=one_of(ppl_design.MODELS),
     start=r"\d+",
     stop=r"\d+",

@@ -20,7 +20,7 @@ rule growth_hormone_shard:
     """Fit the three models of Table S.2 to the growth hormone trial."""
     input:
         outdated=if_outdated(example_cell),
-        data=ancient(GRID.example_data),
+        data=ancient(EXAMPLE_DATA),
     output:
         shard(EXAMPLE_SHARD),
     log:
@@ -35,37 +35,17 @@ rule table_s1:
     """Describe the growth hormone trial."""
     input:
         run=run_stamp,
-        data=ancient(GRID.example_data),
+        data=ancient(EXAMPLE_DATA),
         published=published("growth-hormone"),
     output:
         **table_formats("ppl", "S.1"),
     log:
         RESULTS / "logs/tables/ppl/S.1.log",
     params:
-        records=PPL["growth_hormone"]["records"] is not None,
+        records=RECORDS is not None,
         seed=SEED,
     script:
         "../scripts/table_s1.py"
-
-
-rule ppl_table:
-    """Measure one table's cells, and lay it out as the supplement does."""
-    input:
-        run=run_stamp,
-        shards=table_shards("ppl"),
-    output:
-        **table_formats("ppl", "{table}"),
-        with_errors=RESULTS / "tables/ppl/{table}.mcse.tex",
-        measures=RESULTS / "performance/ppl/{table}.csv",
-    log:
-        RESULTS / "logs/tables/ppl/{table}.log",
-    wildcard_constraints:
-        table=one_of(GRID.titles["ppl"]),
-    params:
-        study="ppl",
-        title=lambda wildcards: GRID.titles["ppl"][wildcards.table],
-    script:
-        "../scripts/table.py"
 
 
 rule ppl_evidence:

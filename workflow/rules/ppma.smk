@@ -26,7 +26,7 @@ rule method_shard:
     log:
         RESULTS / f"logs/shards/{METHOD_SHARD}.log",
     wildcard_constraints:
-        method=one_of(GRID.with_lambda),
+        method=one_of(PPMA_GRID.with_lambda),
     params:
         cell=method_cell,
     script:
@@ -39,27 +39,7 @@ use rule method_shard as lambda_free_method_shard with:
     log:
         RESULTS / f"logs/shards/{LAMBDA_FREE_METHOD_SHARD}.log",
     wildcard_constraints:
-        method=one_of(GRID.without_lambda),
-
-
-rule ppma_table:
-    """Measure one table's cells, and lay it out as the supplement does."""
-    input:
-        run=run_stamp,
-        shards=table_shards("ppma"),
-    output:
-        **table_formats("ppma", "{table}"),
-        with_errors=RESULTS / "tables/ppma/{table}.mcse.tex",
-        measures=RESULTS / "performance/ppma/{table}.csv",
-    log:
-        RESULTS / "logs/tables/ppma/{table}.log",
-    wildcard_constraints:
-        table=one_of(GRID.titles["ppma"]),
-    params:
-        study="ppma",
-        title=lambda wildcards: GRID.titles["ppma"][wildcards.table],
-    script:
-        "../scripts/table.py"
+        method=one_of(PPMA_GRID.without_lambda),
 
 
 rule paired_table:
@@ -72,9 +52,9 @@ rule paired_table:
     log:
         RESULTS / "logs/tables/paired/{table}.log",
     wildcard_constraints:
-        table=one_of(GRID.titles["ppma"]),
+        table=one_of(PPMA_GRID.titles),
     params:
-        title=lambda wildcards: GRID.titles["ppma"][wildcards.table],
+        title=lambda wildcards: PPMA_GRID.titles[wildcards.table],
         reference=PPMA["reference"],
     script:
         "../scripts/paired_table.py"
@@ -92,7 +72,7 @@ rule ppma_evidence:
     wildcard_constraints:
         erratum=one_of(errata_of("ppma")),
     params:
-        science=GRID.scenarios,
+        science=PPMA_GRID.science,
         options=PPMA,
         seed=SEED,
         replications=REPLICATIONS["ppma"],

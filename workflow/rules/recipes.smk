@@ -24,13 +24,13 @@ def cell_with(sources, **recipe):
 def cell_of_design(pattern, wildcards, code, settings):
     """`code` is the script and any user's file. `settings` is a function of the design and n."""
     scenario, mechanism, lam = wildcards.scenario, wildcards.mechanism, wildcards.get("lambda_a")
-    entry = GRID.catalogue.get(design_name(scenario, mechanism))
+    entry = PPMA_GRID.catalogue.get(design_name(scenario, mechanism))
     if entry is None:
         raise WorkflowError(f"Scenario {scenario} has no mechanism {mechanism}.")
     n = checked_wildcard(wildcards.n, str, "ppma", "sample_sizes")
     if lam is not None:
         checked_wildcard(lam, lambda_label, "ppma", "lambdas")
-    files = SCENARIO_FILES.get(scenario, [])
+    files = [Path(entry.design.code["file"])] if entry.design.code else []
     return cell_with(
         simulation_code(*code, *files),
         name=pattern.format(**wildcards),
@@ -52,9 +52,9 @@ def ppma_cell(wildcards):
 
 def method_cell(wildcards):
     name = wildcards.method
-    pattern = METHOD_SHARD if name in GRID.with_lambda else LAMBDA_FREE_METHOD_SHARD
+    pattern = METHOD_SHARD if name in PPMA_GRID.with_lambda else LAMBDA_FREE_METHOD_SHARD
     own = {"method": {"name": name, **PPMA["methods"][name]}}
-    code = ["simulate_method.py", METHOD_FILES[name]]
+    code = ["simulate_method.py", Path(own["method"]["file"])]
     return cell_of_design(pattern, wildcards, code, lambda *_: own)
 
 
@@ -69,10 +69,10 @@ def ppl_cell(wildcards):
         name=PPL_SHARD.format(**wildcards),
         cell={"truth": wildcards.truth, "n": wildcards.n, "model": wildcards.model},
         settings={
-            "arms": GRID.all_truths[wildcards.truth],
-            "priors": GRID.ppl_science["priors"]["simulation"],
+            "arms": PPL_GRID.truths[wildcards.truth],
+            "priors": PPL_GRID.science["priors"]["simulation"],
             "draws": PPL["draws"],
-            "artefact": ppl_design.artefact_of(wildcards, GRID.ppl_science["artefacts"]),
+            "artefact": ppl_design.artefact_of(wildcards, PPL_GRID.science["artefacts"]),
         },
         stop=REPLICATIONS["ppl"],
     )
@@ -80,12 +80,12 @@ def ppl_cell(wildcards):
 
 def example_cell(wildcards):
     return cell_with(
-        simulation_code("fit_growth_hormone.py", GRID.example_data),
+        simulation_code("fit_growth_hormone.py", EXAMPLE_DATA),
         name=EXAMPLE_SHARD,
         cell={},
         settings={
-            "records": PPL["growth_hormone"]["records"] is not None,
-            "priors": GRID.ppl_science["priors"]["growth_hormone"],
+            "records": RECORDS is not None,
+            "priors": PPL_GRID.science["priors"]["growth_hormone"],
             "draws": PPL["draws"],
         },
         stop=PPL["growth_hormone"]["fits"],

@@ -51,8 +51,8 @@ rule html_report:
         figures=rules.figures.input.png,
         evidence=rules.errata.input,
         audit=audit_if_run,
-        before=[RESULTS / "tables/ppl/S.1.json"] if GRID.tables["ppl"] else [],
-        after=[RESULTS / "tables/ppl/picks.json"] if GRID.tables["ppl"] else [],
+        before=[RESULTS / "tables/ppl/S.1.json"] if PPL_GRID.tables else [],
+        after=[RESULTS / "tables/ppl/picks.json"] if PPL_GRID.tables else [],
         glossary=ancient(RESOURCES / "glossary.yaml"),
         shards=[*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],
         errata=ancient(RESOURCES / "errata.yaml"),
@@ -62,7 +62,7 @@ rule html_report:
     log:
         RESULTS / "logs/report.log",
     params:
-        titles=GRID.titles,
+        titles={study: grid.titles for study, grid in GRIDS.items()},
         figures=DRAWN,
         errata=errata_of("ppma") + errata_of("ppl"),
         defaults=checked_config(),

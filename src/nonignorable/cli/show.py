@@ -30,8 +30,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from nonignorable.comparison.summary import side_by_side
-    from nonignorable.pipeline.config import narrowed
-    from nonignorable.pipeline.grid import Grid
+    from nonignorable.pipeline.config import compared_with, grids_of, narrowed
     from nonignorable.pipeline.outputs import compare_with_files, table_rows
     from nonignorable.studies.measures import replications_needed
     from nonignorable.studies.registry import STUDIES
@@ -39,9 +38,9 @@ def run(options: argparse.Namespace) -> None:
     if options.mcse is not None and not options.mcse > 0:
         raise InputError("--mcse must be above 0.")
     settings = _settings(options.results)
-    grid = Grid(narrowed(settings, options.n, options.lam, options.model))
-    study_name, table_name = grid.table_named(options.table)
-    names = grid.table_shards(study_name, table_name)
+    grids = grids_of(narrowed(settings, options.n, options.lam, options.model))
+    study_name, table_name = _table_named(options.table, grids)
+    names = grids[study_name].shards_of(table_name)
     if not names:
         raise InputError(f"Under these settings, table {table_name} has no cells.")
     shards = [Path(settings["results_dir"], "shards", f"{name}.parquet") for name in names]
@@ -49,7 +48,7 @@ def run(options: argparse.Namespace) -> None:
     study = STUDIES[study_name]
     rows = table_rows(study, shards)
     measures = study.measure(table_name, rows).assign(seed=settings["seed"])
-    numbers = compare_with_files(study, measures, grid.compared_with(study_name))
+    numbers = compare_with_files(study, measures, compared_with(study_name, settings))
     numbers = numbers[numbers["verdict"] != "not-run"]
     if options.lam is not None and "lambda_a" not in numbers:
         raise InputError(f"Table {options.table} has no λ.")
@@ -69,11 +68,20 @@ def run(options: argparse.Namespace) -> None:
         print_frame(numbers, options.format, [table.caption])
 
 
+def _table_named(text: str, grids: dict[str, Any]) -> tuple[str, str]:
+    """Find the study and table that a user means, in any letter case."""
+    names = [(study, t) for study, grid in grids.items() for t in grid.titles if t != "picks"]
+    for spelling in (text.lower(), f"{text.lower()}-a"):
+        for study, table in names:
+            if table.lower() == spelling:
+                return study, table
+    raise InputError(f"There is no table {text}. Allowed: {', '.join(t for _, t in names)}.")
+
+
 def _settings(results: Path | None) -> dict[str, Any]:
     """Give the settings that `results` was made with, or else those of a run started here."""
     from nonignorable.pipeline.config import settings_of
     from nonignorable.pipeline.superseded import changed_settings
-    from nonignorable.store.shards import read_header
 
     here = settings_of(None)
     results = (results or Path(here["results_dir"])).expanduser()
@@ -86,13 +94,6 @@ def _settings(results: Path | None) -> dict[str, Any]:
             f"{', '.join(changed)}. To use those, run the pipeline or give a new --results.",
             file=sys.stderr,
         )
-    if not (results / "settings.yaml").exists():
-        for path in (results / "shards").rglob("[!.]*.parquet"):
-            if (found := read_header(path).recipe.seed) != settings["seed"]:
-                raise InputError(
-                    f"{results} has no settings.yaml, and {path} has seed {found} where the "
-                    f"settings have {settings['seed']}. Give another --results, or set that seed."
-                )
     return settings
 
 

@@ -1,1 +1,1 @@
-"""What the workflow needs besides the science: its settings, grid, jobs and results folder."""
+"""What the workflow needs besides the science: its settings, jobs and results folder."""

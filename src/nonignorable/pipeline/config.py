@@ -12,9 +12,11 @@ import jsonschema
 import yaml
 
 from nonignorable.errors import InputError
-from nonignorable.locations import CONFIG, WORKFLOW
+from nonignorable.locations import CONFIG, RESOURCES, WORKFLOW
 from nonignorable.names import NUMBER
 from nonignorable.store.shards import UnusableShard, read_header
+from nonignorable.studies.ppl.grid import PplGrid
+from nonignorable.studies.ppma.grid import PpmaGrid
 
 Config = dict[str, Any]
 
@@ -100,6 +102,31 @@ def science_file(name: str) -> Path:
     """The working folder's own copy if it has one, and otherwise the package's."""
     own = Path("config", name)
     return own.resolve() if own.exists() else CONFIG / name
+
+
+def grids_of(settings: Config) -> dict[str, Any]:
+    """Lay out each study's cells, refusing any design, truth or method that is named in vain."""
+    scenarios = load_scenarios(science_file("ppma-scenarios.yaml"))
+    schema = schema_at("truths", file="truths")
+    own = {"own_truths": checked(settings["ppl"]["own_truths"], schema, "ppl.own_truths")}
+    return {
+        "ppma": PpmaGrid(settings["ppma"], scenarios, settings["generators"] == "printed"),
+        "ppl": PplGrid(settings["ppl"] | own, load_truths(science_file("ppl-truths.yaml"))),
+    }
+
+
+def compared_with(study: str, settings: Config) -> dict[str, Path]:
+    """Name the files that a study is judged by. Our notes are about the paper's numbers alone."""
+    if own := settings[study]["published"]:
+        return {"own_published": existing_file(f"{study}.published", own)}
+    notes = {name: RESOURCES / f"{name}.yaml" for name in ("exceptions", "choices", "errata")}
+    return {"published": RESOURCES / "published" / f"{study}.csv", **notes}
+
+
+def existing_file(key: str, file: str | Path) -> Path:
+    if not Path(file).is_file():
+        raise InputError(f"{key}: no file {file}.")
+    return Path(file).resolve()
 
 
 def _without_retired_keys(config: Config) -> Config:

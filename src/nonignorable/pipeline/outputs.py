@@ -60,7 +60,7 @@ def read_comparisons(files: Any) -> list[Comparison]:
 def compare_with_files(
     study: Study, measures: pd.DataFrame, files: Mapping[str, Any]
 ) -> pd.DataFrame:
-    """Judge `measures` against the files that `Grid.compared_with` names."""
+    """Judge `measures` against the files that `config.compared_with` names."""
     if own := files.get("own_published"):
         # Imported here, since only a user's file needs the readers.
         from nonignorable.comparison.published import read_published

@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.pipeline.config import narrowed, settings_of
-from nonignorable.pipeline.grid import Grid
+from nonignorable.pipeline.config import grids_of, narrowed, settings_of
 from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.scenarios import choose
+from nonignorable.studies.ppma.study import PPMA
 
 
 def simulate_sample(
@@ -43,7 +43,7 @@ def simulate_sample(
         raise InputError("Replicates are numbered from 0.")
     # Narrowing refuses an impossible n.
     settings = narrowed(settings_of(Path(results_dir) if results_dir else None), str(n), None, None)
-    entry, *others = choose(Grid(settings).catalogue, [design])
+    entry, *others = choose(grids_of(settings)[PPMA.name].catalogue, [design])
     if others:
         raise InputError(f"Scenario {design} has several designs, such as {entry.design.name}.")
     seed = settings["seed"] if seed is None else int(seed)

@@ -24,27 +24,27 @@ class Replacement:
     #: By path, the recipe of each shard that the run needs.
     wanted: dict[Path, Recipe] = field(default_factory=dict)
     files: set[Path] = field(default_factory=set)
-    #: Kept copies of forced shards, whose rows must not come back.
-    barred: set[Path] = field(default_factory=set)
+    forced: list[Recipe] = field(default_factory=list)
 
     def add_shard(self, recipe: Recipe, forced: bool) -> bool:
         """Note what has to be set aside before this shard is made, and say whether anything has."""
         shard = self.results / "shards" / f"{recipe.name}.parquet"
         self.wanted[shard] = recipe
-        outdated = [
-            path
-            for path in (shard, *(self.results / "chunks" / recipe.name).glob("[!.]*.parquet"))
-            if _is_outdated(path, recipe, whole=path == shard)
-        ]
-        kept = reusable_files(self.results, recipe) if forced else []
+        chunks = (self.results / "chunks" / recipe.name).glob("[!.]*.parquet")
+        outdated = [path for path in (shard, *chunks) if _is_outdated(path, recipe, path == shard)]
         self.files.update(outdated)
-        self.barred.update(kept + outdated if forced else [])
-        return bool(outdated or kept)
+        if forced:
+            self.forced.append(recipe)
+        return bool(outdated or (forced and reusable_files(self.results, recipe)))
+
+    def bar_forced_rows(self) -> None:
+        """Rows that were forced out once must not come back."""
+        for recipe in self.forced:
+            for path in reusable_files(self.results, recipe):
+                _bar_of(path).touch()
 
     def set_aside(self, settings: dict[str, Any]) -> None:
         """Move the files into a new folder, and say so. `settings` are those of the new run."""
-        for path in self.barred - self.files:
-            _bar_of(path).touch()
         if not (files := sorted(filter(Path.is_file, self.files))):
             return
         while (folder := self.results / "superseded" / _now()).exists():
@@ -55,8 +55,6 @@ class Replacement:
         for path in files:
             kept = folder / path.relative_to(self.results)
             kept.parent.mkdir(parents=True, exist_ok=True)
-            if path in self.barred:
-                _bar_of(kept).touch()
             shutil.move(path, kept)
         shards = sum(path.is_relative_to(self.results / "shards") for path in files)
         moved = f"Moved {shards:,} shards and {len(files) - shards:,} other files to {folder}."
