@@ -110,7 +110,7 @@ def test_a_trial_sets_the_long_run_aside_whole_and_says_how_to_bring_it_back(fol
         re.MULTILINE,
     )
     left = {path for path, _ in before.items() - files_under(folder / kept).items()}
-    assert {path for path in left if path.parts[0] != "logs"} == {Path("tables/mine.txt")}
+    assert {path for path in left if path.suffix != ".log"} == {Path("tables/mine.txt")}
     assert (results / "tables/mine.txt").exists()
     for name in ("tables/ppma/3a.md", "tables/ppma/3a.tex", "comparison/ppma.md"):
         assert "Seed 1, 3 replications" in (results / name).read_text()
@@ -123,6 +123,16 @@ def test_a_trial_sets_the_long_run_aside_whole_and_says_how_to_bring_it_back(fol
     nonignorable(folder, name, "ppma", *options)
     for path in ("settings.yaml", "tables/ppma/3a.csv", SHARD.removeprefix("results/")):
         assert (results / path).read_bytes() == before[Path(path)]
+
+
+def test_forcing_bars_only_the_rows_that_were_forced(folder):
+    assert "bring" not in reproduce(folder, SHARD, "--force", "--config", "seed=1")
+    assert "Moved 1 shards" in reproduce(folder, SHARD, "--forceall", "--config", "seed=1")
+    kept = {
+        read_shard(path).header.recipe.seed: path for path in folder.glob("*/sup*/**/*.parquet")
+    }
+    barred = {seed: path.with_suffix(".not-reusable").exists() for seed, path in kept.items()}
+    assert barred == {2021: False, 1: True}
 
 
 def test_a_file_that_no_run_made_is_never_lost(tmp_path):

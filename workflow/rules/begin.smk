@@ -8,7 +8,7 @@ rule set_aside:
     output:
         temp(SET_ASIDE),
     log:
-        RESULTS / "logs/set-aside.log",
+        RESULTS / "stamps/set-aside.log",
     localrule: True
     params:
         replacement=replacement(),
@@ -25,7 +25,7 @@ if is_new_run():
         output:
             stamp=RESULTS / STAMP,
         log:
-            RESULTS / "logs/begin-run.log",
+            RESULTS / "stamps/begin-run.log",
         localrule: True
         params:
             settings=lambda wildcards: SETTINGS_TEXT,

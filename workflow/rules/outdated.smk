@@ -29,7 +29,8 @@ def if_outdated(cell_of):
         hold_lock()
         path, dag = str(on_disk("shards", f"{recipe.name}.parquet")), workflow.dag
         forced = path in dag.forcefiles or any(rule.is_producer(path) for rule in dag.forcerules)
-        return after_setting_aside() if replacement().add_shard(recipe, forced) else []
+        outdated = replacement().add_shard(recipe, forced, workflow.dag_settings.forceall)
+        return after_setting_aside() if outdated else []
 
     return inputs
 

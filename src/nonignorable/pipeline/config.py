@@ -28,12 +28,12 @@ def load_yaml(path: Path) -> Any:
         raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
-def checked_config(*layers: Config) -> Config:
+def checked_config(*layers: Config, what: str = "The configuration") -> Config:
     """The defaults, overridden by each of `layers` in turn."""
     merged = load_yaml(CONFIG / "defaults.yaml")
     for layer in layers:
         merged = _merge(merged, layer)
-    settings = checked(_without_retired_keys(merged), schema_at())
+    settings = checked(_without_retired_keys(merged), schema_at(), what=what)
     return settings | {"results_dir": str(Path(settings["results_dir"]).expanduser())}
 
 
@@ -67,7 +67,7 @@ def settings_of(results: Path | None) -> Config:
     files = [results / "settings.yaml"] if results else []
     for file in (*files, Path("config", "config.yaml")):
         if file.is_file():
-            return checked_config(load_yaml(file) or {})
+            return checked_config(load_yaml(file) or {}, what=str(file))
     return checked_config()
 
 

@@ -24,7 +24,7 @@ def hold(results: Path, resuming: bool) -> None:
     if unfinished.exists() and not resuming:
         raise InputError(
             f"The last run in {results} did not end. If it was killed, give the same arguments to "
-            "`nonignorable resume`, or add --rerun-incomplete."
+            "`nonignorable resume`. In a module, add --rerun-incomplete and --nolock."
         )
     with contextlib.suppress(OSError):
         unfinished.touch()

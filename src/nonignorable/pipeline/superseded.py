@@ -15,6 +15,9 @@ from nonignorable.errors import InputError
 from nonignorable.store.recipe import Recipe
 from nonignorable.store.shards import UnusableShard, read_header
 
+#: The name of a folder in superseded/, and the ending of a file that bars its namesake's rows.
+_TIME, _BAR = "%Y-%m-%dT%H%M%SZ", ".not-reusable"
+
 
 @dataclass
 class Replacement:
@@ -26,28 +29,30 @@ class Replacement:
     files: set[Path] = field(default_factory=set)
     forced: list[Recipe] = field(default_factory=list)
 
-    def add_shard(self, recipe: Recipe, forced: bool) -> bool:
+    def add_shard(self, recipe: Recipe, forced: bool, keep_forced: bool) -> bool:
         """Note what has to be set aside before this shard is made, and say whether anything has."""
         shard = self.results / "shards" / f"{recipe.name}.parquet"
         self.wanted[shard] = recipe
         chunks = (self.results / "chunks" / recipe.name).glob("[!.]*.parquet")
-        outdated = [path for path in (shard, *chunks) if _is_outdated(path, recipe, path == shard)]
+        outdated = [path for path in chunks if forced or not _has_rows_of(path, recipe)]
+        outdated += [shard] if keep_forced or _is_outdated(shard, recipe) else []
         self.files.update(outdated)
-        if forced:
-            self.forced.append(recipe)
+        self.forced += [recipe] if forced else []
         return bool(outdated or (forced and reusable_files(self.results, recipe)))
 
     def bar_forced_rows(self) -> None:
         """Rows that were forced out once must not come back."""
         for recipe in self.forced:
             for path in reusable_files(self.results, recipe):
-                _bar_of(path).touch()
+                path.with_suffix(_BAR).touch()
 
     def set_aside(self, settings: dict[str, Any]) -> None:
         """Move the files into a new folder, and say so. `settings` are those of the new run."""
         if not (files := sorted(filter(Path.is_file, self.files))):
             return
-        while (folder := self.results / "superseded" / _now()).exists():
+        while (
+            folder := self.results / "superseded" / time.strftime(_TIME, time.gmtime())
+        ).exists():
             time.sleep(1)
         folder.mkdir(parents=True)
         with contextlib.suppress(FileNotFoundError):
@@ -64,7 +69,7 @@ class Replacement:
     def verify(self) -> None:
         """Refuse a shard that a job left over from an earlier run wrote during this one."""
         for path, recipe in self.wanted.items():
-            if _is_outdated(path, recipe, whole=True):
+            if _is_outdated(path, recipe):
                 raise InputError(f"Another run's job wrote {path}. Run the same command again.")
 
     def _way_back(self, file: Path, settings: dict[str, Any]) -> str:
@@ -73,8 +78,10 @@ class Replacement:
             moved_since = Path(earlier["results_dir"]) != self.results
         except (OSError, yaml.YAMLError, TypeError, KeyError):
             return ""  # No run wrote that file.
-        if not (changed := changed_settings(earlier, settings)):
-            return " They were made with other code, data or settings than this run's."
+        # A run of shards alone leaves the folder's run, and its settings, where they are.
+        changed = changed_settings(earlier, settings)
+        if not changed or self.results / "settings.yaml" not in self.files:
+            return ""
         words = ["nonignorable", "reproduce", "--replace-workflow-config", "--configfile", file]
         words += ["--config", f"results_dir={self.results}"] if moved_since else []
         command = shlex.join(map(str, words))
@@ -90,25 +97,21 @@ def changed_settings(earlier: Any, now: Any, key: str = "") -> list[str]:
 
 
 def reusable_files(results: Path, recipe: Recipe) -> list[Path]:
-    """Find the kept shards and chunks of this cell that no forced run has barred."""
+    """Find the kept shards and chunks with this recipe's rows, unless a forced run barred them."""
     name, kept = glob.escape(recipe.name), results / "superseded"
     paths = [*kept.glob(f"*/shards/{name}.parquet"), *kept.glob(f"*/chunks/{name}/*.parquet")]
-    return [path for path in paths if not _bar_of(path).exists()]
+    return [p for p in paths if not p.with_suffix(_BAR).exists() and _has_rows_of(p, recipe)]
 
 
-def _is_outdated(path: Path, recipe: Recipe, whole: bool) -> bool:
-    """A damaged file, or another cell's, stays: the job that reads it will stop and name it."""
-    try:
-        made = read_header(path).recipe
-    except UnusableShard:
-        return False
-    same = made.digest == recipe.digest if whole else made.has_the_rows_of(recipe)
-    return made.name == recipe.name and not same
+def _has_rows_of(path: Path, recipe: Recipe) -> bool:
+    with contextlib.suppress(InputError):
+        return read_header(path).recipe.has_the_rows_of(recipe)
+    return False
 
 
-def _bar_of(path: Path) -> Path:
-    return path.with_suffix(".not-reusable")
-
-
-def _now() -> str:
-    return time.strftime("%Y-%m-%dT%H%M%SZ", time.gmtime())
+def _is_outdated(shard: Path, recipe: Recipe) -> bool:
+    """A damaged shard, or another cell's, stays: the job that reads it will stop and name it."""
+    with contextlib.suppress(UnusableShard):
+        made = read_header(shard).recipe
+        return made.name == recipe.name and made.digest != recipe.digest
+    return False
