@@ -18,7 +18,8 @@ def call(tmp_path):
     def run(value, setup="", **environment):
         (package / "inner.py").write_text(f"{HEADER}@kernel\ndef inner():\n    return {value}\n")
         script = "from kernels.outer import outer; print(outer(), len(outer.stats.cache_hits))"
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")} | environment
+        inherited = {name: text for name, text in os.environ.items() if name != "NUMBA_CPU_NAME"}
+        environment = inherited | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")} | environment
         command = [sys.executable, "-B", "-c", setup + script]
         answer, hits = subprocess.check_output(command, cwd=tmp_path, env=environment).split()
         return int(answer), bool(int(hits))

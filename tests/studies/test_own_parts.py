@@ -7,7 +7,7 @@ import pytest
 from nonignorable import InputError, simulate_sample
 from nonignorable.comparison.compare import Notes, compare
 from nonignorable.comparison.published import read_published
-from nonignorable.pipeline.config import checked_config, designs_of, load_scenarios
+from nonignorable.pipeline.config import checked_config, grids_of
 from nonignorable.studies.ppl import simulate as ppl
 from nonignorable.studies.ppl import truths
 from nonignorable.studies.ppl.generate import draw_trials
@@ -31,7 +31,7 @@ def own(tmp_path, monkeypatch):
         (tmp_path / "mine.py").write_text(f"{DRAW}    return {result}\n")
         scenario = {"file": "mine.py", "function": "draw", "true_mean": 0} | keys
         configure(tmp_path, config := {"ppma": {"scenarios": {"mine": scenario}}})
-        return designs_of(checked_config(config), load_scenarios())["mine-A"].design
+        return grids_of(checked_config(config))["ppma"].catalogue["mine-A"].design
 
     return design
 

@@ -160,13 +160,16 @@ def test_results_in_the_home_folder(folder, tmp_path):
 def test_two_runs_in_one_working_folder_share_nothing(folder):
     shutil.copytree(folder / "results", folder / "other")
 
-    def seeds_after(results, seed):
+    def run(results, seed):
         table = f"{results}/tables/ppma/3a.csv"
-        reproduce(folder, table, "--config", f"results_dir={results}", f"seed={seed}", cores=1)
-        return set(pd.read_csv(folder / table)["seed"])
+        output = reproduce(folder, table, "--config", f"results_dir={results}", f"seed={seed}")
+        assert set(pd.read_csv(folder / table)["seed"]) == {seed}
+        files = ", ".join(re.findall(r"^ +(?:input|output|log): (.*)", output, re.MULTILINE))
+        return set(files.split(", "))
 
     with ThreadPoolExecutor() as both:
-        assert list(both.map(seeds_after, ["results", "other"], [1, 2])) == [{1}, {2}]
+        ours, theirs = both.map(run, ["results", "other"], [1, 2])
+    assert len(ours) > 5 and not ours & theirs
 
 
 def test_results_follow_the_settings_back_and_forth_whatever_their_dates_or_origin(
