@@ -1,4 +1,4 @@
-"""Tables of text for a terminal, Markdown and LaTeX."""
+"""Tables of text for a terminal and for Markdown."""
 
 import json
 import math
@@ -7,25 +7,9 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_LATEX = {
-    "λ_A": r"$\lambda_A$",
-    "λ_T": r"$\lambda_T$",
-    "C_∞": r"$C_\infty$",
-    "λ": r"$\lambda$",
-    "∞": r"$\infty$",
-    "×": r"$\times$",
-    "−": "$-$",
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "\n": " ",
-    **{character: "\\" + character for character in "&%$#_{}"},
-}
 ERRORS_TEXT = "Monte Carlo standard errors are in brackets."
-_LATEX_PATTERN = re.compile("|".join(map(re.escape, _LATEX)))
+#: The subscripted symbols of our own headings and captions. Any other underscore is plain text.
+SUBSCRIPTED = re.compile(r"(?<!\w)(λ_[AT]|C_∞|r_[2Jj]|y_[1JS]|n_s)(?!\w)")
 
 
 class Table(NamedTuple):
@@ -97,38 +81,12 @@ def _padded(row: Sequence[str], widths: Sequence[int], labels: int) -> list[str]
     return [(text.ljust if k < labels else text.rjust)(widths[k]) for k, text in enumerate(row)]
 
 
-def to_latex(table: Table, label: str) -> str:
-    """A float that needs no package. LaTeX numbers it, so the caption loses its own number."""
-    caption = re.sub(r"^Table \S+\. ", "", table.caption)
-    header, *rows = (
-        " & ".join(map(_escape_latex, row)) + r" \\" for row in (table.header, *table.rows)
-    )
-    alignment = "l" * table.labels + "r" * (len(table.header) - table.labels)
-    lines = [
-        r"\begin{table}[htbp]",
-        r"\small",
-        rf"\caption{{{_escape_latex(caption)}}}",
-        rf"\label{{{label}}}",
-        r"\medskip",
-        r"\centering",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        *(r"\hline", header, r"\hline", *rows, r"\hline"),
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
 def to_json(table: Table) -> str:
     return json.dumps(table._asdict(), ensure_ascii=False)
 
 
 def from_json(text: str) -> Table:
     return Table(**json.loads(text))
-
-
-def _escape_latex(text: str) -> str:
-    return _LATEX_PATTERN.sub(lambda match: _LATEX[match[0]], text)
 
 
 def _escape_markdown(text: str) -> str:

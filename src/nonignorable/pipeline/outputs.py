@@ -10,11 +10,12 @@ import pyarrow.parquet as pq
 
 from nonignorable.atomic import atomic_path, write_text
 from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
+from nonignorable.latex import to_latex
 from nonignorable.pipeline.config import load_yaml
 from nonignorable.pipeline.jobs import read_shards
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study
-from nonignorable.typeset import Table, to_json, to_latex, to_markdown
+from nonignorable.typeset import Table, to_json, to_markdown
 
 
 def write_csv(path: str, frame: pd.DataFrame) -> None:
