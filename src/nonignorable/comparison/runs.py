@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+from scipy.stats import fisher_exact, norm
 
 from nonignorable.comparison.check import FAR_OFF, too_many
 from nonignorable.comparison.verdicts import Z_LIMIT
@@ -72,7 +73,34 @@ def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Differen
         text += f" For {lost:,} more, every fit failed in one run."
     if alone := len(ours) + len(theirs) - 2 * len(both):
         text += f" {alone:,} that only one run has are left out."
-    return Difference(numbers, [text], not (far_off or lost or too_many(misses, z.count())))
+    failures = _failures(study, both)
+    agree = failures.agree and not (far_off or lost or too_many(misses, z.count()))
+    return Difference(pd.concat([numbers, failures.numbers]), [text, *failures.sentences], agree)
+
+
+def _failures(study: Study, both: pd.DataFrame) -> Difference:
+    """Compare the shares of fits that failed, in each cell and in each method's cells together."""
+    cells, counts = both.drop_duplicates(study.cell), ["failed", "used"]
+    counts += [f"{name}_other" for name in counts]
+    totals = cells.groupby(study.cell[-1], sort=False)[counts].sum()
+    cells, totals = (part[part["failed"] + part["failed_other"] > 0] for part in (cells, totals))
+    tables = [*cells[counts].to_numpy(), *totals.to_numpy()]
+    # All these tests together raise a false alarm no more often than one z does.
+    level = 2 * norm.sf(Z_LIMIT) / max(len(tables), 1)
+    agree = all(fisher_exact(table.reshape(2, 2)).pvalue >= level for table in tables)
+    sentences = [
+        f"{method} failed on {failed:,} of {failed + used:,} fits in the first run, and on "
+        f"{other:,} of {other + other_used:,} in the second."
+        for method, failed, used, other, other_used in totals.itertuples()
+    ]
+    if not agree:
+        sentences.append("The failures differ by more than chance.")
+    fits, other_fits = (cells[f"failed{side}"] + cells[f"used{side}"] for side in ("", "_other"))
+    pooled = (cells["failed"] + cells["failed_other"]) / (fits + other_fits)
+    value, other = cells["failed"] / fits, cells["failed_other"] / other_fits
+    z = (value - other) / (pooled * (1 - pooled) * (1 / fits + 1 / other_fits)) ** 0.5
+    numbers = cells[list(study.keys)].assign(measure="failed", value=value, other=other, z=z)
+    return Difference(numbers.assign(study=study.name), sentences, agree)
 
 
 def _sameness(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> str:

@@ -1,0 +1,40 @@
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from nonignorable.comparison.runs import compare_runs
+from nonignorable.store.shards import Shard, write_shard
+from tests.support import DESIGNS, ppma_shard
+
+
+@pytest.fixture(scope="module")
+def cells():
+    return [ppma_shard(DESIGNS["1A"], n, "0", range(100)) for n in (50, 60, 70, 80)]
+
+
+def run_with_failures(folder, cells, counts):
+    """PPMA-ML fails on the first so many replicates of each cell."""
+    (folder / "shards/ppma").mkdir(parents=True)
+    for k, ((header, rows), count) in enumerate(zip(cells, counts, strict=False)):
+        frame = rows.to_pandas()
+        failed = (frame["method"] == "PPMA-ML") & (frame["replicate"] < count)
+        status = pa.array(np.where(failed, "failed: did not converge", "ok"))
+        rows = rows.set_column(rows.column_names.index("status"), "status", status)
+        header = header._replace(recipe=replace(header.recipe, name=str(k)))
+        write_shard(folder / f"shards/ppma/{k}.parquet", Shard(header, rows))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "agree"),
+    [([0], [77], False), ([0], [15], False), ([0] * 4, [5] * 4, False), ([8], [12], True)],
+)
+def test_failures_are_part_of_the_comparison(tmp_path, cells, before, after, agree):
+    runs = (run_with_failures(tmp_path / n, cells, c) for n, c in [("a", before), ("b", after)])
+    found = compare_runs(*runs)
+    assert found.agree == agree
+    assert f"on {sum(after)} of {100 * len(after)} in the second" in " ".join(found.sentences)
+    shares = found.numbers.query("measure == 'failed'")[["value", "other"]].to_numpy()
+    assert shares == pytest.approx(np.transpose([before, after]) / 100)
