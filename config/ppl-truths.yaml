@@ -40,8 +40,9 @@ priors:
     wishart_scale: 0.01
 
 # Cells that are also computed as print evidently computed them; see workflow/resources/errata.yaml.
-# The first entry that has a cell applies. Deviance draws are rounded to `digits`, and each
-# replication is held in one of `modes`: the arm that the regression of each later visit follows.
+# Deviance draws are rounded to `digits`, and each replication is held in one of `modes`: the arm
+# that the regression of each later visit follows. A cell with both kinds of entry is computed both
+# ways, and a number is put down to the modes only if rounding alone does not explain it.
 artefacts:
   - name: &held Print's chains stayed in one mode.
     cells: {truth: [MM1], n: [50], model: [MM2]}

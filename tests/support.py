@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from nonignorable.comparison.compare import read_numbers
+from nonignorable.comparison.compare import Notes, read_numbers
 from nonignorable.estimators.ppma.imputation import completed_means
 from nonignorable.estimators.rubin import pooled
-from nonignorable.pipeline.config import checked_config, load_scenarios, load_truths
-from nonignorable.pipeline.outputs import read_notes
+from nonignorable.pipeline.config import checked_config, load_scenarios, load_truths, load_yaml
+from nonignorable.pipeline.outputs import choices_in_force
 from nonignorable.store.assemble import assemble
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl import simulate as ppl
@@ -32,7 +32,9 @@ RESOURCES = ROOT / "workflow" / "resources"
 DEFAULTS = checked_config()
 DESIGNS = catalogue(load_scenarios(), {})
 TRUTHS, PRIORS, ARTEFACTS = load_truths().values()
-NOTES = read_notes(*(RESOURCES / f"{name}.yaml" for name in ("exceptions", "choices", "errata")))
+NOTES = Notes(
+    load_yaml(RESOURCES / "exceptions.yaml"), choices_in_force(RESOURCES / "choices.yaml", DEFAULTS)
+)
 SIMULATION_PRIORS = priors_of(PRIORS["simulation"])
 #: Two cells of the first study alone.
 TINY = {

@@ -76,3 +76,9 @@ def picked(
     for name in wanted.keys() - set().union(*known.values()):
         raise InputError(f"{where}: unknown {kind} {wanted[name]!r}. Allowed: {', '.join(known)}.")
     return [key for key, own in known.items() if own & wanted.keys()]
+
+
+def unaliased(name: str, aliases: Mapping[str, str], known: Iterable[str]) -> str:
+    """Give the name that `name` is an alias of, unless it is one of `known` itself."""
+    meanings = {fold(alias): meant for alias, meant in aliases.items()}
+    return name if fold(name) in map(fold, known) else meanings.get(fold(name), name)

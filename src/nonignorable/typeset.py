@@ -20,7 +20,7 @@ class Table(NamedTuple):
     labels: int
 
     def adding(self, *sentences: str) -> "Table":
-        return self._replace(caption=" ".join([self.caption, *sentences]))
+        return self._replace(caption=" ".join(filter(None, [self.caption, *sentences])))
 
 
 def number(value: float, decimals: int = 0) -> str:

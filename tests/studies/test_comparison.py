@@ -1,4 +1,6 @@
+import itertools
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,16 +8,28 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from nonignorable.comparison.check import check_failures, check_sentence, mean_square_z
+from nonignorable.comparison.check import check, check_failures, mean_square_z
 from nonignorable.comparison.compare import Comparison, compare
+from nonignorable.comparison.summary import independence
 from nonignorable.comparison.verdicts import selected
 from nonignorable.pipeline.config import load_scenarios
+from nonignorable.pipeline.outputs import choices_in_force
 from nonignorable.studies.measures import mean_of, root_mean_square
 from nonignorable.studies.ppl.study import PPL
 from nonignorable.studies.ppma import methods, performance
+from nonignorable.studies.ppma.evidence import formula_of
 from nonignorable.studies.ppma.scenarios import catalogue
 from nonignorable.studies.ppma.study import PPMA
-from tests.support import DESIGNS, NOTES, measures_of, ppma_shard, published
+from tests.support import (
+    ARTEFACTS,
+    DEFAULTS,
+    DESIGNS,
+    NOTES,
+    RESOURCES,
+    measures_of,
+    ppma_shard,
+    published,
+)
 
 
 def judged(key, reproduced, mcse=1.0, dominated=False, emulated=None, **changes):
@@ -28,7 +42,7 @@ def judged(key, reproduced, mcse=1.0, dominated=False, emulated=None, **changes)
     if emulated:
         rows.append(row | {"artefact": "The cause."} | emulated)
     study = replace(study, as_printed=lambda given: given)
-    numbers = compare(study, pd.DataFrame(rows), published(study), NOTES)
+    numbers = compare(study, pd.DataFrame(rows), published(study), NOTES).numbers
     return numbers.set_index(study.keys).loc[tuple(parts)]
 
 
@@ -38,11 +52,14 @@ def compare_cells(cells, entries=DESIGNS, replications=60, **options):
         measures_of(
             PPMA,
             design.lower(),
-            [ppma_shard(entries[design], n, lam, range(replications), **options)],
+            [
+                ppma_shard(entries[design], n, lam, range(replications), **options)
+                for _, n, lam in own
+            ],
         )
-        for design, n, lam in cells
+        for design, own in itertools.groupby(cells, lambda cell: cell[0])
     )
-    return Comparison(PPMA, compare(PPMA, measures, published(PPMA), NOTES))
+    return compare(PPMA, measures, published(PPMA), NOTES)
 
 
 def test_measures_and_their_errors_match_normal_theory(rng):
@@ -113,11 +130,12 @@ def test_a_few_exploded_replicates_are_not_agreement(explosions, rng):
     assert {rmse["verdict"], bias["verdict"]} == {"unstable"}
 
 
-def made_up(counts, z=4, listed="", study=PPMA):
+def made_up(counts, z=4, listed="", study=PPMA, replications=1000, failed=0):
     numbers = pd.DataFrame({"verdict": np.repeat(list(counts), list(counts.values()))})
     numbers["z"] = np.where(numbers["verdict"] == "agrees", 0, z)
     numbers[study.cell[-1]] = study.methods[0]
-    return Comparison(study, numbers.assign(listed=listed, failed=0, replications=1000))
+    numbers = numbers.assign(listed=listed, failed=failed, replications=replications)
+    return Comparison(study, numbers.assign(as_printed=np.nan, calibrated=False), numbers[:0])
 
 
 @pytest.mark.parametrize(
@@ -137,21 +155,66 @@ def made_up(counts, z=4, listed="", study=PPMA):
     ],
 )
 def test_the_check_rule(comparisons, passes):
-    assert check_sentence(comparisons)[0] == passes
+    assert (check(comparisons).standing == "passes") == passes
+
+
+@pytest.mark.parametrize(
+    ("comparison", "standing"),
+    [
+        (made_up({"unpublished": 50}, failed=100), "nothing-published"),
+        (made_up({"agrees": 67, "unstable": 13}, z=8, replications=20), "too-small"),
+        (made_up({"agrees": 67, "unstable": 13}, replications=499), "too-small"),
+        (made_up({"agrees": 67, "unstable": 13}, replications=500), "fails"),
+        (made_up({"agrees": 79, "differs": 1}, z=30, replications=5), "too-small"),
+        (made_up({"agrees": 79, "differs": 1}, z=30, replications=40), "fails"),
+        (made_up({"agrees": 80}, replications=18, failed=2), "fails"),
+    ],
+)
+def test_a_small_or_unpublished_run_fails_only_on_a_gross_fault(comparison, standing):
+    outcome = check([comparison])
+    assert outcome.standing == standing
+    assert ("fails" in outcome.reason) == (standing == "fails")
+
+
+def test_a_trial_of_the_right_implementation_is_too_small_to_judge():
+    cells = [
+        (design, n, lam) for design in ("1A", "2B") for n in (100, 400) for lam in ("1", "inf")
+    ]
+    comparison = compare_cells(cells, replications=20)
+    assert check_failures(comparison) and check([comparison]).standing == "too-small"
 
 
 def test_the_mean_of_z_squared_takes_an_explained_numbers_emulation():
     numbers = made_up({"agrees": 2, "explained": 1, "differs": 1, "unstable": 1}).numbers
     numbers = numbers.assign(as_printed_z=2.0, listed=["", "", "", "", "heavy-tailed"])
     assert mean_square_z(numbers) == (0 + 0 + 4 + 16) / 4
+    assert re.search("is 9.60; after leaving out the 1 .* it is 5.00", independence(numbers))
 
 
 def test_eleven_numbers_are_excepted_and_every_calibration_names_some():
     printed = pd.concat([published(PPMA), published(PPL)]).assign(verdict="explained")
+    printed["artefact"] = ARTEFACTS[0]["name"]
     assert [selected(printed, entry["numbers"]).sum() for entry in NOTES.exceptions] == [6, 4, 1]
     for choice in NOTES.choices:
         if choice.get("standing", "").startswith("Calibrated") or "calibrated_on" in choice:
             assert selected(printed, choice["calibrated_on"]).any(), choice
+
+
+def test_the_calibrated_choices_state_the_values_that_are_run():
+    text = {choice.get("name"): choice["choice"] for choice in NOTES.choices}
+    misprinted = {name: entry.design for name, entry in DESIGNS.items() if entry.misprinted}
+    assert len(misprinted) == 6
+    for name, design in misprinted.items():
+        assert f"{name} is {formula_of(design).removeprefix('probit: ')}" in text["generators"]
+    for artefact in ARTEFACTS[:3]:
+        shares = [f"{mode['share']:.2f}" for mode in artefact["modes"]]
+        a, b, c, d = [*shares, "0", "0"][:4]
+        (n,) = artefact["cells"]["n"]
+        assert f"{a}, {b}, {c} and {d} at n = {n}" in text["shares-of-modes"]
+    assert "spline-prior" in text
+    others = DEFAULTS | {"generators": "printed", "ppma": DEFAULTS["ppma"] | {"spline_prior": 1e-5}}
+    kept = {choice.get("name") for choice in choices_in_force(RESOURCES / "choices.yaml", others)}
+    assert set(text) - kept == {"generators", "spline-prior"}
 
 
 @pytest.mark.parametrize("printed", [False, True])
@@ -162,6 +225,7 @@ def test_the_printed_generators_are_flagged_and_the_calibrated_ones_are_not(prin
     far_off = comparison.numbers.query("verdict == 'differs' and abs(z) > 6")
     assert sorted(set(far_off["table"])) == (flagged if printed else [])
     assert bool(check_failures(comparison)) == printed
+    assert check([comparison]).standing == ("fails" if printed else "passes")
     assert len(comparison.numbers) == 2104
     assert set(comparison.numbers.query("method == 'CC' and calibrated")["table"]) == set(flagged)
 

@@ -118,8 +118,8 @@ def test_a_published_table_as_people_type_it(tmp_path):
     study, path = STUDIES["ppma"], tmp_path / "mine.csv"
     measures = measures_of(study, "3a", [ppma_shard(DESIGNS["3A"], 100, "0.5", range(20))])
     header = "My results\nTable;Scenario;Mechanism;N;Lambda_A;Method;Measure;Value;Replications\n"
-    path.write_text(f"{header}3A;3;a;100;0,50;s-ppma;Bias;1,5;20\n\n3a;3;A;100;;cc;RMSE;9;\n")
-    numbers = compare(study, measures, read_published(path, study, measures), Notes())
+    path.write_text(f"{header}3A;3;a;100;0,50;s-bnpm;Bias;1,5;20\n\n3a;3;A;100;;cc;RMSE;9;\n")
+    numbers = compare(study, measures, read_published(path, study, measures), Notes()).numbers
     assert numbers["published"][:2].tolist() == [1.5, 9]
     assert numbers["se"][0] == pytest.approx((2 * numbers["mcse"][0] ** 2 + 1 / 12) ** 0.5)
     assert pd.notna(numbers["z"][1])

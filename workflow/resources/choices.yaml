@@ -5,6 +5,9 @@
 #   Inferred    tables that played no part in the choice confirm it, so agreement is independent
 #   Calibrated  chosen to fit the numbers under `calibrated_on`, so agreement there is weak evidence
 #   Assumed     the tables fit this and other choices equally well
+#
+# A calibrated choice has a `name`, which the comparison's column `calibrated_by` gives. A choice
+# with a `setting` holds only in runs that have that value.
 
 - study: ppma
   choice: >-
@@ -39,24 +42,45 @@
   choice: At λ = 0, S-PPMA imputes from a spline of Y on X; imputations are pooled by Rubin's rules
   standing: Inferred
 - study: ppma
+  name: generators
+  choice: >-
+    Six generators of missingness are not the printed ones. As probits, 2A is −1.5 + 0.5 X, 2B is
+    −2.5 + 0.15 X + 0.15 Y, and 2C is −3.5 + 0.25 Y. As log odds, 4E is −4 + 0.25 Z2 + 0.25 Y, 6B is
+    −5 + 0.245 Z1 + 0.245 Z2 + 0.49 Z1Z2 + 0.25 Y, and 6C is −10 + 0.5 Y
+  standing: Calibrated on tables 2a, 2b, 2c, 4e, 6b and 6c
+  calibrated_on: {table: [2a, 2b, 2c, 4e, 6b, 6c]}
+  setting: {generators: tables}
+- study: ppma
+  name: spline-prior
+  choice: The spline's variances have the prior InvGamma(ε, ε) with ε = 10⁻⁴, where 10⁻⁵ is printed
+  standing: &eight Calibrated on tables 1a, 3e, 4a, 4b, 5a, 5b, 6a and 6d; inferred on 15 others
+  calibrated_on: &splines {table: [1a, 3e, 4a, 4b, 5a, 5b, 6a, 6d], method: [S-PPMA]}
+  setting: {ppma.spline_prior: 1.0e-4}
+- study: ppma
+  name: knots
   choice: "Equally spaced knots: 2 at n = 100 and 5 at n = 400"
-  standing: Calibrated on tables 1a, 3e, 4a, 4b, 5a, 5b, 6a and 6d; inferred on 15 others
-  calibrated_on: {table: [1a, 3e, 4a, 4b, 5a, 5b, 6a, 6d], method: [S-PPMA]}
+  standing: *eight
+  calibrated_on: *splines
+  setting: {ppma.knots: null}
 - study: ppma
+  name: knots-in-scenario-2
   choice: In scenario 2, 1 knot at n = 100 and 3 at n = 400, but 2 in table 2b
-  standing: Calibrated
+  standing: Calibrated on tables 2a, 2b and 2c
   calibrated_on: {table: [2a, 2b, 2c], method: [S-PPMA]}
+  setting: {ppma.knots: null}
 - study: ppma
+  name: hot-deck
   choice: >-
     The hot deck takes the nearest of 100 donors per nonrespondent, made by inverting the line of X
     on Y*
   standing: Calibrated on tables 1a, 3a and 6a; inferred on the rest
   calibrated_on: {table: [1a, 3a, 6a], method: [S-PPMA], lambda_a: [1, inf]}
 - study: ppma
+  name: true-method
   choice: >-
     True, which the supplement does not define, imputes from the regression of Y on X in table 2a,
     and by the selection model's Gibbs sampler in 2b and 2c
-  standing: Calibrated
+  standing: Calibrated on tables 2a, 2b and 2c
   calibrated_on: {table: [2a, 2b, 2c], method: ["True"]}
 
 - study: ppl
@@ -97,6 +121,15 @@
     and the unseen outcome's coefficient has prior variance 5
   standing: Inferred
 - study: ppl
+  name: growth-hormone
   choice: "Table S.2: SDs are below 1, and pD is by plug-in of the precisions"
   standing: Calibrated
   calibrated_on: {table: [S.2]}
+- study: ppl
+  name: shares-of-modes
+  choice: >-
+    Where chains are held in one mode, the regressions of visits 2 and 3 follow the arms (2, 2),
+    (2, 1), (1, 2) and (1, 1) in these shares of replications: 0.30, 0.38, 0.16 and 0.16 at n = 50;
+    0.20, 0.24, 0.48 and 0.08 at n = 100; and 0.28, 0.72, 0 and 0 at n = 2000
+  standing: Calibrated on the means of MM2 under MM1 in Tables S.3 and S.7 to S.9, and on no SD
+  calibrated_on: {verdict: [explained], artefact: [Print's chains stayed in one mode.]}

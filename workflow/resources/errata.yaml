@@ -1,5 +1,5 @@
 # What the printed tables imply about how they were made. The report shows each with its evidence,
-# whose file under errata/ has the `columns` given here. `calibrated_on` is as in choices.yaml.
+# whose file under errata/ has the `columns` given here.
 
 generators:
   study: ppma
@@ -8,7 +8,6 @@ generators:
     A generator is the formula for the log odds (or probit) that Y is missing, and the bias of the respondents'
     mean depends on it alone. The printed formulas miss the published bias, and formulas calibrated to
     the tables do not. X, Z1 and Z2 are the scenarios' covariates.
-  calibrated_on: {table: [2a, 2b, 2c, 4e, 6b, 6c]}
   caption: The two formulas, and the complete-case bias × 1000 at n = 400.
   labels: 3
   columns:
@@ -52,7 +51,6 @@ spline-prior:
     tables fit ε = 10⁻⁴, which is what “10e-5” means in a program. No one table shows it, but the
     printed prior gives too narrow an interval in most. The settings ppma.spline_prior and ppma.knots
     try others.
-  calibrated_on: {table: [1a, 3e, 4a, 4b, 5a, 5b, 6a, 6d], method: [S-PPMA]}
   caption: >-
     S-PPMA's width × 1000 at n = 400 and λ = 0, where the hot deck plays no part, in the 15 tables
     that were not used to choose the prior or the knots.
@@ -92,7 +90,6 @@ stuck-chains:
     posterior has four modes. A single-site Gibbs chain, as WinBUGS runs, never leaves the one that
     it finds. Print is matched when each replication is held in one mode. The modes' shares are
     calibrated.
-  calibrated_on: {truth: [MM1], model: [MM2], verdict: [explained]}
   caption: MM2 fitted to MM1.
   decimals: 1
   labels: 2

@@ -21,6 +21,46 @@ for study, grid in GRIDS.items():
         script:
             "../scripts/table.py"
 
+    rule:
+        """Join the measures of the study's tables, and judge each against print."""
+        name:
+            f"{study}_comparison"
+        input:
+            **judged_by(study),
+            run=run_stamp,
+            measures=[RESULTS / "performance" / study / f"{table}.csv" for table in grid.tables],
+        output:
+            **{
+                name: report(path, category="Comparison with print")
+                for name, path in comparison_files(study).items()
+            },
+            measures=report(RESULTS / "performance" / f"{study}.csv", category="Measures"),
+            summary=RESULTS / "comparison" / f"{study}.md",
+        log:
+            RESULTS / "logs/comparison" / f"{study}.log",
+        params:
+            study=study,
+        script:
+            "../scripts/compare.py"
+
+    rule:
+        """One table beside print, from its own cells alone. The default run leaves this out."""
+        name:
+            f"{study}_side_by_side"
+        input:
+            **judged_by(study),
+            measures=RESULTS / "performance" / study / "{table}.csv",
+        output:
+            RESULTS / "comparison" / study / "{table}.md",
+        log:
+            RESULTS / "logs/comparison" / study / "{table}.log",
+        wildcard_constraints:
+            table=one_of(grid.titles),
+        params:
+            study=study,
+        script:
+            "../scripts/side_by_side.py"
+
 
 rule gather:
     """All of a study's rows, each once."""
@@ -35,42 +75,10 @@ rule gather:
         "../scripts/gather.py"
 
 
-rule compare:
-    """Join the measures of a study's tables, and judge each against print."""
-    input:
-        unpack(judged_by),
-        run=run_stamp,
-        measures=lambda wildcards: [
-            RESULTS / "performance" / wildcards.study / f"{table}.csv"
-            for table in GRIDS[wildcards.study].tables
-        ],
-    output:
-        measures=report(RESULTS / "performance/{study}.csv", category="Measures"),
-        numbers=report(RESULTS / "comparison/{study}.csv", category="Comparison with print"),
-        summary=RESULTS / "comparison/{study}.md",
-    log:
-        RESULTS / "logs/comparison/{study}.log",
-    script:
-        "../scripts/compare.py"
-
-
-rule side_by_side:
-    """One table beside print, from its own cells alone. The default run leaves this out."""
-    input:
-        unpack(judged_by),
-        measures=RESULTS / "performance/{study}/{table}.csv",
-    output:
-        RESULTS / "comparison/{study}/{table}.md",
-    log:
-        RESULTS / "logs/comparison/{study}/{table}.log",
-    script:
-        "../scripts/side_by_side.py"
-
-
 rule summary:
     input:
-        ppma=RESULTS / "comparison/ppma.csv",
-        ppl=RESULTS / "comparison/ppl.csv",
+        **comparison_files("ppma"),
+        **comparison_files("ppl"),
     output:
         RESULTS / "comparison/summary.md",
     log:
@@ -95,7 +103,7 @@ rule ppl:
         table_files("ppl", ["S.1", *PPL_GRID.tables] if PPL_GRID.tables else []),
         RESULTS / "replicates/ppl.parquet",
         RESULTS / "performance/ppl.csv",
-        RESULTS / "comparison/ppl.csv",
+        *comparison_files("ppl").values(),
 
 
 rule check:

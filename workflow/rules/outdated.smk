@@ -83,11 +83,11 @@ def derived_files():
     jobs += [(getattr(rules, f"{kind}_figures"), {}) for kind in FIGURES]
     jobs += [(rules.paired_table, {"table": table}) for table in PPMA_GRID.titles]
     for study, grid in GRIDS.items():
-        tables, evidence = (getattr(rules, f"{study}_{kind}") for kind in ("table", "evidence"))
-        jobs += [(r, {"study": study}) for r in (rules.gather, rules.compare)]
-        jobs += [(evidence, {"erratum": name}) for name in errata_of(study)]
-        for table in grid.titles:
-            jobs += [(r, {"study": study, "table": table}) for r in (tables, rules.side_by_side)]
+        of_study = lambda kind: getattr(rules, f"{study}_{kind}")
+        jobs += [(rules.gather, {"study": study}), (of_study("comparison"), {})]
+        jobs += [(of_study("evidence"), {"erratum": name}) for name in errata_of(study)]
+        for kind in ("table", "side_by_side"):
+            jobs += [(of_study(kind), {"table": table}) for table in grid.titles]
     return {
         Path(str(output).format(**wildcards)): Path(str(rule.log[0]).format(**wildcards))
         for rule, wildcards in jobs

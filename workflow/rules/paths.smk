@@ -69,8 +69,14 @@ def published(study):
     return ancient(RESOURCES / "published" / f"{study}.csv")
 
 
-def judged_by(wildcards):
-    return {name: ancient(file) for name, file in compared_with(wildcards.study, config).items()}
+def judged_by(study):
+    return {name: ancient(file) for name, file in compared_with(study, config).items()}
+
+
+def comparison_files(study):
+    """Only the second supplement prints SDs beside its means."""
+    names = ["ppl", "ppl-sd"] if study == "ppl" else [study]
+    return {name.replace("-", "_"): RESULTS / "comparison" / f"{name}.csv" for name in names}
 
 
 def table_formats(study, table):

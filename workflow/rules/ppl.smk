@@ -39,6 +39,8 @@ rule table_s1:
         published=published("growth-hormone"),
     output:
         **table_formats("ppl", "S.1"),
+        compared_md=RESULTS / "comparison/ppl/S.1.md",
+        compared_json=RESULTS / "comparison/ppl/S.1.json",
     log:
         RESULTS / "logs/tables/ppl/S.1.log",
     params:

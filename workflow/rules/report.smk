@@ -1,3 +1,6 @@
+TABLE_S1 = [rules.table_s1.output.json, rules.table_s1.output.compared_json]
+
+
 rule agreement_figures:
     input:
         **rules.summary.input,
@@ -51,7 +54,7 @@ rule html_report:
         figures=rules.figures.input.png,
         evidence=rules.errata.input,
         audit=audit_if_run,
-        before=[RESULTS / "tables/ppl/S.1.json"] if PPL_GRID.tables else [],
+        before=TABLE_S1 if PPL_GRID.tables else [],
         after=[RESULTS / "tables/ppl/picks.json"] if PPL_GRID.tables else [],
         glossary=ancient(RESOURCES / "glossary.yaml"),
         shards=[*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],

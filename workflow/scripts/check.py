@@ -1,10 +1,10 @@
-from nonignorable.comparison.check import check_sentence
+from nonignorable.comparison.check import check
 from nonignorable.errors import InputError
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import read_comparisons
 
 with job(snakemake):
-    passed, sentence = check_sentence(read_comparisons(snakemake.input))
-    if not passed:
+    standing, sentence = check(read_comparisons(snakemake.input))
+    if standing != "passes":
         raise InputError(f"{sentence} See {snakemake.input.summary}.")
     print(sentence)

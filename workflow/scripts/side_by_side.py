@@ -7,7 +7,7 @@ from nonignorable.studies.registry import STUDIES
 from nonignorable.typeset import to_markdown
 
 with job(snakemake):
-    study = STUDIES[snakemake.wildcards.study]
+    study = STUDIES[snakemake.params.study]
     measures = read_numbers(snakemake.input.measures, study)
-    numbers = compare_with_files(study, measures, snakemake.input)
-    write_text(snakemake.output[0], to_markdown(side_by_side(study, numbers)))
+    comparison = compare_with_files(study, measures, snakemake.input, snakemake.config)
+    write_text(snakemake.output[0], to_markdown(side_by_side(comparison)))

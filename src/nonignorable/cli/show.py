@@ -12,6 +12,7 @@ from nonignorable.atomic import write_text
 from nonignorable.cli.pipeline import snakemake_command
 from nonignorable.cli.shared import add_format, print_frame
 from nonignorable.errors import InputError
+from nonignorable.names import unaliased
 from nonignorable.typeset import to_text
 
 
@@ -29,6 +30,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from nonignorable.comparison.compare import Comparison, means_and_sds
     from nonignorable.comparison.summary import side_by_side
     from nonignorable.pipeline.config import compared_with, grids_of, narrowed
     from nonignorable.pipeline.outputs import compare_with_files, table_rows
@@ -48,24 +50,28 @@ def run(options: argparse.Namespace) -> None:
     study = STUDIES[study_name]
     rows = table_rows(study, shards)
     measures = study.measure(table_name, rows).assign(seed=settings["seed"])
-    numbers = compare_with_files(study, measures, compared_with(study_name, settings))
-    numbers = numbers[numbers["verdict"] != "not-run"]
+    comparison = compare_with_files(study, measures, compared_with(study_name, settings), settings)
+    numbers, sds = (rows[rows["verdict"] != "not-run"] for rows in comparison[1:])
     if options.lam is not None and "lambda_a" not in numbers:
         raise InputError(f"Table {options.table} has no λ.")
-    for column, wanted in (("n", options.n), (study.cell[-1], options.model)):
-        chosen = numbers[column].str.lower() == str(wanted).lower()
-        if wanted is not None and not chosen.any():
-            found = ", ".join(numbers[column].unique()) or "none"
+    method = study.cell[-1]
+    model = options.model and unaliased(options.model, study.aliases, numbers[method])
+    for column, wanted in {"n": options.n, method: model}.items():
+        if wanted is None:
+            continue
+        found = ", ".join(numbers[column].unique()) or "none"
+        numbers, sds = (r[r[column].str.lower() == str(wanted).lower()] for r in (numbers, sds))
+        if numbers.empty:
             raise InputError(f"Table {options.table} has no {column} {wanted}. It has: {found}.")
-        numbers = numbers if wanted is None else numbers[chosen]
-    if options.mcse:
-        needed = replications_needed(numbers["mcse"], numbers["replications"], options.mcse)
-        numbers = numbers.assign(replications_needed=needed)
-    table = side_by_side(study, numbers)
+    for rows in (numbers, sds) if options.mcse else ():
+        needed = replications_needed(rows["mcse"], rows["replications"], options.mcse)
+        rows["replications_needed"] = needed
+    comparison = Comparison(study, numbers, sds)
+    table = side_by_side(comparison)
     if options.format == "table":
         print(to_text(table))
     else:
-        print_frame(numbers, options.format, [table.caption])
+        print_frame(means_and_sds(comparison), options.format, [table.caption])
 
 
 def _table_named(text: str, grids: dict[str, Any]) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """The rule by which a whole reproduction passes. It judges each study alone."""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -8,28 +9,75 @@ from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.verdicts import COMPARED, often_failed
 
 FAR_OFF = 6
+#: In a small run, a right implementation has many unstable numbers and some |z| near 10. So from
+#: this many replications on, only a |z| beyond this counts against it.
+_FEWEST_REPLICATIONS, _GROSSLY_OFF = 30, 20
 
 
-def check_sentence(comparisons: Sequence[Comparison]) -> tuple[bool, str]:
-    failures = [
-        f"in {comparison.study.title}, {failure}"
-        for comparison in comparisons
-        for failure in check_failures(comparison)
-    ]
-    if not any(numbers["verdict"].isin(COMPARED).any() for _, numbers in comparisons):
-        failures.append("nothing was compared with print")
+class Outcome(NamedTuple):
+    standing: Literal["passes", "fails", "too-small", "nothing-published"]
+    reason: str = ""
+
+
+def check(comparisons: Sequence[Comparison]) -> Outcome:
+    """Judge all studies together. The reason is a sentence that a run can end with."""
+    outcomes = [(each.study.title, outcome_of(each)) for each in comparisons]
+
+    def reasons(standing: str) -> str:
+        found = (f"in {title}, {own.reason}" for title, own in outcomes if own.standing == standing)
+        return "; ".join(found)
+
+    if failures := reasons("fails"):
+        return Outcome("fails", f"The check fails: {failures}.")
+    if sizes := reasons("too-small"):
+        return Outcome("too-small", f"This run is too small to judge the reproduction: {sizes}.")
+    if reasons("passes"):
+        return Outcome("passes", "The check passes.")
+    nothing = "This run has no published number to compare with, so there is nothing to check."
+    return Outcome("nothing-published", nothing)
+
+
+def outcome_of(comparison: Comparison) -> Outcome:
+    compared = comparison.numbers[comparison.numbers["verdict"].isin(COMPARED)]
+    if compared.empty:
+        return Outcome("nothing-published")
+    if not (failures := check_failures(comparison)):
+        return Outcome("passes")
+    if not is_small(comparison):
+        return Outcome("fails", "; ".join(failures))
+    size, failures = replications_of(comparison), _failed_fits(comparison)
+    # An emulation is often unstable in a small run, which leaves its number unexplained.
+    plain = compared[(compared["listed"] == "") & compared["as_printed"].isna()]
+    if size >= _FEWEST_REPLICATIONS and (gross := (plain["z"].abs() > _GROSSLY_OFF).sum()):
+        failures.append(f"|z| > {_GROSSLY_OFF} for {gross} of the numbers")
     if failures:
-        return False, f"The check fails: {'; '.join(failures)}."
-    return True, "The check passes."
+        return Outcome("fails", "; ".join(failures))
+    needed = comparison.study.paper_replications // 2
+    return Outcome("too-small", f"it has {size:,} replications, and the check needs {needed:,}")
 
 
-def check_failures(comparison: Comparison) -> list[str]:
-    study, numbers = comparison
-    failures = []
+def replications_of(comparison: Comparison) -> int:
+    compared = comparison.numbers[comparison.numbers["verdict"].isin(COMPARED)]
+    return int((compared["replications"] + compared["failed"]).max())
+
+
+def is_small(comparison: Comparison) -> bool:
+    """Whether the run has under half the paper's replications, for which the rule was made."""
+    return 2 * replications_of(comparison) < comparison.study.paper_replications
+
+
+def _failed_fits(comparison: Comparison) -> list[str]:
+    study, numbers, _ = comparison
     fitted_by = numbers[study.cell[-1]]
     built_in = fitted_by.isin(study.methods) & (numbers["verdict"] != "not-judged")
     if failing := list(fitted_by[built_in & often_failed(numbers)].unique()):
-        failures.append(f"over 1% of a cell's fits of {' and '.join(failing)} failed")
+        return [f"over 1% of a cell's fits of {' and '.join(failing)} failed"]
+    return []
+
+
+def check_failures(comparison: Comparison) -> list[str]:
+    """Name the clauses of the rule that a study breaks."""
+    numbers, failures = comparison.numbers, _failed_fits(comparison)
     compared = numbers[numbers["verdict"].isin(COMPARED)]
     others = compared[(compared["verdict"] != "explained") & (compared["listed"] == "")]
     if far_off := (others["z"].abs() > FAR_OFF).sum():

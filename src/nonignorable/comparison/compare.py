@@ -1,73 +1,120 @@
 """A study's numbers beside the published ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nonignorable.comparison.verdicts import judge, selected
+from nonignorable.comparison.verdicts import Z_LIMIT, judge, selected
+from nonignorable.studies.measures import SD
 from nonignorable.studies.study import Study
 
 _COLUMNS = ["published", "reproduced", "mcse", "z", "replications", "failed", "verdict", "note"]
 _COLUMNS += ["difference", "se", "as_printed", "as_printed_z", "listed", "calibrated", "seed"]
-_TEXT = ["verdict", "note", "listed", "artefact"]
+_COLUMNS += ["artefact", "calibrated_by"]
+_TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by"]
+#: From numbers that have both sides: their differences, and the standard errors of those.
+Gap = Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]
 
 
 class Comparison(NamedTuple):
     study: Study
     numbers: pd.DataFrame
+    #: The SDs that are published beside those numbers, with the same columns. They have a count of
+    #: their own, and stay outside the check.
+    sds: pd.DataFrame
 
 
 class Notes(NamedTuple):
     """What is known of particular numbers. Each entry selects them by their keys."""
 
     exceptions: Sequence[Mapping[str, Any]] = ()
-    #: Choices and errata. Those with `calibrated_on` were chosen to fit those numbers.
+    #: Those with `calibrated_on` were chosen to fit those numbers.
     choices: Sequence[Mapping[str, Any]] = ()
 
 
 def compare(
     study: Study, measures: pd.DataFrame, published: pd.DataFrame, notes: Notes
-) -> pd.DataFrame:
-    """Published numbers in their printed order, and then those that print lacks."""
-    keys = list(study.keys)
-    names = {"value": "published", "sd": "published_sd", "replications": "published_replications"}
+) -> Comparison:
+    """Judge the published numbers in their printed order, and then list those that print lacks."""
+
+    def gap(both: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+        return both["reproduced"] - both["published"], study.standard_error(both)
+
     given = published.reindex(columns=["replications"])
     published = published.assign(replications=given.fillna(study.paper_replications))
-    theirs = published.rename(columns=names).set_index(keys)
+    numbers = _judged(study, study.as_printed(measures), published, gap, notes)
+    sds = _compare_sds(study, measures, published) if study.prints_sds else numbers[:0]
+    return Comparison(study, numbers, sds)
 
-    def beside_print(ours: pd.DataFrame) -> pd.DataFrame:
-        ours = study.as_printed(ours).rename(
-            columns={"value": "reproduced", "used": "replications"}
-        )
-        sides = [theirs, ours.set_index(keys).drop(columns="artefact", errors="ignore")]
-        numbers = pd.concat(
-            [side.astype(float) for side in sides], axis=1, sort=False
-        ).reset_index()
-        numbers["difference"] = numbers["reproduced"] - numbers["published"]
-        numbers["se"] = study.standard_error(numbers)
-        return numbers.assign(z=numbers["difference"] / numbers["se"])
 
-    emulations = measures[measures["artefact"] != ""]
-    emulated = beside_print(emulations).merge(emulations[[*keys, "artefact"]])
-    # An emulation with no stable value demonstrates nothing.
-    emulated["z"] = emulated["z"].where((emulated["dominated"] == 0) & (emulated["failed"] == 0))
-    emulated = emulated.rename(columns={"reproduced": "as_printed", "z": "as_printed_z"})
-    numbers = beside_print(measures[measures["artefact"] == ""]).merge(
-        emulated[[*keys, "artefact", "as_printed", "as_printed_z"]], how="left", on=keys
-    )
-    numbers = judge(numbers, notes.exceptions)
+def _compare_sds(study: Study, measures: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    """Judge SDs on the log scale. No choice was calibrated to them, and none is listed."""
+
+    def gap(both: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+        # The relative error of an SD, √((κ − 1) / 4K), rests on our replicates' kurtosis κ.
+        sides = 1 + both["replications"] / both["published_replications"]
+        sampling = (both["mcse"] / both["reproduced"]) ** 2 * sides
+        last_digit = np.array([10.0 ** -study.decimals(row) for row in both.to_dict("records")])
+        rounding = (last_digit / both["published"]) ** 2 / 12
+        with np.errstate(divide="ignore"):
+            return np.log(both["reproduced"] / both["published"]), np.sqrt(sampling + rounding)
+
+    ours = measures[measures["measure"].str.endswith(SD)]
+    ours = ours.assign(measure=ours["measure"].str.removesuffix(SD))
+    theirs = published.dropna(subset="sd").assign(value=lambda rows: rows["sd"])
+    sds = _judged(study, ours, theirs, gap, Notes())
+    return sds[sds["published"].notna()]
+
+
+def _judged(
+    study: Study, ours: pd.DataFrame, published: pd.DataFrame, gap: Gap, notes: Notes
+) -> pd.DataFrame:
+    keys = list(study.keys)
+    names = {"value": "published", "sd": "published_sd", "replications": "published_replications"}
+    theirs = published.rename(columns=names).set_index(keys).astype(float)
+    ours = ours.rename(columns={"value": "reproduced", "used": "replications"}).set_index(keys)
+    artefacts, ours = ours["artefact"], ours.drop(columns="artefact").astype(float)
+
+    def with_z(both: pd.DataFrame) -> pd.DataFrame:
+        difference, se = gap(both := both.reset_index())
+        return both.assign(difference=difference, se=se, z=difference / se)
+
+    is_emulation = (artefacts != "").to_numpy()
+    numbers = with_z(pd.concat([theirs, ours[~is_emulation]], axis=1, sort=False))
+    emulations = ours[is_emulation].assign(artefact=artefacts.to_numpy()[is_emulation])
+    missed = numbers.loc[numbers["z"].abs() > Z_LIMIT, keys]
+    needed = _needed_emulations(with_z(emulations.join(theirs, sort=False)), missed)
+    numbers = judge(numbers.merge(needed, how="left", on=keys), notes.exceptions)
     alone = numbers["table"].isin(study.unjudged) & (numbers["verdict"] != "not-run")
     numbers.loc[alone, ["z", "se", "verdict"]] = np.nan, np.nan, "not-judged"
     numbers.loc[alone, "note"] = "One data set, for which print's Monte Carlo error is unknown."
-    numbers["calibrated"] = False
+    names_of_choices = pd.Series("", numbers.index, dtype="str")
     for choice in notes.choices:
         if "calibrated_on" in choice:
-            numbers["calibrated"] |= selected(numbers, choice["calibrated_on"])
+            names_of_choices[selected(numbers, choice["calibrated_on"])] += f" {choice['name']}"
+    numbers["calibrated_by"] = names_of_choices.str.strip()
+    numbers["calibrated"] = numbers["calibrated_by"] != ""
     counts = dict.fromkeys(["replications", "failed", "seed"], "Int64")
-    return numbers[keys + _COLUMNS].astype(counts)
+    return numbers[keys + _COLUMNS].fillna({"artefact": ""}).astype(counts)
+
+
+def _needed_emulations(emulated: pd.DataFrame, missed: pd.DataFrame) -> pd.DataFrame:
+    """Give each of the `missed` keys its simplest emulation that agrees, and others the fullest."""
+    # An emulation with no stable value demonstrates nothing.
+    z = emulated["z"].where((emulated["dominated"] == 0) & (emulated["failed"] == 0))
+    emulated = emulated.assign(as_printed=emulated["reproduced"], as_printed_z=z)
+    keys = list(missed)
+    candidates = pd.concat([emulated[z.abs() <= Z_LIMIT].merge(missed), emulated[::-1]])
+    return candidates.drop_duplicates(keys)[[*keys, "artefact", "as_printed", "as_printed_z"]]
+
+
+def means_and_sds(comparison: Comparison) -> pd.DataFrame:
+    """Join both kinds of number, with a measure such as `gof_sd` for the SD of `gof`."""
+    sds = comparison.sds.assign(measure=comparison.sds["measure"] + SD)
+    return pd.concat([comparison.numbers, sds], ignore_index=True)
 
 
 def read_numbers(path: str | Path, study: Study) -> pd.DataFrame:

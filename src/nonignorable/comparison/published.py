@@ -8,7 +8,7 @@ import pandas as pd
 from nonignorable.analysis.columns import as_numbers, rows_named
 from nonignorable.errors import InputError
 from nonignorable.files.formats import read_table
-from nonignorable.names import find_column, fold, listed
+from nonignorable.names import find_column, fold, listed, unaliased
 from nonignorable.numerals import numbers_in
 from nonignorable.studies.study import Study
 
@@ -34,6 +34,10 @@ def _numbers_of(frame: pd.DataFrame, study: Study, ours: pd.DataFrame) -> pd.Dat
     numbers = pd.DataFrame(
         {key: _respelt(find_column(frame, key), known) for key, known in spellings.items()}
     )
+    method = study.cell[-1]
+    numbers[method] = [
+        unaliased(name, study.aliases, spellings[method]) for name in numbers[method]
+    ]
     refuse(numbers.duplicated(keep=False), "Some rows have the same keys")
     refuse(
         ~numbers["measure"].isin(study.headings),

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from nonignorable.comparison.check import check_sentence, mean_square_z
-from nonignorable.comparison.compare import Comparison
+from nonignorable.comparison.check import check, mean_square_z
+from nonignorable.comparison.compare import Comparison, means_and_sds
 from nonignorable.comparison.verdicts import COMPARED, VERDICTS
 from nonignorable.studies.study import Study
 from nonignorable.typeset import Table, number, run_text, to_markdown
@@ -15,57 +15,78 @@ def counts_of(numbers: pd.DataFrame) -> dict[str, int]:
     return {verdict: int((numbers["verdict"] == verdict).sum()) for verdict in VERDICTS}
 
 
-def headline(numbers: pd.DataFrame) -> str:
+def headline(numbers: pd.DataFrame, kind: str = "numbers") -> str:
     counts = counts_of(numbers)
     compared = sum(counts[verdict] for verdict in COMPARED)
     if not compared:
         return "No published number was compared."
     text = (
-        f"{counts['agrees']:,} of {compared:,} published numbers agree "
+        f"{counts['agrees']:,} of {compared:,} published {kind} agree "
         f"({counts['agrees'] / compared:.1%}); {counts['explained']:,} explained, "
         f"{counts['unstable']:,} unstable, {counts['differs']:,} differing."
     )
     return text + (f" {counts['not-run']:,} more were not run." if counts["not-run"] else "")
 
 
+def headlines(comparison: Comparison) -> str:
+    """Count the verdicts of the numbers, and then those of any SDs that were compared."""
+    _, numbers, sds = comparison
+    of_sds = [headline(sds, "SDs")] if sds["verdict"].isin(COMPARED).any() else []
+    return " ".join([headline(numbers), *of_sds])
+
+
 def independence(numbers: pd.DataFrame) -> str:
+    """Say how well chance accounts for the differences, and how much agreement was calibrated."""
+    compared = numbers[numbers["verdict"].isin(COMPARED)]
+    listed = compared["listed"] != ""
+    changes = []
+    if listed.any():
+        changes.append(f"leaving out the {listed.sum()} listed as heavy-tailed or unexplained")
+    if explained := (compared["verdict"] == "explained").sum():
+        changes.append(f"taking the z of the {explained} explained ones from their emulations")
+    text = f"Over all compared numbers the mean of z² is {(compared['z'] ** 2).mean():,.2f}"
+    if changes:
+        text += f"; after {' and '.join(changes)}, it is {mean_square_z(numbers):,.2f}"
     holding = numbers[numbers["verdict"].isin(["agrees", "explained"])]
     return (
-        f"The mean of z² is {mean_square_z(numbers):.2f}, against 1 by chance alone. Of the "
-        f"{len(holding):,} numbers that agree or are explained, {holding['calibrated'].sum():,} "
-        "rest on a choice that was calibrated to their own table."
+        f"{text}. Chance alone gives 1. Of the {len(holding):,} numbers that agree or are "
+        f"explained, {holding['calibrated'].sum():,} rest on a choice that was calibrated to their "
+        "own table."
     )
 
 
 def overview(comparisons: Sequence[Comparison]) -> str:
     """What a run prints when it ends."""
     lines = [
-        " ".join([f"- {study.title}: {headline(numbers)}", *_run_notes(study, numbers)])
-        for study, numbers in comparisons
+        " ".join([f"- {each.study.title}: {headlines(each)}", *_run_notes(*each[:2])])
+        for each in comparisons
     ]
-    return "\n".join([*lines, "", check_sentence(comparisons)[1], ""])
+    return "\n".join([*lines, "", check(comparisons).reason, ""])
 
 
 def summary_markdown(comparisons: Sequence[Comparison]) -> str:
     parts = ["# Comparison with print\n", overview(comparisons)]
-    for study, numbers in comparisons:
+    for study, numbers, sds in comparisons:
         parts.append(f"## {study.title}\n")
         if numbers["verdict"].isin(COMPARED).any():
             parts.append(independence(numbers) + "\n")
         parts.append(to_markdown(_counts_by_table(numbers)))
-        if len(misses := numbers[numbers["verdict"].isin(COMPARED[1:])]):
-            values = ["published", "reproduced", "mcse", "z", "as_printed", "as_printed_z"]
-            labels = [*study.keys, "verdict", "note"]
-            parts.append(_listing("Every number that does not agree.", misses, labels, values))
+        for kind, rows in {"number": numbers, "SD": sds}.items():
+            if len(misses := rows[rows["verdict"].isin(COMPARED[1:])]):
+                values = ["published", "reproduced", "mcse", "z", "as_printed", "as_printed_z"]
+                labels = [*study.keys, "verdict", "note"]
+                parts.append(_listing(f"Every {kind} that does not agree.", misses, labels, values))
         if len(alone := numbers[numbers["verdict"] == "not-judged"]):
             values = ["published", "reproduced", "mcse", "difference"]
             parts.append(_listing("Numbers without a verdict.", alone, list(study.keys), values))
     return "\n".join(parts)
 
 
-def side_by_side(study: Study, numbers: pd.DataFrame) -> Table:
-    """One table's numbers beside print, a row for each."""
-    numbers = numbers[numbers["verdict"] != "not-run"]
+def side_by_side(comparison: Comparison) -> Table:
+    """Set one table's numbers beside print, a row for each, without those that were not run."""
+    study, means, sds = comparison
+    comparison = Comparison(study, *(rows[rows["verdict"] != "not-run"] for rows in (means, sds)))
+    numbers = means_and_sds(comparison)
     name = numbers["table"].iloc[0]
     labels = [*study.row_labels(name), "measure"]
     values = ["published", "reproduced", "mcse", "z", "replications", "failed"]
@@ -78,9 +99,10 @@ def side_by_side(study: Study, numbers: pd.DataFrame) -> Table:
         rows.append([*(row[label] for label in labels), *cells, row["verdict"]])
     notes = numbers.loc[numbers["note"] != "", ["verdict", "note"]].drop_duplicates()
     sentences = [f"{verdict.capitalize()}: {note}" for verdict, note in notes.to_numpy()]
-    caption = f"Table {name} beside print. {study.units} Seed {numbers['seed'].iloc[0]}."
+    caption = f"Table {name} beside print. {study.units}"
+    run = f"Seed {numbers['seed'].iloc[0]}."
     table = Table(caption, [*labels, *values, "verdict"], rows, len(labels))
-    return table.adding(headline(numbers), *sentences)
+    return table.adding(study.legend(name), run, headlines(comparison), *sentences)
 
 
 def _run_notes(study: Study, numbers: pd.DataFrame) -> list[str]:

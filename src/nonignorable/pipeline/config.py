@@ -119,7 +119,7 @@ def compared_with(study: str, settings: Config) -> dict[str, Path]:
     """Name the files that a study is judged by. Our notes are about the paper's numbers alone."""
     if own := settings[study]["published"]:
         return {"own_published": existing_file(f"{study}.published", own)}
-    notes = {name: RESOURCES / f"{name}.yaml" for name in ("exceptions", "choices", "errata")}
+    notes = {name: RESOURCES / f"{name}.yaml" for name in ("exceptions", "choices")}
     return {"published": RESOURCES / "published" / f"{study}.csv", **notes}
 
 

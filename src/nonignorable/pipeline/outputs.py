@@ -1,6 +1,8 @@
 """Reading and writing the files that scripts pass on to one another."""
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,9 @@ import pyarrow.parquet as pq
 from nonignorable.atomic import atomic_path, write_text
 from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
 from nonignorable.latex import to_latex
-from nonignorable.pipeline.config import load_yaml
+from nonignorable.pipeline.config import Config, load_yaml
 from nonignorable.pipeline.jobs import read_shards
+from nonignorable.studies.measures import SD
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study
 from nonignorable.typeset import Table, to_json, to_markdown
@@ -54,13 +57,18 @@ def table_rows(study: Study, shards: Iterable[str | Path]) -> pd.DataFrame:
 
 
 def read_comparisons(files: Any) -> list[Comparison]:
-    """From a job's inputs, which are named after their studies."""
-    return [Comparison(study, read_numbers(files[name], study)) for name, study in STUDIES.items()]
+    """Read them from a job's inputs, which are named after their studies."""
+    comparisons = []
+    for name, study in STUDIES.items():
+        numbers = read_numbers(files[name], study)
+        sds = read_numbers(files[name + SD], study) if study.prints_sds else numbers[:0]
+        comparisons.append(Comparison(study, numbers, sds))
+    return comparisons
 
 
 def compare_with_files(
-    study: Study, measures: pd.DataFrame, files: Mapping[str, Any]
-) -> pd.DataFrame:
+    study: Study, measures: pd.DataFrame, files: Mapping[str, Any], settings: Config
+) -> Comparison:
     """Judge `measures` against the files that `config.compared_with` names."""
     if own := files.get("own_published"):
         # Imported here, since only a user's file needs the readers.
@@ -68,10 +76,19 @@ def compare_with_files(
 
         measures = measures[measures["artefact"] == ""]
         return compare(study, measures, read_published(Path(own), study, measures), Notes())
-    notes = read_notes(files["exceptions"], files["choices"], files["errata"])
+    notes = Notes(
+        load_yaml(Path(files["exceptions"])), choices_in_force(files["choices"], settings)
+    )
     return compare(study, measures, read_numbers(files["published"], study), notes)
 
 
-def read_notes(exceptions: str | Path, choices: str | Path, errata: str | Path) -> Notes:
-    listed, chosen, corrected = (load_yaml(Path(file)) for file in (exceptions, choices, errata))
-    return Notes(listed, [*chosen, *corrected.values()])
+def choices_in_force(file: str | Path, settings: Config) -> list[dict[str, Any]]:
+    """Read the reproduction's choices, without those that `settings` replace by others."""
+    return [
+        choice
+        for choice in load_yaml(Path(file))
+        if all(
+            reduce(getitem, key.split("."), settings) == value
+            for key, value in choice.get("setting", {}).items()
+        )
+    ]

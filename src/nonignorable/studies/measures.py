@@ -10,6 +10,8 @@ from nonignorable.arrays import Floats, Mask
 
 #: The columns of a measure, after its keys. `artefact` is empty but where print's is emulated.
 VALUES = ["value", "mcse", "dominated", "used", "failed", "artefact"]
+#: Ends the name of a measure that is the SD over replications of another's values.
+SD = "_sd"
 
 
 class Measure(NamedTuple):

@@ -30,6 +30,8 @@ class Study:
     effort: Sequence[str]
     #: The built-in methods or models.
     methods: Sequence[str]
+    #: Our name for each method that the supplement's tables label otherwise.
+    aliases: Mapping[str, str]
 
     #: The rows of some replicates of a shard, computed from its recipe.
     simulate: Callable[[Recipe, range], Columns]
@@ -52,6 +54,8 @@ class Study:
     standard_error: Callable[[pd.DataFrame], pd.Series]
     #: Tables of one data set, whose numbers stand beside print without a verdict.
     unjudged: Sequence[str]
+    #: Whether the supplement prints SDs beside its means.
+    prints_sds: bool
 
     #: Headings by measure, a sentence on their units, and the decimals of a number in print.
     headings: Mapping[str, str]
@@ -59,5 +63,7 @@ class Study:
     decimals: Callable[[Mapping[str, Any]], int]
     #: By key, the headings of the columns that label a table's rows.
     row_labels: Callable[[str], Mapping[str, str]]
+    #: By table, a sentence that explains those labels, if they need one.
+    legend: Callable[[str], str]
     #: Sentences on the numbers that were compared.
     findings: Callable[[pd.DataFrame], list[str]]

@@ -27,8 +27,16 @@ def loss_title(truth: str, n: int) -> str:
 
 
 def artefact_of(cell: Mapping[str, str], artefacts: list[dict[str, Any]]) -> dict[str, Any] | None:
-    """The first of `artefacts` that has this cell."""
-    for artefact in artefacts:
-        if all(cell[key] in values for key, values in artefact["cells"].items()):
-            return {key: value for key, value in artefact.items() if key != "cells"}
-    return None
+    """Find the first of `artefacts` that has this cell.
+
+    If it holds chains in one mode, and a later one only rounds, that one is its `rounding`.
+    """
+    found = [
+        {key: value for key, value in artefact.items() if key != "cells"}
+        for artefact in artefacts
+        if all(cell[key] in values for key, values in artefact["cells"].items())
+    ]
+    if not found:
+        return None
+    roundings = [artefact for artefact in found if "modes" not in artefact]
+    return found[0] | ({"rounding": roundings[0]} if roundings and "modes" in found[0] else {})

@@ -5,9 +5,8 @@ import pandas as pd
 from nonignorable.studies.ppl.layout import DIC_HEADINGS, LOSS_HEADINGS
 
 _ROWS = {
-    "rounded-deviances": "measure == 'p_d' and n == '2000'",
-    "stuck-chains": "truth == 'MM1' and model == 'MM2' "
-    "and (measure == 'deviance' or summary == 'T2')",
+    "rounded-deviances": "artefact.str.contains('rounded') and measure == 'p_d'",
+    "stuck-chains": "artefact.str.contains('mode') and (measure == 'deviance' or summary == 'T2')",
 }
 
 

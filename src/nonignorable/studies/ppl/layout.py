@@ -15,11 +15,19 @@ _LABELS = {
     "S.2": {"model": "Model"},
     "S.3": {"truth": "Truth", "n": "n", "model": "Model"},
 }
+_FORMULAS = (
+    "T1 = r_J y_J − y_1, T2 = r_J (y_J − y_1), T3 = y_S − r_2 y_1 and T4 = T3², where J is the "
+    "final visit, S is the last one seen, and r_j is 1 if visit j was seen and otherwise 0."
+)
 Built = tuple[Table, pd.DataFrame]
 
 
 def row_labels(table: str) -> dict[str, str]:
     return _LABELS.get(table, {"summary": "T", "model": "Model"})
+
+
+def legend(table: str) -> str:
+    return "" if table in _LABELS else _FORMULAS
 
 
 def decimals_of(summary: str) -> int:
@@ -78,7 +86,7 @@ def _loss_table(table: TableTitle, measures: pd.DataFrame) -> Built:
         ]
         rows.append([row["summary"], row["model"], *cells, str(row["used"]), str(row["failed"])])
     shown = "mean" if table.errors else "mean (SD)"
-    caption = f"Table {table.name}. {table.title}: {shown} over replications."
+    caption = f"Table {table.name}. {table.title}: {shown} over replications. {_FORMULAS}"
     header = ["T", "Model", *LOSS_HEADINGS.values(), "Used", "Failed"]
     return Table(caption, header, without_repeats(rows, 1), labels=2), values
 

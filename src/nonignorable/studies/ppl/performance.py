@@ -1,11 +1,19 @@
 """Means of the criteria over replicates, and how often each criterion picks the true model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
 
-from nonignorable.studies.measures import VALUES, Measure, mean_of, proportion
+from nonignorable.arrays import Floats
+from nonignorable.studies.measures import (
+    SD,
+    VALUES,
+    Measure,
+    mean_of,
+    proportion,
+    standard_deviation,
+)
 from nonignorable.studies.ppl.design import loss_table
 
 KEYS = ["table", "truth", "n", "model", "summary", "measure"]
@@ -20,18 +28,21 @@ CRITERIA = {
     "DIC, variance pD": "dic_variance",
     **{f"Loss {summary}": f"loss_{summary.lower()}" for summary in SUMMARIES},
 }
+#: The column that names an artefact, and the prefix of the criteria with it. The simpler is first.
+_EMULATIONS = [("rounding", "rounded_"), ("artefact", "as_printed_")]
 Records = Iterator[tuple[Any, ...]]
 
 
 def measure(table: str, rows: pd.DataFrame) -> pd.DataFrame:
     special = {"S.2": _example, "S.3": _dic, "picks": _picks}
     records = [(table, *record, "") for record in special.get(table, _losses)(rows)]
-    if table not in ("S.2", "picks"):
-        for artefact, cells in rows[rows["artefact"] != ""].groupby("artefact"):
-            emulated = cells.filter(like="as_printed_").rename(
-                columns=lambda name: name.removeprefix("as_printed_")
-            )
-            found = (_printed_dic if table == "S.3" else _losses)(cells.assign(**emulated))
+    for column, prefix in _EMULATIONS if table not in ("S.2", "picks") else []:
+        for artefact, cells in rows[rows[column] != ""].groupby(column):
+            emulated = cells.filter(like=prefix)
+            emulated.columns = emulated.columns.str.removeprefix(prefix)
+            labels = cells[["truth", "n", "model", "status"]]
+            fits = labels.join(emulated).reindex(columns=cells.columns)
+            found = (_printed_dic if table == "S.3" else _losses)(fits)
             records += [(table, *record, artefact) for record in found if not pd.isna(record[5])]
     return pd.DataFrame(records, columns=KEYS + VALUES)
 
@@ -39,7 +50,7 @@ def measure(table: str, rows: pd.DataFrame) -> pd.DataFrame:
 def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
     records = [("S.3", *record, "") for record in _dic(rows)]
     for (truth, n), fits in rows.groupby(["truth", "n"]):
-        records += [(loss_table(truth, n), *record, "") for record in _losses(fits)]
+        records += [(loss_table(truth, n), *record, "") for record in _losses(fits, sds=False)]
     return pd.DataFrame(records, columns=KEYS + VALUES)
 
 
@@ -48,14 +59,16 @@ def _cells(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, str, str], pd.DataFr
         yield (truth, str(n), model), fits
 
 
-def _mean(fits: pd.DataFrame, column: str) -> tuple[Any, ...]:
+def _measured(
+    fits: pd.DataFrame, column: str, measure: Callable[[Floats], Measure] = mean_of
+) -> tuple[Any, ...]:
     values = fits[column].to_numpy()[(fits["status"] == "ok").to_numpy()]
-    return *mean_of(values), len(values), len(fits) - len(values)
+    return *measure(values), len(values), len(fits) - len(values)
 
 
 def _dic_parts(fits: pd.DataFrame, definition: str) -> Records:
     columns = {"p_d": f"p_d_{definition}", "deviance": "deviance", "dic": f"dic_{definition}"}
-    return ((name, *_mean(fits, column)) for name, column in columns.items())
+    return ((name, *_measured(fits, column)) for name, column in columns.items())
 
 
 def _printed_dic(rows: pd.DataFrame) -> Records:
@@ -66,17 +79,20 @@ def _printed_dic(rows: pd.DataFrame) -> Records:
 def _dic(rows: pd.DataFrame) -> Records:
     yield from _printed_dic(rows)
     for cell, fits in _cells(rows):
-        yield from ((*cell, "", column, *_mean(fits, column)) for column in BOTH_DEFINITIONS)
-        counts = _mean(fits, "ess")[-2:]
+        yield from ((*cell, "", column, *_measured(fits, column)) for column in BOTH_DEFINITIONS)
+        counts = _measured(fits, "ess")[-2:]
         yield *cell, "", "least_ess", *Measure(fits["ess"].min()), *counts
         yield *cell, "", "greatest_r_hat", *Measure(fits["r_hat"].max()), *counts
 
 
-def _losses(rows: pd.DataFrame) -> Records:
+def _losses(rows: pd.DataFrame, sds: bool = True) -> Records:
     for summary in SUMMARIES:
         for cell, fits in _cells(rows):
             for name, part in (("gof", "gof"), ("complexity", "complexity"), ("c_inf", "loss")):
-                yield *cell, summary, name, *_mean(fits, f"{part}_{summary.lower()}")
+                column = f"{part}_{summary.lower()}"
+                yield *cell, summary, name, *_measured(fits, column)
+                if sds:
+                    yield *cell, summary, name + SD, *_measured(fits, column, standard_deviation)
 
 
 def _example(rows: pd.DataFrame) -> Records:

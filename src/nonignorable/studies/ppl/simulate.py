@@ -20,8 +20,9 @@ from nonignorable.studies.ppl.generate import Trial, draw_trials
 from nonignorable.studies.ppl.models import FITTERS, priors_of
 from nonignorable.studies.ppl.truths import visits_of
 
+_DIC = ("deviance", "p_d_plug_in", "p_d_variance", "dic_plug_in", "dic_variance")
 _CRITERIA = (
-    *("deviance", "p_d_plug_in", "p_d_variance", "dic_plug_in", "dic_variance"),
+    *_DIC,
     *(f"{part}_{name.lower()}" for name in SUMMARIES for part in ("gof", "complexity", "loss")),
 )
 _COLUMNS = (*_CRITERIA, "ess", "r_hat", "y2_follows_arm_1", "y3_follows_arm_1")
@@ -29,6 +30,8 @@ CRITERIA_SCHEMA = {**dict.fromkeys(_COLUMNS, float), "status": str}
 SCHEMA = {"replicate": int, "redraws": int, **CRITERIA_SCHEMA}
 #: The criteria again with print's artefact, where the cell has one; and its name.
 SCHEMA |= {**{f"as_printed_{name}": float for name in _CRITERIA}, "artefact": str}
+#: In a cell that has two artefacts, DIC with the rounding alone; and that artefact's name.
+SCHEMA |= {**{f"rounded_{name}": float for name in _DIC}, "rounding": str}
 
 
 def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
@@ -46,12 +49,11 @@ def fit_all(
     rows = []
     for trial in trials:
         values, deviance = criteria(model, trial.arms, priors, draws, trial.stream(model))
-        emulated = [math.nan] * len(_CRITERIA)
-        if artefact and deviance:
-            found = _emulate(artefact, trial, deviance, priors, draws)
-            emulated[: len(found)] = found
-        name = artefact["name"] if artefact else ""
-        rows.append((trial.number, trial.redraws, *values, *emulated, name))
+        row = [trial.number, trial.redraws, *values]
+        for own, names in [(artefact, _CRITERIA), ((artefact or {}).get("rounding"), _DIC)]:
+            found = _emulate(own, trial, deviance, priors, draws) if own and deviance else []
+            row += [*found, *[math.nan] * (len(names) - len(found)), own["name"] if own else ""]
+        rows.append(row)
     return dict(zip(SCHEMA, zip(*rows, strict=True), strict=True))
 
 

@@ -1,4 +1,4 @@
-"""Table S.1: the growth hormone trial by arm, dropout pattern and month, beside print."""
+"""Table S.1: the growth hormone trial by arm, dropout pattern and month."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from nonignorable.typeset import Table, number, without_repeats
 _KEYS = ["arm", "pattern", "month"]
 
 
-def describe(arms: list[Floats], published: pd.DataFrame) -> tuple[Table, pd.DataFrame]:
+def describe(arms: list[Floats], published: pd.DataFrame) -> pd.DataFrame:
+    """Give each pattern's means and SDs, with the published ones and their differences."""
     records = []
     for arm, y in zip(ARMS, arms, strict=True):
         seen = visits_seen(y)
@@ -26,6 +27,26 @@ def describe(arms: list[Floats], published: pd.DataFrame) -> tuple[Table, pd.Dat
     values = values.merge(published, how="left", on=_KEYS, suffixes=("", "_published"))
     for name in ("mean", "sd"):
         values[f"{name}_difference"] = values[name] - values[f"{name}_published"]
+    return values
+
+
+def lay_out(values: pd.DataFrame) -> Table:
+    """Set the months side by side, as the supplement does."""
+    rows = []
+    for (arm, pattern), months in values.groupby(_KEYS[:2], sort=False):
+        cells = [f"{number(row.mean)} ({number(row.sd)})" for row in months.itertuples()]
+        cells += [""] * (len(MONTHS) - len(cells))
+        rows.append([str(arm), str(pattern).capitalize(), str(months["n"].iloc[0]), *cells])
+    caption = (
+        "Table S.1. Mean (SD) of quadriceps strength in the growth hormone trial, with exercise "
+        "and growth hormone (EG) or exercise and placebo (EP). Pattern s has the n_s subjects who "
+        "were last seen at visit s."
+    )
+    header = ["Treatment", "s", "n_s", *(f"Month {month}" for month in MONTHS)]
+    return Table(caption, header, without_repeats(rows, 1), labels=2)
+
+
+def beside_published(values: pd.DataFrame) -> Table:
     rows = [
         [
             *(str(row[key]) for key in _KEYS),
@@ -38,7 +59,7 @@ def describe(arms: list[Floats], published: pd.DataFrame) -> tuple[Table, pd.Dat
         ]
         for row in values.to_dict("records")
     ]
-    caption = "Table S.1. Quadriceps strength in the growth hormone trial, beside print."
+    caption = "Table S.1. Each of the growth hormone trial's numbers, beside print."
     header = ["Arm", "Visits seen", "Month", "n", "Print"]
     header += ["Mean", "Print", "Diff.", "SD", "Print", "Diff."]
-    return Table(caption, header, without_repeats(rows, 2), labels=3), values
+    return Table(caption, header, without_repeats(rows, 2), labels=3)

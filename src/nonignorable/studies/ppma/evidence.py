@@ -67,7 +67,7 @@ def generators(trials: Trials) -> pd.DataFrame:
     for name, entry in trials.entries().items():
         if entry.misprinted:
             theirs, ours = (trials.run(e, "CC").loc["bias"] for e in (printed[name], entry))
-            formulas = _formula(printed[name].design), _formula(entry.design)
+            formulas = formula_of(printed[name].design), formula_of(entry.design)
             records.append(
                 (name, trials.printed(entry, "", "CC")["bias"], *theirs, *ours, *formulas)
             )
@@ -76,7 +76,7 @@ def generators(trials: Trials) -> pd.DataFrame:
     return pd.DataFrame(records, columns=["design", "published", *values])
 
 
-def _formula(design: Design) -> str:
+def formula_of(design: Design) -> str:
     terms = (f"{weight:g} {term}" for term, weight in design.missingness.items())
     text = " + ".join(term.removesuffix(" intercept").removeprefix("1 ") for term in terms)
     text = text.replace("-", "−").replace("*", "")

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from nonignorable.plotting import WIDTH, label, style_of
+from nonignorable.plotting import BLUE, WIDTH, label, style_of
 from nonignorable.studies.ppma.design import LAMBDA_FREE, METHODS, design_name
 from nonignorable.studies.ppma.layout import PRINTED_UNIT
 from nonignorable.typeset import lambda_text
@@ -54,9 +54,8 @@ def nested_loop(measures: pd.DataFrame, cells: list[Cell]) -> Figure:
     # One wild cell would flatten the others.
     reach = 1.2 * rmse.drop(columns="CC").stack().quantile(0.98)
     for axes, method in zip(panels, bias, strict=True):
-        colour = style_of(method, _own(measures))["color"]
         axes.stairs(rmse[method], fill=True, color="#D5DAE1", label="RMSE")
-        axes.stairs(bias[method], baseline=None, color=colour, linewidth=1.1, label="bias")
+        axes.stairs(bias[method], baseline=None, color=BLUE, linewidth=1.1, label="bias")
         if method != "CC":
             axes.plot(right + 0.5, bias[method][right], "k.", markersize=4, label="bias, right λ")
             axes.set_ylim((-reach, reach) if reach > 0 else None)

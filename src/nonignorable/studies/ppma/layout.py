@@ -1,5 +1,7 @@
 """The PPMA tables, in the supplement's layout and units."""
 
+import re
+
 import pandas as pd
 
 from nonignorable.studies.measures import widen
@@ -9,8 +11,16 @@ from nonignorable.typeset import Table, lambda_text, number, without_repeats
 HEADINGS = {"bias": "Bias", "rmse": "RMSE", "ciw": "CIW", "noncoverage": "Non-coverage"}
 LABELS = {"n": "n", "lambda_a": "λ_A", "method": "Method"}
 UNITS = "Bias, RMSE and interval width (CIW) are × 1000; non-coverage is a count in 1000."
+#: Our name for each method that the supplement's tables label otherwise than its text does.
+ALIASES = {"S-BNPM": "S-PPMA", "BNPM-ML": "PPMA-ML", "BNPM-BAYES": "PPMA-BAYES"}
 #: The supplement prints every measure times this.
 PRINTED_UNIT = 1000
+
+
+def legend(table: str) -> str:
+    """Only the supplement's own tables, 1a to 6e, have other labels there."""
+    is_published = re.fullmatch("[1-6][a-e]", table)
+    return "The supplement's table has BNPM for PPMA, as in S-BNPM." if is_published else ""
 
 
 def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
@@ -35,7 +45,7 @@ def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFr
         ]
         for row in values.to_dict("records")
     ]
-    caption = f"Table {table.name}. {table.title}. {UNITS}"
+    caption = f"Table {table.name}. {table.title}. {UNITS} {legend(table.name)}".rstrip()
     header = [*LABELS.values(), *HEADINGS.values(), "Used", "Failed"]
     return Table(caption, header, without_repeats(rows, 2), labels=3), values
 

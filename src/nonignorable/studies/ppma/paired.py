@@ -3,9 +3,10 @@
 import pandas as pd
 
 from nonignorable.errors import InputError
+from nonignorable.names import unaliased
 from nonignorable.studies.measures import mean_of
 from nonignorable.studies.ppma.design import lambda_label
-from nonignorable.studies.ppma.layout import LABELS, PRINTED_UNIT
+from nonignorable.studies.ppma.layout import ALIASES, LABELS, PRINTED_UNIT
 from nonignorable.typeset import ERRORS_TEXT, Table, lambda_text, with_error, without_repeats
 
 _DATA_SET = ["scenario", "mechanism", "n", "generator", "seed", "replicate"]
@@ -35,6 +36,7 @@ def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.Data
             "These rows come from different versions of one design. Run all its cells again, or "
             "keep the rows of one `generator`."
         )
+    reference = unaliased(reference, ALIASES, rows["method"].unique())
     is_reference = rows["method"].str.lower() == reference.lower()
     if not is_reference.any():
         methods = ", ".join(rows["method"].unique())
