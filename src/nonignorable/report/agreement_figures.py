@@ -17,7 +17,7 @@ _EDGE = 6
 def z_scores(comparisons: Sequence[Comparison]) -> Figure:
     figure = Figure(figsize=(WIDTH, 5.2), layout="constrained")
     grid, bins = np.linspace(-_EDGE, _EDGE, 200), np.linspace(-_EDGE - 0.5, _EDGE + 0.5, 53)
-    for axes, (study, numbers) in zip(figure.subplots(2), comparisons, strict=True):
+    for axes, (study, numbers, _) in zip(figure.subplots(2), comparisons, strict=True):
         z = _compared(numbers)["z"].dropna()
         label(axes, study.title, f"z (values beyond ±{_EDGE} are in the end bars)", "Numbers")
         if _say_if_empty(axes, z):
@@ -40,7 +40,7 @@ def z_scores(comparisons: Sequence[Comparison]) -> Figure:
 def against_published(comparisons: Sequence[Comparison]) -> Figure:
     panels = [
         (heading, study.cell[-1], _compared(numbers[numbers["measure"] == measure]))
-        for study, numbers in comparisons
+        for study, numbers, _ in comparisons
         for measure, heading in study.headings.items()
     ]
     figure = Figure(figsize=(WIDTH, 9.6), layout="constrained")
@@ -69,7 +69,9 @@ def against_published(comparisons: Sequence[Comparison]) -> Figure:
             facecolors="none",
             edgecolors="black",
             linewidths=0.7,
+            clip_on=False,
         )
+        axes.margins(0.08)
         values = numbers[["published", "reproduced"]]
         ends = [values.min(axis=None), values.max(axis=None)]
         axes.plot(ends, ends, color="black", linewidth=0.6, zorder=0)

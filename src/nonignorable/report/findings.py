@@ -3,25 +3,38 @@
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
+
+from nonignorable.comparison.check import is_small, outcome_of, replications_of
 from nonignorable.comparison.compare import Comparison
-from nonignorable.comparison.summary import independence
+from nonignorable.comparison.summary import counts_of, independence
 from nonignorable.comparison.verdicts import COMPARED
 
 
-def verdict_of(comparison: Comparison) -> str:
-    numbers = comparison.numbers
-    compared = numbers[numbers["verdict"].isin(COMPARED)]
-    if compared.empty:
-        return "No published number of this study was compared."
-    agreeing = (compared["verdict"] == "agrees").sum()
-    return (
-        f"{agreeing:,} of the {len(compared):,} numbers compared ({agreeing / len(compared):.1%}) "
-        "agree with print within Monte Carlo error."
-    )
+def answer_of(comparison: Comparison, errata: int) -> str:
+    """Say in one sentence whether a paper's tables hold up."""
+    counts, standing = counts_of(comparison.numbers), outcome_of(comparison).standing
+    if standing == "nothing-published":
+        return "This run compared none of this paper's numbers."
+    compared = sum(counts[verdict] for verdict in COMPARED)
+    if standing == "fails":
+        answer = "Not in this run"
+    elif is_small(comparison):
+        answer = f"{replications_of(comparison):,} replications are too few to say"
+    elif counts["explained"]:
+        answer = "Mostly"
+    else:
+        answer = f"Yes, allowing for {errata} errata" if errata else "Yes"
+    if counts["not-run"] and answer.startswith(("Yes", "Mostly")):
+        answer += ", in the part that was run"
+    text = f"{answer}: {counts['agrees']:,} of {compared:,} numbers agree within Monte Carlo error"
+    if counts["explained"]:
+        text += f", and {counts['explained']:,} more only once a flaw in their making is emulated"
+    return f"{text}."
 
 
 def findings_of(comparison: Comparison) -> str:
-    study, numbers = comparison
+    study, numbers, _ = comparison
     compared = numbers[numbers["verdict"].isin(COMPARED)]
     return "" if compared.empty else " ".join([*study.findings(compared), independence(numbers)])
 
@@ -31,9 +44,10 @@ def caveats(
 ) -> list[str]:
     """The ways in which the run is not the papers' whole studies."""
     found = []
-    if not_run := sum(int((numbers["verdict"] == "not-run").sum()) for _, numbers in comparisons):
+    verdicts = pd.concat(rows["verdict"] for each in comparisons for rows in each[1:])
+    if not_run := (verdicts == "not-run").sum():
         found.append(f"This run is partial: {not_run:,} published numbers were not run.")
-    studies = [study for study, numbers in comparisons if (numbers["verdict"] != "not-run").any()]
+    studies = [each.study for each in comparisons if (each.numbers["verdict"] != "not-run").any()]
     papers, replications = [study.paper_replications for study in studies], config["replications"]
     if replications and replications < max(papers, default=0):
         found.append(

@@ -1,6 +1,6 @@
 """The comparison, arranged as the report's tables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,6 +13,7 @@ from nonignorable.typeset import lambda_text, number
 
 MARKS = {"explained": "†", "unstable": "?", "differs": "≠"}
 Record = dict[str, Any]
+_SD_TITLE = "The SDs over replications that are published beside those means"
 _CAUSES = {
     "agrees": f"It agrees with print: |z| is at most {Z_LIMIT}.",
     "unpublished": "Print has no such number.",
@@ -28,7 +29,8 @@ class Number(NamedTuple):
     #: The arithmetic behind z.
     facts: str
     cause: str
-    calibrated: bool
+    #: The names of the choices that were calibrated to it.
+    choices: Sequence[str] = ()
 
 
 class Row(NamedTuple):
@@ -44,13 +46,14 @@ class Row(NamedTuple):
         return [entry for entry in self.numbers if entry.verdict in MARKS]
 
     @property
-    def calibrated(self) -> int:
-        return sum(entry.calibrated for entry in self.numbers)
+    def choices(self) -> set[str]:
+        return {name for entry in self.numbers for name in entry.choices}
 
 
 class ComparedTable(NamedTuple):
     name: str
     title: str
+    legend: str
     labels: list[str]
     measures: list[str]
     rows: list[Row]
@@ -69,70 +72,90 @@ class ComparedTable(NamedTuple):
 
     @property
     def calibrated(self) -> int:
-        return sum(row.calibrated for row in self.rows)
+        return sum(bool(entry.choices) for row in self.rows for entry in row.numbers)
+
+    @property
+    def choices(self) -> set[str]:
+        return {name for row in self.rows for name in row.choices}
+
+    @property
+    def anchor(self) -> str:
+        return f"table-{self.name.replace(' ', '-')}"
 
 
 def compared_tables(
     comparison: Comparison, titles: Mapping[str, str], command: Callable[[Record], str]
 ) -> list[ComparedTable]:
-    study, numbers = comparison
+    """Arrange each table, and after it the table of its SDs, if it has any."""
+    study, numbers, sds = comparison
     tables = []
-    for name, table in numbers.groupby("table", sort=False):
-        labels = study.row_labels(str(name))
-        by_row: dict[tuple[str, ...], list[Record]] = {}
-        for record in table.to_dict("records"):
-            key = tuple(lambda_text(record[k]) if k == "lambda_a" else record[k] for k in labels)
-            by_row.setdefault(key, []).append(record)
-        measures = [measure for measure in study.headings if measure in set(table["measure"])]
-        rows = [
-            Row(
-                list(key),
-                ", ".join(f"{k} = {v}" for k, v in zip(labels.values(), key, strict=True) if v),
-                _numbers(study, records, measures),
-                next((command(r) for r in records if r["verdict"] != "not-run"), ""),
-            )
-            for key, records in by_row.items()
-        ]
-        headings = [*labels.values()], [study.headings[measure] for measure in measures]
-        title = titles.get(str(name), "")
-        tables.append(ComparedTable(str(name), title, *headings, rows, counts_of(table)))
+    for name, rows in numbers.groupby("table", sort=False):
+        table = _arranged(study, rows, command, of_sds=False)
+        tables.append(table._replace(title=titles.get(str(name), "")))
+        if len(own := sds[sds["table"] == name]):
+            table = _arranged(study, own, command, of_sds=True)
+            tables.append(table._replace(name=f"{name} SD", title=_SD_TITLE))
     return tables
 
 
-def _numbers(study: Study, records: list[Record], measures: list[str]) -> list[Number]:
+def _arranged(
+    study: Study, table: pd.DataFrame, command: Callable[[Record], str], of_sds: bool
+) -> ComparedTable:
+    name = table["table"].iloc[0]
+    labels = study.row_labels(name)
+    by_row: dict[tuple[str, ...], list[Record]] = {}
+    for record in table.to_dict("records"):
+        key = tuple(lambda_text(record[k]) if k == "lambda_a" else record[k] for k in labels)
+        by_row.setdefault(key, []).append(record)
+    measures = [measure for measure in study.headings if measure in set(table["measure"])]
+    rows = [
+        Row(
+            list(key),
+            ", ".join(f"{k} = {v}" for k, v in zip(labels.values(), key, strict=True) if v),
+            _numbers(study, records, measures, of_sds),
+            next((command(r) for r in records if r["verdict"] != "not-run"), ""),
+        )
+        for key, records in by_row.items()
+    ]
+    headings = [*labels.values()], [study.headings[measure] for measure in measures]
+    legend = "" if of_sds else study.legend(name)
+    return ComparedTable(name, "", legend, *headings, rows, counts_of(table))
+
+
+def _numbers(
+    study: Study, records: list[Record], measures: list[str], of_sds: bool
+) -> list[Number]:
     """A user's published table may lack a measure, or list them in another order."""
     by_measure, numbers = {record["measure"]: record for record in records}, []
     for measure in measures:
         heading, record = study.headings[measure], by_measure.get(measure)
         if record is None:
-            numbers.append(Number("", "", "not-run", heading, "", _CAUSES["not-run"], False))
+            numbers.append(Number("", "", "not-run", heading, "", _CAUSES["not-run"]))
             continue
         decimals, verdict = study.decimals(record), record["verdict"]
         ours, theirs = (
             "" if pd.isna(record[side]) else number(record[side], decimals)
             for side in ("reproduced", "published")
         )
-        words = _facts(record, decimals), _cause(record, decimals)
-        calibrated = record["calibrated"] and verdict not in ("not-run", "unpublished")
-        numbers.append(Number(ours, theirs, verdict, heading, *words, calibrated))
+        words = _facts(record, decimals, of_sds), _cause(record, decimals)
+        choices = [] if verdict in ("not-run", "unpublished") else record["calibrated_by"].split()
+        numbers.append(Number(ours, theirs, verdict, heading, *words, choices))
     return numbers
 
 
-def _facts(record: Record, decimals: int) -> str:
+def _facts(record: Record, decimals: int, on_log_scale: bool) -> str:
     if record["verdict"] == "not-run":
         return ""
     # With these further decimals, z can be checked from what is shown.
-    ours, mcse, difference, se = (
-        number(record[key], decimals + 2) for key in ("reproduced", "mcse", "difference", "se")
-    )
+    ours, mcse = (number(record[key], decimals + 2) for key in ("reproduced", "mcse"))
+    gap, digits = ("Log of their ratio", 4) if on_log_scale else ("Difference", decimals + 2)
+    difference, se = (number(record[key], digits) for key in ("difference", "se"))
     text = f"This run: {ours} (Monte Carlo error {mcse}; {record['replications']:,.0f} replicates"
     text += f", and {record['failed']:,.0f} that failed)." if record["failed"] else ")."
     if pd.notna(record["published"]):
         text += f" Print: {number(record['published'], decimals)}."
     if pd.notna(record["z"]):
-        text += (
-            f" Difference {difference} / combined error {se} gives z = {number(record['z'], 1)}."
-        )
+        text += f" {gap} {difference} / combined error {se} gives z = {number(record['z'], 1)}."
     return text
 
 

@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 import jinja2
 import pandas as pd
 import yaml
+from markupsafe import Markup, escape
 
-from nonignorable.comparison.check import check_sentence
+from nonignorable.comparison.check import FAR_OFF, check
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.summary import counts_of
-from nonignorable.report.findings import caveats, findings_of, verdict_of
+from nonignorable.report.findings import answer_of, caveats, findings_of
 from nonignorable.report.numbers import MARKS, Record, compared_tables
 from nonignorable.report.provenance import provenance
 from nonignorable.store.shards import Header
-from nonignorable.typeset import Table, number
+from nonignorable.typeset import SUBSCRIPTED, Table, number
 
 
 class Erratum(NamedTuple):
@@ -38,11 +39,11 @@ class Contents(NamedTuple):
     #: Empty unless the audit was run.
     audit: Sequence[Table]
     #: By study and name, tables without verdicts that come before the others, and after them.
-    before: Mapping[str, Mapping[str, Table]]
-    after: Mapping[str, Mapping[str, Table]]
+    before: Mapping[str, Mapping[str, Sequence[Table]]]
+    after: Mapping[str, Mapping[str, Sequence[Table]]]
     #: By study, its `paper` and its `terms`.
     glossary: Mapping[str, Mapping[str, Any]]
-    choices: Sequence[Mapping[str, str]]
+    choices: Sequence[dict[str, Any]]
     shards: Sequence[Header]
     results_dir: Path
     config: dict[str, Any]
@@ -77,29 +78,37 @@ def render(contents: Contents) -> str:
             "after": contents.after.get(name, {}),
             "findings": findings_of(comparison),
             "units": comparison.study.units,
-            "verdict": verdict_of(comparison),
+            "answer": answer_of(comparison, sum(each.study == name for each in contents.errata)),
             "counts": counts_of(comparison.numbers),
+            "sd_counts": counts_of(comparison.sds),
             "tables": compared_tables(comparison, contents.titles[name], command),
         }
         for comparison in comparisons
     ]
-    passes, check = check_sentence(comparisons)
-    choices = [[row["study"].upper(), row["choice"], row["standing"]] for row in contents.choices]
+    calibrated = [choice for choice in contents.choices if "calibrated_on" in choice]
+    environment.filters["symbols"] = _with_subscripts
+    environment.globals |= {
+        "marks": MARKS,
+        "calibrated": {c["name"]: c | {"number": k} for k, c in enumerate(calibrated, 1)},
+    }
     return environment.get_template("report.html").render(
         studies=studies,
         caveats=caveats(comparisons, contents.config, contents.defaults),
-        passes=passes,
-        check=check,
-        marks=MARKS,
+        check=check(comparisons),
+        far_off=FAR_OFF,
         figures={name: base64.b64encode(png).decode() for name, png in contents.figures.items()},
         errata=contents.errata,
         audit=contents.audit,
-        choices=Table("", ["Study", "Choice", "Standing"], choices, labels=3),
+        choices=contents.choices,
         provenance=provenance(contents.shards, contents.config["seed"]),
         configuration=yaml.safe_dump(
             contents.config, sort_keys=False, default_flow_style=None, allow_unicode=True
         ),
     )
+
+
+def _with_subscripts(text: str) -> Markup:
+    return Markup(SUBSCRIPTED.sub(lambda m: m[0].replace("_", "<sub>") + "</sub>", escape(text)))
 
 
 def _rerun_command(contents: Contents, record: Record) -> str:

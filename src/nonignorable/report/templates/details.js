@@ -1,3 +1,4 @@
+// Moving about within a table, and the panel that gives one number's details.
 const byId = (id) => document.getElementById(id);
 const panel = byId("detail");
 const tables = byId("tables");
@@ -5,16 +6,21 @@ const isShown = (element) => element.offsetParent !== null;
 const barsEnd = () => tables.querySelector(".switch").getBoundingClientRect().bottom;
 let selected = null;
 
+function isOnScreen(element) {
+  const box = element.getBoundingClientRect();
+  return isShown(element) && box.bottom > barsEnd() && box.top < innerHeight;
+}
+
 // A table is one tab stop, and the arrows move within it.
 function makeTabStop(pair) {
   pair.closest("table").querySelector("[tabindex='0']")?.setAttribute("tabindex", "-1");
   pair.tabIndex = 0;
 }
 
-function resetTabStops() {
+function mendTabStops() {
   for (const table of tables.querySelectorAll("table.compared")) {
-    const first = [...table.querySelectorAll("button")].find(isShown);
-    if (first) makeTabStop(first);
+    const shown = [...table.querySelectorAll("button")].filter(isShown);
+    if (shown.length && !shown.some((pair) => pair.tabIndex === 0)) makeTabStop(shown[0]);
   }
 }
 
@@ -44,16 +50,20 @@ function openPanel(pair) {
   byId("command").textContent = row.dataset.command;
   byId("rerun").hidden = byId("copy").hidden = !row.dataset.command;
   byId("copy").textContent = "Copy";
+  byId("rests-on").hidden = !pair.dataset.choices;
+  for (const link of byId("rests-on").children) {
+    link.hidden = !pair.dataset.choices.split(" ").includes(link.dataset.choice);
+  }
   // Next in the page, its buttons are next for the Tab key.
   pair.closest(".scroll").after(panel);
   panel.hidden = false;
   makeTabStop(pair);
-  keepInView(pair);
 }
 
 function closePanel() {
-  if (panel.contains(document.activeElement)) selected.focus();
+  if (panel.contains(document.activeElement)) selected.focus({ preventScroll: true });
   selected?.classList.remove("selected");
+  selected = null;
   panel.hidden = true;
 }
 
@@ -63,27 +73,11 @@ async function copyCommand() {
   byId("copy").textContent = copied ? "Copied" : "Selected: copy it";
 }
 
-// The table being read stays where it is, if only as a heading.
-function filter(on) {
-  const sections = [...tables.querySelectorAll(".result")];
-  const reading = sections.find((section) => isShown(section) && section.getBoundingClientRect().bottom > barsEnd() + 40);
-  const top = reading && Math.max(reading.getBoundingClientRect().top, barsEnd());
-  for (const section of sections) section.classList.toggle("kept", on && section === reading);
-  closePanel();
-  byId("only-misses").checked = on;
-  tables.classList.toggle("filtered", on);
-  resetTabStops();
-  if (reading) scrollBy(0, reading.getBoundingClientRect().top - top);
-}
-
-function goTo(id) {
-  if (byId(id).matches(".all-agree")) filter(false);
-  byId(id).scrollIntoView();
-}
-
 document.addEventListener("click", ({ target }) => {
-  if (target.closest("button.pair")) openPanel(target.closest("button.pair"));
-  if (target.closest(".map a")) goTo(target.closest("a").hash.slice(1));
+  const pair = target.closest("button.pair");
+  if (!pair) return;
+  openPanel(pair);
+  keepInView(pair);
 });
 
 document.addEventListener("keydown", (event) => {
@@ -94,11 +88,19 @@ document.addEventListener("keydown", (event) => {
   if (!next) return;
   makeTabStop(next);
   next.focus();
-  (panel.hidden ? keepInView : openPanel)(next);
+  if (selected) openPanel(next);
+  keepInView(next);
 });
 
+// The panel is about a number that can be seen, so it closes when that has scrolled away.
+addEventListener("scroll", () => selected && !isOnScreen(selected) && closePanel());
+
+function markWideTables() {
+  const frames = [...document.querySelectorAll(".scroll")];
+  const wide = frames.map((frame) => frame.scrollWidth > frame.clientWidth + 1);
+  frames.forEach((frame, k) => frame.classList.toggle("wide", wide[k]));
+}
+
+addEventListener("resize", markWideTables);
 byId("close").onclick = closePanel;
 byId("copy").onclick = copyCommand;
-byId("only-misses").onchange = ({ target }) => filter(target.checked);
-byId("jump").onchange = ({ target }) => target.value && goTo(`table-${target.value}`);
-resetTabStops();
