@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support import EXAMPLES, ROOT
 
-GUIDES = ["mean.md", "surveys.md", "dropout.md", "effect.md", "workbench.md"]
+GUIDES = ["mean.md", "surveys.md", "dropout.md", "effect.md", "workbench.md", "full-data-loss.md"]
 #: A block of code, and the block of output that may follow it.
 _BLOCK = re.compile(r"(```(sh|python)\n(.*?)```\n)(?:\n```text\n(.*?)```\n)?", re.DOTALL)
 

@@ -4,6 +4,7 @@ import ast
 import doctest
 import re
 
+import numpy as np
 import pytest
 
 from nonignorable.analysis.mean import api
@@ -58,6 +59,15 @@ def test_the_guides_run_as_written_and_print_what_they_show(guide, tmp_path):
                 digit = 10.0 ** -len(word.partition(".")[2])
                 slack = {"rel": 0.4, "abs": 0.3} if chaotic else {"rel": 0.002, "abs": 2 * digit}
                 assert float(now) == pytest.approx(float(word), **slack), new
+
+
+def test_the_demonstration_of_the_theorem_shows_what_it_claims():
+    shown = (ROOT / "docs/full-data-loss.md").read_text().split("```text\n")[1].split("```")[0]
+    factor, new, own, means, full, observed = np.loadtxt(shown.splitlines(), skiprows=1).T
+    assert np.all(np.diff(full) > 0) and np.ptp(observed) == 0 and np.ptp(means) < 0.11
+    # Each of the first two terms gains the unseen outcomes' variance.
+    for term in (new, own):
+        assert term - term[0] == pytest.approx(factor**2 * (term[2] - term[0]), rel=0.05, abs=0.15)
 
 
 def test_the_docstrings_example():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 ERRORS_TEXT = "Monte Carlo standard errors are in brackets."
 #: The subscripted symbols of our own headings and captions. Any other underscore is plain text.
-SUBSCRIPTED = re.compile(r"(?<!\w)(λ_[AT]|C_∞|r_[2Jj]|y_[1JS]|n_s)(?!\w)")
+SUBSCRIPTED = re.compile(r"(?<!\w)(λ_[AT]|C_∞|r_[2Kj]|y_[1KS]|n_s)(?!\w)")
 
 
 class Table(NamedTuple):

@@ -68,7 +68,7 @@ def test_an_emulated_artefact_explains_what_the_right_posterior_misses(cell, tab
 
 
 def test_in_a_cell_with_two_artefacts_each_number_names_the_one_that_it_needs():
-    shards = [ppl_shard("MM1", 2000, "MM2", range(80))]
+    shards = [ppl_shard("MM1", 2000, "MM2", range(200))]
     measures = pd.concat(measures_of(PPL, table, shards) for table in ("S.3", "S.9"))
     _, numbers, sds = compare(PPL, measures, published(PPL), NOTES)
     dic = numbers.query("table == 'S.3' and verdict == 'explained'").set_index("measure")

@@ -1,5 +1,6 @@
 """One run of the whole workflow: both studies, a grid that the paper lacks, and a user's parts."""
 
+import io
 import re
 import shlex
 import shutil
@@ -9,10 +10,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from nonignorable.cli.main import main
 from nonignorable.pipeline.config import load_yaml
 from tests.support import EXAMPLES, configure, nonignorable, reproduce, shard_times
+from tests.workflow.readers_place import ReadersPlace
 
-AWKWARD = r"<script>alert(1)</script> 50% & $x_1 \input{y} #1 ~^|"
+AWKWARD = r"<script>alert(1)</script> 50% & $x_1 \input{y} #1 ~^| ρ ≥ β, σ²"
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
@@ -44,11 +47,15 @@ def test_the_documented_files_and_columns_are_written(results):
     assert set(new["verdict"]) == {"unpublished"}
     assert set(numbers.query("n == '400'")["verdict"]) == {"not-run"}
     assert numbers["published"].count() == 2104
+    means, sds = (pd.read_csv(results / f"comparison/{name}.csv") for name in ("ppl", "ppl-sd"))
+    assert (len(sds), list(sds), sds["z"].count()) == (324, list(means), 36)
+    assert "T3 = y_S − r_2 y_1" in (results / "tables/ppl/S.7.md").read_text()
     audit = pd.read_csv(results / "audit/coverage.csv")
     assert list(audit)[:8] == [*keys[1:-1], "coverage", "mcse", "width"]
     assert len(audit) == 30
     for name in [
         "tables/ppl/S.7.tex",
+        "comparison/ppl/S.1.md",
         "tables/ppl/MM1-n70.md",
         "figures/zip-n250.pdf",
         "comparison/summary.md",
@@ -84,7 +91,8 @@ def browser():
 
 @pytest.fixture
 def numbers(results):
-    return pd.concat(pd.read_csv(results / f"comparison/{study}.csv") for study in ("ppma", "ppl"))
+    names = ("ppma", "ppl", "ppl-sd")
+    return pd.concat(pd.read_csv(results / f"comparison/{name}.csv") for name in names)
 
 
 @pytest.fixture(params=[1280, 390])
@@ -105,7 +113,11 @@ def bottom_of(locator):
 def test_the_first_screen_of_a_partial_and_failing_run_is_true(page, numbers):
     counts = numbers["verdict"].value_counts()
     assert f"{counts['not-run']:,} published numbers were not run" in page.inner_text(".caveat")
+    # The printed generator leaves so few respondents that some bootstraps fail.
     assert page.inner_text("#check.fails").startswith("The check fails")
+    answers = [text.partition(":")[0] for text in page.locator(".answer").all_inner_texts()]
+    assert answers == ["Not in this run", "10 replications are too few to say"]
+    assert bottom_of(page.locator(".answer").last) < page.locator("#check").bounding_box()["y"]
     assert bottom_of(page.locator(".card").last) < 800
     for verdict in ("explained", "unstable", "differs"):
         tiles = page.locator(f".map [data-verdict={verdict}]").all_inner_texts()
@@ -130,7 +142,8 @@ def test_the_keyboard_path(page):
             "document.activeElement.id || document.activeElement.closest('section').id"
         )
 
-    page.focus("#jump")
+    page.click("nav >> text=Tables")
+    assert press("Tab", "Tab") == "jump"
     assert [press("Tab"), press("Tab")] == ["table-1a", "table-2b"]
     press("ArrowDown", "ArrowDown", "ArrowRight", "Enter")
     assert page.inner_text("#where") == "Table 2b, n = 100, assumed λ = 0, Method = S-PPMA: RMSE"
@@ -146,6 +159,27 @@ def test_the_keyboard_path(page):
     expect(page.locator("#copy")).to_have_text("Copied")
     assert [press("Tab"), press("Escape")] == ["close", "table-2b"]
     assert page.locator("#detail").is_hidden()
+
+
+def test_every_calibrated_mark_leads_to_its_choice(page):
+    row = page.locator("#table-2b tr", has_text="S-PPMA").first
+    row.locator("sup a").click()
+    assert "1 knot at n = 100" in page.inner_text(":focus")
+    page.locator("#table-1a tr", has_text="S-PPMA").first.locator("button").first.click()
+    links = page.locator("#rests-on a:visible")
+    assert links.all_inner_texts() == ["c1, spline prior", "c2, knots"]
+    links.first.click()
+    assert "ε = 10⁻⁴" in page.inner_text(":focus")
+    assert "0.30, 0.38, 0.16 and 0.16" in page.inner_text("#choice-shares-of-modes")
+
+
+def test_a_table_that_is_wider_than_the_screen_says_so(page):
+    hints = page.locator(".scroll").evaluate_all(
+        """frames => frames.map(frame => [frame.scrollWidth > frame.clientWidth + 1,
+                                          getComputedStyle(frame, "::before").content])"""
+    )
+    assert all(is_wide == ("scrolls sideways" in hint) for is_wide, hint in hints)
+    assert any(is_wide for is_wide, _ in hints) == (page.viewport_size["width"] < 400)
 
 
 def test_the_filter_keeps_the_readers_place(page, numbers):
@@ -200,3 +234,18 @@ def test_the_rerun_command_prints_its_cell_beside_print(browser, results):
     assert "Table 2b beside print" in printed and "Seed 3" in printed
     # The paper's methods, and the user's.
     assert len(before.items() - shard_times(results.parent).items()) == 2
+
+
+def test_show_gives_the_sds_and_takes_the_supplements_labels(results, monkeypatch, capfd):
+    def shown(*words):
+        assert main(["show", *words, "--format", "csv"]) == 0
+        return pd.read_csv(io.StringIO(capfd.readouterr().out))
+
+    monkeypatch.chdir(results.parent)
+    assert set(shown("2b", "--n", "100", "--model", "s-bnpm")["method"]) == {"S-PPMA"}
+    sds = shown("S.7", "--model", "MM1").query("measure == 'gof_sd'")
+    assert sds["published"].tolist() == [68.1, 19.0, 47.3, 32332] and sds["z"].notna().all()
+
+
+class TestTheReadersPlace(ReadersPlace):
+    """They are collected here, so that they share this module's run of the workflow."""

@@ -16,7 +16,7 @@ _LABELS = {
     "S.3": {"truth": "Truth", "n": "n", "model": "Model"},
 }
 _FORMULAS = (
-    "T1 = r_J y_J − y_1, T2 = r_J (y_J − y_1), T3 = y_S − r_2 y_1 and T4 = T3², where J is the "
+    "T1 = r_K y_K − y_1, T2 = r_K (y_K − y_1), T3 = y_S − r_2 y_1 and T4 = T3², where K is the "
     "final visit, S is the last one seen, and r_j is 1 if visit j was seen and otherwise 0."
 )
 Built = tuple[Table, pd.DataFrame]

@@ -19,8 +19,9 @@ PRINTED_UNIT = 1000
 
 def legend(table: str) -> str:
     """Only the supplement's own tables, 1a to 6e, have other labels there."""
-    is_published = re.fullmatch("[1-6][a-e]", table)
-    return "The supplement's table has BNPM for PPMA, as in S-BNPM." if is_published else ""
+    if not re.fullmatch("[1-6][a-e]", table):
+        return ""
+    return "The supplement labels the three PPMA methods S-BNPM, BNPM-ML and BNPM-BAYES."
 
 
 def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
