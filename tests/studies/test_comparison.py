@@ -167,6 +167,8 @@ def test_the_check_rule(comparisons, passes):
         (made_up({"agrees": 67, "unstable": 13}, replications=500), "fails"),
         (made_up({"agrees": 79, "differs": 1}, z=30, replications=5), "too-small"),
         (made_up({"agrees": 79, "differs": 1}, z=30, replications=40), "fails"),
+        (made_up({"agrees": 79, "differs": 1}, z=15, replications=99), "too-small"),
+        (made_up({"agrees": 79, "differs": 1}, z=15, replications=100), "fails"),
         (made_up({"agrees": 80}, replications=18, failed=2), "fails"),
     ],
 )

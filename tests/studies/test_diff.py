@@ -29,7 +29,7 @@ def run_with_failures(folder, cells, counts):
 
 @pytest.mark.parametrize(
     ("before", "after", "agree"),
-    [([0], [77], False), ([0], [15], False), ([0] * 4, [5] * 4, False), ([8], [12], True)],
+    [([0], [77], False), ([0], [10], False), ([0] * 4, [5] * 4, False), ([8], [12], True)],
 )
 def test_failures_are_part_of_the_comparison(tmp_path, cells, before, after, agree):
     runs = (run_with_failures(tmp_path / n, cells, c) for n, c in [("a", before), ("b", after)])

@@ -5,7 +5,6 @@ These use Selenium, since Playwright cannot drive a distribution's own Firefox.
 
 import os
 import shutil
-import time
 
 import pytest
 from selenium import webdriver
@@ -82,9 +81,8 @@ class Reader:
 
     def pause(self):
         """The page saves its place a moment after the reader stops."""
-        time.sleep(0.2)
-        saved = "return Math.abs(history.state?.scroll - scrollY) < 1"
-        WebDriverWait(self.driver, 10, 0.05).until(lambda _: self.run(saved))
+        later = "() => setTimeout(arguments[0], 150)"
+        self.driver.execute_async_script(f"requestAnimationFrame({later})")
 
 
 class ReadersPlace:
@@ -114,6 +112,15 @@ class ReadersPlace:
         assert reader.top_of(".selected") == pytest.approx(before, abs=2)
         assert reader.place[2].startswith("Table 2b")
         assert reader.press(Keys.TAB, Keys.TAB) == "table-2b"
+
+    def test_the_filter_stays_in_a_table_that_is_half_scrolled_away(self, reader):
+        for table in ("2b", "S.1"):
+            reader.choose(table)
+            reader.run("scrollBy(0, 300)")
+            for _ in range(2):
+                reader.click("#only-misses")
+                under_the_bar = "return document.elementFromPoint(300, 95).closest('section').id"
+                assert reader.run(under_the_bar) == f"table-{table}"
 
     def test_back_and_forward_retrace_a_tile(self, reader):
         reader.click(".map a[href='#table-2b']")
@@ -156,7 +163,7 @@ class ReadersPlace:
 
     def test_the_arrow_keys_step_through_the_list_of_tables(self, reader):
         reader.click("nav a[href='#tables']")
-        assert reader.press(Keys.TAB, Keys.TAB, *[Keys.DOWN] * 5) == "jump"
+        assert reader.press(Keys.TAB, Keys.TAB, *[Keys.DOWN] * 4) == "jump"
         assert reader.press(Keys.TAB) == "table-2b"
 
     def test_the_panel_closes_when_its_number_has_scrolled_away(self, reader):

@@ -115,8 +115,8 @@ def test_the_first_screen_of_a_partial_and_failing_run_is_true(page, numbers):
     assert f"{counts['not-run']:,} published numbers were not run" in page.inner_text(".caveat")
     # The printed generator leaves so few respondents that some bootstraps fail.
     assert page.inner_text("#check.fails").startswith("The check fails")
-    answers = [text.partition(":")[0] for text in page.locator(".answer").all_inner_texts()]
-    assert answers == ["Not in this run", "10 replications are too few to say"]
+    first, second = page.locator(".answer").all_inner_texts()
+    assert first.startswith("Not in this run: ") and "10 replications" in second
     assert bottom_of(page.locator(".answer").last) < page.locator("#check").bounding_box()["y"]
     assert bottom_of(page.locator(".card").last) < 800
     for verdict in ("explained", "unstable", "differs"):

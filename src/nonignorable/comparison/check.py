@@ -1,5 +1,6 @@
 """The rule by which a whole reproduction passes. It judges each study alone."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -9,9 +10,9 @@ from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.verdicts import COMPARED, often_failed
 
 FAR_OFF = 6
-#: In a small run, a right implementation has many unstable numbers and some |z| near 10. So from
-#: this many replications on, only a |z| beyond this counts against it.
-_FEWEST_REPLICATIONS, _GROSSLY_OFF = 30, 20
+#: In a small run, a right implementation has many unstable numbers, and its greatest |z| is about 9
+#: with 40 replications and 7 with 100. So from each number of replications on, this is the limit.
+_GROSSLY_OFF = {30: 20, 100: 10}
 
 
 class Outcome(NamedTuple):
@@ -31,8 +32,10 @@ def check(comparisons: Sequence[Comparison]) -> Outcome:
         return Outcome("fails", f"The check fails: {failures}.")
     if sizes := reasons("too-small"):
         return Outcome("too-small", f"This run is too small to judge the reproduction: {sizes}.")
-    if reasons("passes"):
-        return Outcome("passes", "The check passes.")
+    if passing := [each for each in comparisons if outcome_of(each).standing == "passes"]:
+        small = any(map(is_small, passing))
+        weak = ", but with so few replications it is a weak test" if small else ""
+        return Outcome("passes", f"The check passes{weak}.")
     nothing = "This run has no published number to compare with, so there is nothing to check."
     return Outcome("nothing-published", nothing)
 
@@ -48,12 +51,14 @@ def outcome_of(comparison: Comparison) -> Outcome:
     size, failures = replications_of(comparison), _failed_fits(comparison)
     # An emulation is often unstable in a small run, which leaves its number unexplained.
     plain = compared[(compared["listed"] == "") & compared["as_printed"].isna()]
-    if size >= _FEWEST_REPLICATIONS and (gross := (plain["z"].abs() > _GROSSLY_OFF).sum()):
-        failures.append(f"|z| > {_GROSSLY_OFF} for {gross} of the numbers")
+    limit = min((z for least, z in _GROSSLY_OFF.items() if size >= least), default=math.inf)
+    if gross := (plain["z"].abs() > limit).sum():
+        failures.append(f"|z| > {limit} for {gross:,} of the numbers")
     if failures:
         return Outcome("fails", "; ".join(failures))
     needed = comparison.study.paper_replications // 2
-    return Outcome("too-small", f"it has {size:,} replications, and the check needs {needed:,}")
+    cause = f"with under {needed:,} a right implementation often breaks the rule too"
+    return Outcome("too-small", f"it has {size:,} replications, and {cause}")
 
 
 def replications_of(comparison: Comparison) -> int:

@@ -83,8 +83,9 @@ def _failures(study: Study, both: pd.DataFrame) -> Difference:
     cells, counts = both.drop_duplicates(study.cell), ["failed", "used"]
     counts += [f"{name}_other" for name in counts]
     totals = cells.groupby(study.cell[-1], sort=False)[counts].sum()
+    has_several = cells.groupby(study.cell[-1]).size() > 1
     cells, totals = (part[part["failed"] + part["failed_other"] > 0] for part in (cells, totals))
-    tables = [*cells[counts].to_numpy(), *totals.to_numpy()]
+    tables = [*cells[counts].to_numpy(), *totals[has_several[totals.index]].to_numpy()]
     # All these tests together raise a false alarm no more often than one z does.
     level = 2 * norm.sf(Z_LIMIT) / max(len(tables), 1)
     agree = all(fisher_exact(table.reshape(2, 2)).pvalue >= level for table in tables)

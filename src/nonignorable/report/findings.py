@@ -19,8 +19,10 @@ def answer_of(comparison: Comparison, errata: int) -> str:
     compared = sum(counts[verdict] for verdict in COMPARED)
     if standing == "fails":
         answer = "Not in this run"
-    elif is_small(comparison):
+    elif standing == "too-small":
         answer = f"{replications_of(comparison):,} replications are too few to say"
+    elif is_small(comparison):
+        answer = f"Yes, as far as {replications_of(comparison):,} replications can tell"
     elif counts["explained"]:
         answer = "Mostly"
     else:
@@ -34,9 +36,16 @@ def answer_of(comparison: Comparison, errata: int) -> str:
 
 
 def findings_of(comparison: Comparison) -> str:
-    study, numbers, _ = comparison
+    study, numbers, sds = comparison
     compared = numbers[numbers["verdict"].isin(COMPARED)]
-    return "" if compared.empty else " ".join([*study.findings(compared), independence(numbers)])
+    found = [] if compared.empty else [*study.findings(compared), independence(numbers)]
+    if len(differing := sds[sds["verdict"] == "differs"]):
+        by_chance = 0.0027 * sds["verdict"].isin(COMPARED).sum()
+        found.append(
+            f"The SDs that differ number {len(differing)}, where chance gives {by_chance:.1f}; the "
+            f"published one is the larger in {(differing['z'] < 0).sum()}. No cause is established."
+        )
+    return " ".join(found)
 
 
 def caveats(

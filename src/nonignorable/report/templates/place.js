@@ -7,18 +7,23 @@ const elements = [...document.querySelectorAll("a, button, input, select, [id]")
 // The table that the reader last chose or worked in.
 let chosen = null;
 
+const topOf = (element) => element.getBoundingClientRect().top;
+
+// The position is kept relative to a landmark, since the window may have another width next time.
 function savePlace() {
-  const [kept, open, focus, table] = [tables.querySelector(".kept"), selected, document.activeElement, chosen].map(
+  const landmarks = [...document.querySelectorAll("h1, h2[id], .result")].filter(isShown);
+  const landmark = selected ?? landmarks.findLast((element) => topOf(element) < innerHeight / 2) ?? landmarks[0];
+  const [anchor, kept, open, focus, table] = [landmark, tables.querySelector(".kept"), selected, document.activeElement, chosen].map(
     (element) => elements.indexOf(element),
   );
-  history.replaceState({ filtered: onlyMisses.checked, scroll: scrollY, kept, open, focus, table }, "");
+  history.replaceState({ filtered: onlyMisses.checked, top: topOf(landmark), anchor, kept, open, focus, table }, "");
 }
 
 function restorePlace(place) {
   closePanel();
   showOnlyMisses(place.filtered, elements[place.kept]);
   if (elements[place.open]) openPanel(elements[place.open]);
-  scrollTo(0, place.scroll);
+  scrollBy(0, topOf(elements[place.anchor]) - place.top);
   if (elements[place.focus]) focusOn(elements[place.focus]);
   else document.activeElement.blur();
   chosen = elements[place.table];
@@ -44,14 +49,18 @@ function showOnlyMisses(on, kept) {
   mendTabStops();
 }
 
-// The open number stays where it is on the screen or, failing that, the table that is being read.
+// The open number stays where it is on the screen. Failing that, so does the first row on the screen
+// that the filter keeps, or else the heading of the table that is being read.
 function filter(on) {
   const table = (chosen = selected?.closest(".result") ?? tableBeingRead());
-  const [numberTop, tableTop] = [selected, table].map((element) => element?.getBoundingClientRect().top);
+  const rows = [...(table?.querySelectorAll("tbody tr") ?? [])].filter(isOnScreen);
+  const hasHeading = table && topOf(table) >= barsEnd();
+  const anchors = [selected, ...(hasHeading ? [] : rows), table].filter(Boolean);
+  const tops = anchors.map((anchor) => Math.max(topOf(anchor), anchor === table ? barsEnd() : -Infinity));
   showOnlyMisses(on, table);
   if (selected && !isShown(selected)) closePanel();
-  if (selected) scrollBy(0, selected.getBoundingClientRect().top - numberTop);
-  else if (table) scrollBy(0, table.getBoundingClientRect().top - Math.max(tableTop, barsEnd()));
+  const k = anchors.findIndex(isShown);
+  if (k >= 0) scrollBy(0, topOf(anchors[k]) - tops[k]);
   savePlace();
 }
 
@@ -109,7 +118,10 @@ document.addEventListener("keydown", (event) => {
 let stepping = false;
 let hasStepped = false;
 const resetJump = () => ([jump.value, stepping, hasStepped] = ["", false, false]);
-jump.onkeydown = ({ key, altKey }) => (stepping = !altKey && !["Enter", " ", "F4"].includes(key));
+jump.onkeydown = ({ key, altKey }) => {
+  stepping = !altKey && !["Enter", " ", "F4"].includes(key);
+  if (stepping && key.startsWith("Arrow") && !jump.value) jump.value = tableBeingRead()?.id.replace("table-", "") ?? "";
+};
 jump.onkeyup = () => (stepping = false);
 jump.onpointerdown = jump.onblur = resetJump;
 jump.onchange = () => {

@@ -35,9 +35,7 @@ def findings(compared: pd.DataFrame) -> list[str]:
     missed = compared.loc[compared["verdict"] != "agrees", "method"].value_counts()
     if missed.empty:
         return []
-    return [
-        f"Of the {missed.sum():,} marked numbers, {missed.iloc[0]:,} belong to {missed.index[0]}."
-    ]
+    return [f"{missed.index[0]} has {missed.iloc[0]:,} of the {missed.sum():,} marked numbers."]
 
 
 PPMA = Study(
