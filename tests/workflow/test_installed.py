@@ -12,7 +12,8 @@ SOURCES = ["src", "workflow", "config", "pyproject.toml", "README.md", "LICENSE"
 
 
 def run(folder, *command, **environment):
-    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    dropped = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if name not in dropped}
     done = subprocess.run(
         command, cwd=folder, env=inherited | environment, capture_output=True, text=True
     )
@@ -48,6 +49,7 @@ def test_a_wheel_and_a_git_url_work_from_an_empty_folder(tmp_path, finished):
 
     folder = configure(tmp_path / "empty", TINY)
     elsewhere = {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(cache), "HOME": str(cache)}
+    elsewhere["PYTHONPYCACHEPREFIX"] = str(tmp_path / "bytecode")
     run(folder, program, "reproduce", **elsewhere)
     assert (folder / "results" / "report.html").exists()
     assert_same_rows(folder, finished)
