@@ -14,6 +14,8 @@ from nonignorable.analysis.dropout.printing import describe
 from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.analysis.options import chosen
 from nonignorable.arrays import Floats
+from nonignorable.errors import InputError
+from nonignorable.estimators.dropout.dic import pointwise_log_likelihood
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.names import listed
@@ -29,6 +31,7 @@ _EFFECT = [
     "tipping_delta",
     "tipping_delta_mcse",
 ]
+_MOST_LOG_LIKELIHOODS = 100_000_000
 
 
 class DropoutResult:
@@ -157,10 +160,16 @@ class DropoutResult:
         ]
         return frame[first + [column for column in frame if column not in first]]
 
-    def posterior(self, model: str) -> dict[str, Floats]:
-        """Draws in the data's units, as arrays of chain by draw by arm (or by contrast).
+    @property
+    def subjects(self) -> list[str]:
+        """The subjects, in the order of the last axis of the posterior's log likelihood."""
+        return self._trial.subjects
 
-        ArviZ reads them: ``arviz.convert_to_dataset(result.posterior("mixture"))``.
+    def posterior(self, model: str, *, log_likelihood: bool = True) -> dict[str, Floats]:
+        """Give the draws in the data's units, as arrays of chain by draw by arm (or by contrast).
+
+        ``log_likelihood`` is that of each subject's observed record, by chain, draw and subject,
+        from which ArviZ computes LOO. It may take 800 MB, and is left out on request.
         """
         (model,) = chosen("model", model, list(self._fitted))
         fit, delta = self._fitted[model].fit, self._estimand.delta
@@ -171,7 +180,16 @@ class DropoutResult:
         draws["effect"] = [
             effect.draws(delta) for effect in contrasts(means, self._estimand).values()
         ]
-        return {k: np.transpose(v).reshape(CHAINS, -1, len(v)) for k, v in draws.items() if v}
+        named = {k: np.transpose(v).reshape(CHAINS, -1, len(v)) for k, v in draws.items() if v}
+        if log_likelihood:
+            if len(self.subjects) * len(means[0].draws(delta)) > _MOST_LOG_LIKELIHOODS:
+                raise InputError(
+                    "The log likelihood of every subject and draw would take over 800 MB. Fit "
+                    "with fewer draws, or give log_likelihood=False."
+                )
+            pointwise = pointwise_log_likelihood(fit, self._trial.arms)
+            named["log_likelihood"] = pointwise.T.reshape(CHAINS, -1, len(pointwise))
+        return named
 
     def plot(self, summary: str = "T3") -> "Figure":
         """Means by arm and pattern, predictions of one of T1 to T4, and the effect against δ."""

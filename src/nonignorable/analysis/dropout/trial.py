@@ -22,6 +22,8 @@ class Trial(NamedTuple):
     #: Whether the outcome was given as a change from baseline. `arms` has the baseline added back.
     is_change: bool
     notes: list[str]
+    #: The name of each subject, arm after arm.
+    subjects: list[str]
 
     @property
     def has_gaps(self) -> bool:
@@ -50,7 +52,8 @@ def read_trial(columns: Columns, layout: Layout, cut_at_gap: bool = False) -> Tr
     # A fixed order of the subjects makes every result independent of the order they came in.
     rows = np.lexsort(records.y.T)
     by_arm = [records.y[rows[arms[rows] == arm]] for arm in range(len(names))]
-    return Trial(by_arm, names, records.visits, is_change, columns.notes)
+    subjects = [str(name) for name in records.subjects[rows[np.argsort(arms[rows], kind="stable")]]]
+    return Trial(by_arm, names, records.visits, is_change, columns.notes, subjects)
 
 
 def _cut(records: Records, notes: list[str]) -> Floats:

@@ -37,6 +37,12 @@ def deviance_of(fit: Fit, arms: Sequence[Floats]) -> Deviance:
     return Deviance(draws, sum(posterior.plug_in().deviance(y).item() for posterior, y in pairs))
 
 
+def pointwise_log_likelihood(fit: Fit, arms: Sequence[Floats]) -> Floats:
+    """Give the log likelihood of each subject's record by draw, arm after arm."""
+    pairs = zip(fit.arms, arms, strict=True)
+    return np.concatenate([arm.log_likelihood(rows) for arm, y in pairs for rows in blocks_of(y)])
+
+
 def dic_by_subject(fit: Fit, arms: Sequence[Floats]) -> Floats:
     """Each subject's part of the DIC with the plug-in pD, arm after arm.
 

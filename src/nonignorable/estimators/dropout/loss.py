@@ -32,15 +32,33 @@ def predictive_loss(
     summaries: Mapping[str, Summary] = SUMMARIES,
 ) -> dict[str, Loss]:
     """Exact for T1 to T4 where the model allows, and otherwise by simulating subjects."""
-    gof, complexity = np.zeros(len(summaries)), np.zeros(len(summaries))
-    for posterior, y in zip(fit.arms, arms, strict=True):
+    moments = []
+    for posterior in fit.arms:
         exact = posterior.summary_moments() if summaries is SUMMARIES else None
         if exact is None:
             subjects = simulate_subjects(posterior, _SIMULATED_SUBJECTS, rng)
-            values = np.array([summary(subjects) for summary in summaries.values()])
-            mean, variance = values.mean(axis=1), values.var(axis=1)
+            moments.append(moments_of(subjects, summaries))
         else:
-            mean, variance = exact[0], exact[1] - exact[0] ** 2
+            moments.append((exact[0], exact[1] - exact[0] ** 2))
+    return loss_from_moments(moments, arms, summaries)
+
+
+def moments_of(
+    subjects: Floats, summaries: Mapping[str, Summary] = SUMMARIES
+) -> tuple[Floats, Floats]:
+    """Give the mean and the variance of each summary over simulated subjects."""
+    values = np.array([summary(subjects) for summary in summaries.values()])
+    return values.mean(axis=1), values.var(axis=1)
+
+
+def loss_from_moments(
+    moments: Sequence[tuple[Floats, Floats]],
+    arms: Sequence[Floats],
+    summaries: Mapping[str, Summary] = SUMMARIES,
+) -> dict[str, Loss]:
+    """`moments` has, for each arm, the predictive mean and variance of each summary."""
+    gof, complexity = np.zeros(len(summaries)), np.zeros(len(summaries))
+    for (mean, variance), y in zip(moments, arms, strict=True):
         observed = np.array([summary(y) for summary in summaries.values()])
         gof += ((observed - mean[:, None]) ** 2).mean(axis=1)
         complexity += variance
