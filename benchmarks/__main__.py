@@ -12,6 +12,7 @@ DEFAULT = {
     "fit": ppma.single_fit,
     "pipeline": ppma.pipeline,
     "cores": ppma.cores,
+    "sweep": ppma.sweep,
     "scaling": ppma.scaling,
     "jags": ppl.against_jags,
     "library": library.sizes,

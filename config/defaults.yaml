@@ -3,11 +3,13 @@
 seed: 2021
 replications: null # null: each paper's own, 1000 and 200
 results_dir: results
+title: null # of the report on a study of your own; null: one made from its scenarios and truths
 generators: tables # "printed" uses six formulas as the supplement prints them, and misses print
 chunk_size: 10000 # a cell with more replications than this is split over several jobs
 
 ppma:
   designs: null # such as [1A, 3C]; null: all 26 and your own; []: skip this study
+  builtin: null # which of the paper's methods run, such as [CC, S-PPMA]; null: all; []: none
   sample_sizes: [100, 400]
   lambdas: [0, 1, .inf] # the assumed λ: 0, or at least 0.01
   bootstrap_samples: 200
@@ -20,14 +22,17 @@ ppma:
   spline_prior: 1.0e-4 # the ε of its inverse-gamma priors; the supplement prints 1.0e-5
   scenarios: {} # your own: see docs/extending.md
   methods: {}
+  null_value: null # a mean whose rejection by each method is measured
   reference: S-PPMA # the method that paired tables compare the others with
   published: null # a CSV file of your own to compare with, in place of the paper's numbers
 
 ppl:
   truths: null # such as [SM0]; null: SM0, MM1, MM2 and your own; []: skip this study
   own_truths: {} # see docs/extending.md
+  own_models: {}
+  criteria: {}
   published: null
-  models: [SM0, MM1, MM2] # SM, the MNAR selection model, can be added; it is far slower
+  models: null # null: SM0, MM1, MM2 and your own; SM, the MNAR selection model, is far slower
   sample_sizes: [50, 100, 2000] # in each arm
   draws: 2000 # over four chains
   growth_hormone:

@@ -18,12 +18,15 @@ from nonignorable.pipeline.config import checked_config, load_scenarios, load_tr
 from nonignorable.pipeline.outputs import choices_in_force
 from nonignorable.store.assemble import assemble
 from nonignorable.store.recipe import Recipe
+from nonignorable.studies.ppl import rows as ppl_rows
 from nonignorable.studies.ppl import simulate as ppl
 from nonignorable.studies.ppl.design import artefact_of
 from nonignorable.studies.ppl.generate import draw_trials
 from nonignorable.studies.ppl.models import priors_of
+from nonignorable.studies.ppma import rows as ppma_rows
 from nonignorable.studies.ppma import simulate as ppma
 from nonignorable.studies.ppma.block import draw_samples
+from nonignorable.studies.ppma.design import papers_methods
 from nonignorable.studies.ppma.scenarios import catalogue
 
 ROOT = Path(__file__).parents[1]
@@ -82,9 +85,9 @@ def ppma_shard(entry, n, lam, replicates, seed=2021, options=None, **existing):
 
     def simulate(wanted):
         samples = draw_samples(design, n, seed, wanted)
-        return ppma.fit_all(samples, ppma.papers_methods(design), lam, effort)
+        return ppma.fit_all(samples, papers_methods(design), lam, effort)
 
-    return assemble(recipe, simulate, ppma.SCHEMA, **existing)
+    return assemble(recipe, simulate, ppma_rows.SCHEMA, **existing)
 
 
 def ppl_shard(truth, n, model, replicates, seed=2021, draws=1000):
@@ -95,13 +98,15 @@ def ppl_shard(truth, n, model, replicates, seed=2021, draws=1000):
 
     def simulate(wanted):
         trials = draw_trials(truth, TRUTHS[truth], n, seed, wanted)
-        return ppl.fit_all(trials, model, SIMULATION_PRIORS, draws, artefact_of(cell, ARTEFACTS))
+        return ppl.fit_all(trials, model, PRIORS["simulation"], draws, artefact_of(cell, ARTEFACTS))
 
-    return assemble(recipe, simulate, ppl.SCHEMA)
+    return assemble(recipe, simulate, ppl_rows.SCHEMA)
 
 
 def measures_of(study, table, shards):
-    return study.measure(table, pd.concat(study.each_once(shards))).assign(seed=2021)
+    return study.measure(table, pd.concat(study.each_once(shards), ignore_index=True), {}).assign(
+        seed=2021
+    )
 
 
 def configure(folder, config):

@@ -31,7 +31,14 @@ def number(value: float, decimals: int = 0) -> str:
 
 def with_error(value: float, error: float, decimals: int = 0) -> str:
     """The error has a further decimal, so that it seldom rounds to nothing."""
+    if math.isnan(value):
+        return number(value)
     return f"{number(value, decimals)} ({number(error, decimals + 1)})"
+
+
+def decimals_for(error: float) -> int:
+    """Count the decimals that it takes to show the first digit of a Monte Carlo error."""
+    return max(-math.floor(math.log10(error)), 0) if 1e-15 < error < math.inf else 0
 
 
 def lambda_text(label: str) -> str:

@@ -6,17 +6,19 @@ import yaml
 
 from nonignorable import InputError
 from nonignorable.locations import PACKAGE
-from nonignorable.pipeline.config import checked_config, load_scenarios, load_yaml, schema_at
+from nonignorable.pipeline.config import (
+    checked_config,
+    grids_of,
+    load_yaml,
+    schema_at,
+)
 from nonignorable.pipeline.sources import Sources
-from nonignorable.studies.ppma.scenarios import catalogue, check_methods, choose
 from nonignorable.studies.user_code import function_of
 from tests.support import DEFAULTS, DESIGNS, EXAMPLES, ROOT
 
 
 def chosen_designs(**config):
-    options = checked_config(config)["ppma"]
-    check_methods(options["methods"])
-    return choose(catalogue(load_scenarios(), options["scenarios"]), options["designs"])
+    return grids_of(checked_config(config))["ppma"].designs
 
 
 @pytest.mark.parametrize("keys", [(), ("ppma",), ("ppl",), ("ppl", "growth_hormone")])
@@ -50,7 +52,7 @@ def test_values_are_read_as_meant():
         ({"ppma": {"burn_in": 10**12}}, "ppma.burn_in: .* greater than the maximum of 10000000"),
         ({"ppma": {"thin": 10**12}}, "ppma.thin: .* greater than the maximum"),
         ({"ppl": {"growth_hormone": {"fits": 10**12}}}, "fits: .* greater than the maximum"),
-        ({"ppl": {"models": ["MM3"]}}, "ppl.models: 'MM3' is not one of"),
+        ({"ppl": {"models": ["MM3"]}}, "ppl.models: unknown model 'MM3'. Allowed: SM0"),
         ({"ppma": {"methods": {"m": {"file": "none.py", "function": "f"}}}}, "no Python file"),
         ({"ppma": {"methods": {"../m": {"file": "a.py", "function": "f"}}}}, "ppma.methods"),
     ],
@@ -131,5 +133,5 @@ def test_a_digest_is_the_same_under_every_version_of_python(tmp_path):
 def test_each_call_of_a_users_function_has_its_own_options(tmp_path):
     (tmp_path / "mine.py").write_text("def f(x, seen):\n    seen.append(x)\n    return seen\n")
     entry = {"file": tmp_path / "mine.py", "function": "f", "options": {"seen": [0]}}
-    function = function_of(entry)
+    function = function_of(entry, "x")
     assert [function(1), function(2), entry["options"]["seen"]] == [[0, 1], [0, 2], [0]]

@@ -11,7 +11,6 @@ from nonignorable.pipeline.config import checked_config, grids_of
 from nonignorable.studies.ppl import simulate as ppl
 from nonignorable.studies.ppl import truths
 from nonignorable.studies.ppl.generate import draw_trials
-from nonignorable.studies.ppl.models import priors_of
 from nonignorable.studies.ppma.generate import check_true_mean
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.user_code import load_function
@@ -86,7 +85,7 @@ def selection_arm(visits, **changes):
 @pytest.mark.parametrize("model", ["SM0", "MM1", "MM2"])
 def test_a_truth_has_any_number_of_visits(visits, model):
     trials = draw_trials("mine", [selection_arm(visits)] * 2, 1000, 0, range(3))
-    rows = ppl.fit_all(trials, model, priors_of(PRIORS["simulation"], visits), 2000, None)
+    rows = ppl.fit_all(trials, model, PRIORS["simulation"], 2000, None)
     assert set(rows["status"]) == {"ok"}
     if model == "SM0":
         parameters = 2 * (visits + visits * (visits + 1) // 2 + visits)
@@ -111,7 +110,7 @@ def test_an_impossible_truth_is_refused(arm, message):
 def test_a_truth_whose_patterns_stay_empty_does_not_run_for_ever():
     arms = [selection_arm(2, leave_intercepts=[-30])] * 2
     with pytest.raises(InputError, match="10,000 trials in a row"):
-        next(draw_trials("mine", arms, 20, 0, range(1)))
+        next(draw_trials("SM0", arms, 20, 0, range(1)))
 
 
 def test_a_published_table_as_people_type_it(tmp_path):

@@ -19,7 +19,7 @@ rule set_aside:
 if is_new_run():
 
     rule begin_run:
-        """Record the run's settings, and in its stamp the files that it can derive."""
+        """Record the run's settings and the user's code, and in its stamp the files it can make."""
         input:
             earlier_run,
         output:
@@ -30,6 +30,7 @@ if is_new_run():
         params:
             settings=lambda wildcards: SETTINGS_TEXT,
             settings_file=on_disk("settings.yaml"),
-            derived=[path.relative_to(on_disk()).as_posix() for path in derived_files()],
+            derived=[*(path.relative_to(on_disk()) for path in derived_files()), *COPIES],
+            copies=COPIES,
         script:
             "../scripts/begin_run.py"

@@ -100,7 +100,8 @@ rule ppl:
     input:
         SHARDS["ppl"],
         EXAMPLE_SHARDS,
-        table_files("ppl", ["S.1", *PPL_GRID.tables] if PPL_GRID.tables else []),
+        table_files("ppl", ["S.1"] if PPL_GRID.has_the_papers else []),
+        table_files("ppl", PPL_GRID.tables),
         RESULTS / "replicates/ppl.parquet",
         RESULTS / "performance/ppl.csv",
         *comparison_files("ppl").values(),

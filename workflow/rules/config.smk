@@ -16,16 +16,17 @@ from nonignorable.errors import InputError
 from nonignorable.locations import PACKAGE, RESOURCES, WORKFLOW
 from nonignorable.pipeline import locks
 from nonignorable.pipeline.config import checked, checked_config, load_yaml, schema_at
-from nonignorable.pipeline.config import compared_with, existing_file, grids_of
+from nonignorable.pipeline.config import compared_with, existing_file, grids_of, own_functions
 from nonignorable.pipeline.jobs import Cell
+from nonignorable.pipeline.own_files import copies_of
 from nonignorable.pipeline.progress import show_only_progress
 from nonignorable.pipeline.sources import Sources, digest_of
 from nonignorable.pipeline.superseded import Replacement
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl import design as ppl_design
-from nonignorable.studies.ppl.grid import EXAMPLE_SHARD, PPL_SHARD
+from nonignorable.studies.ppl.grid import CRITERION_SHARD, EXAMPLE_SHARD, PPL_SHARD
 from nonignorable.studies.ppma import design as ppma_design
-from nonignorable.studies.ppma.design import design_name, lambda_label
+from nonignorable.studies.ppma.design import lambda_label
 from nonignorable.studies.ppma.grid import AUDIT_SHARD, PPMA_SHARD
 from nonignorable.studies.ppma.grid import LAMBDA_FREE_METHOD_SHARD, METHOD_SHARD
 
@@ -49,17 +50,17 @@ try:
     RECORDS = PPL["growth_hormone"]["records"]
     MOMENTS = RESOURCES / "published/growth-hormone-moments.csv"
     EXAMPLE_DATA = existing_file("ppl.growth_hormone.records", RECORDS or MOMENTS)
-    OWN_CODE = [*PPMA["methods"].values(), *PPMA["scenarios"].values()]
     # All that anything derived from shards can depend on.
     ALL_SOURCES = Sources.of(
         *SCRIPTS.glob("*.py"),
         *RULES.glob("*.smk"),
         *RESOURCES.rglob("[!.]*.*"),
         *PACKAGE.glob("report/templates/[!.]*"),
-        *(Path(own["file"]) for own in OWN_CODE if "file" in own),
+        *(Path(own["file"]) for own in own_functions(SETTINGS)),
         *(file for study in GRIDS for file in compared_with(study, SETTINGS).values()),
         EXAMPLE_DATA,
     )
+    COPIES = copies_of(SETTINGS)
 except InputError as error:
     raise WorkflowError(str(error)) from None
 config.clear()

@@ -65,6 +65,9 @@ def earlier_run(wildcards):
     listed = [Path(line) for stamp in stamps() for line in stamp.read_text("utf-8").splitlines()]
     inside = [on_disk(path) for path in listed if not path.is_absolute() and ".." not in path.parts]
     replacement().files.update(stamps(), inside, derived_files(), derived_files().values())
+    replacement().files.update(
+        on_disk(copy) for copy in COPIES if on_disk(copy).resolve() not in COPIES.values()
+    )
     # `show` records the settings before any run has begun.
     settings = on_disk("settings.yaml")
     if settings.exists() and settings.read_bytes() != SETTINGS_TEXT.encode():

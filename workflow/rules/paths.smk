@@ -3,19 +3,28 @@
 # The designs, each with its right λ, on which the library's defaults are audited.
 AUDITED = {"3A": "0", "5D": "0", "6D": "0", "1B": "1"}
 AUDITED |= dict.fromkeys(["1C", "2C", "3C", "4C", "5C", "6C"], "inf")
+# A run with nothing published to compare with is a study of the user's own.
+IS_REPRODUCTION = any(
+    grid.has_the_papers or (grid.tables and config[study]["published"])
+    for study, grid in GRIDS.items()
+)
+ALL_MODELS = [*ppl_design.MODELS, *PPL["own_models"]]
+# A design that varies its factors has a figure of its own, and the others share theirs.
+SWEEPS = [entry.table for entry in PPMA_GRID.designs if entry.vary]
+PLAIN = [entry for entry in PPMA_GRID.designs if not entry.vary]
 # The true λ of each design that has one, by table; and the sizes at which any such cell is run.
-TRUE_LAMBDAS = {
-    entry.table: lambda_label(entry.true_lambda)
-    for entry in PPMA_GRID.designs
-    if entry.true_lambda is not None
-}
-ZIP_SIZES = PPMA_GRID.sample_sizes if set(TRUE_LAMBDAS.values()) & set(PPMA_GRID.lambdas) else []
+TRUE_LAMBDAS = {e.table: lambda_label(e.true_lambda) for e in PLAIN if e.true_lambda is not None}
+HAS_ZIPS = PPMA_GRID.has_lambda and set(TRUE_LAMBDAS.values()) & set(PPMA_GRID.lambdas)
+ZIP_SIZES = PPMA_GRID.sample_sizes if HAS_ZIPS else []
 FIGURES = {
-    "agreement": ["z-scores", "reproduced-against-published"],
-    "ppma": ["nested-loop", "coverage", *expand("zip-n{n}", n=ZIP_SIZES)],
-    "ppl": ["picks"],
+    "agreement": ["z-scores", "reproduced-against-published"] if IS_REPRODUCTION else [],
+    "ppma": [
+        *(["nested-loop", "coverage", *expand("zip-n{n}", n=ZIP_SIZES)] if PLAIN else []),
+        *expand("sweep-{table}", table=SWEEPS),
+    ],
+    "ppl": ["picks"] if PPL_GRID.tables else [],
 }
-DRAWN = FIGURES["agreement"] + [name for s in GRIDS if GRIDS[s].tables for name in FIGURES[s]]
+DRAWN = [name for names in FIGURES.values() for name in names]
 ERRATA = load_yaml(RESOURCES / "errata.yaml")
 
 
@@ -93,21 +102,24 @@ def figure_formats(names):
 
 
 def errata_of(study):
-    shown = GRIDS[study].tables and not config[study]["published"]
+    shown = GRIDS[study].has_the_papers and not config[study]["published"]
     return [name for name, erratum in ERRATA.items() if erratum["study"] == study and shown]
 
 
 SHARDS = {study: [shard(name) for name in grid.shards] for study, grid in GRIDS.items()}
-EXAMPLE_SHARDS = [shard(EXAMPLE_SHARD)] if PPL_GRID.tables else []
+EXAMPLE_SHARDS = [shard(EXAMPLE_SHARD)] if PPL_GRID.has_the_papers else []
+# In a path, a scenario is followed by a folder for each of its levels.
+SCENARIOS = {entry.design.scenario for entry in PPMA_GRID.catalogue.values()}
 
 
 wildcard_constraints:
     study=one_of(GRIDS),
-    scenario=one_of(entry.design.scenario for entry in PPMA_GRID.catalogue.values()),
+    scenario=f"(?:{one_of(sorted(SCENARIOS))})(?:/[^/]+)*?",
     mechanism="[A-Z]",
     n="[^/]+",
     lambda_a=r"((?!\.method-)[^/])+",
     truth=one_of(PPL_GRID.truths),
-    model=one_of(ppl_design.MODELS),
+    model=one_of(ALL_MODELS),
+    criterion=one_of(PPL["criteria"]),
     start=r"\d+",
     stop=r"\d+",

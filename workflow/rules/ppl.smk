@@ -10,10 +10,44 @@ rule ppl_shard:
         shard(PPL_SHARD),
     log:
         RESULTS / f"logs/shards/{PPL_SHARD}.log",
+    wildcard_constraints:
+        model=one_of(ppl_design.MODELS),
     params:
         cell=ppl_cell,
     script:
         "../scripts/simulate_ppl.py"
+
+
+rule model_shard:
+    """Generate the same trials, and fit one of the user's models to each."""
+    input:
+        outdated=if_outdated(model_cell),
+        chunks=chunks_of(model_cell),
+    output:
+        shard(PPL_SHARD),
+    log:
+        RESULTS / f"logs/shards/{PPL_SHARD}.log",
+    wildcard_constraints:
+        model=one_of(PPL["own_models"]),
+    params:
+        cell=model_cell,
+    script:
+        "../scripts/simulate_model.py"
+
+
+rule criterion_shard:
+    """Repeat one model's fits, and compute one of the user's criteria from each."""
+    input:
+        outdated=if_outdated(criterion_cell),
+        chunks=chunks_of(criterion_cell),
+    output:
+        shard(CRITERION_SHARD),
+    log:
+        RESULTS / f"logs/shards/{CRITERION_SHARD}.log",
+    params:
+        cell=criterion_cell,
+    script:
+        "../scripts/simulate_criterion.py"
 
 
 rule growth_hormone_shard:

@@ -8,6 +8,19 @@ def simulation_code(script, *files):
     return Sources.of(SCRIPTS / script, *files, without=storing)
 
 
+def functions_of(entry, *others):
+    """The file and name of the function that an entry names, if it names one, and of `others`."""
+    if not isinstance(entry, dict):
+        return []
+    names = [entry["function"], *(name for name in others if isinstance(name, str))]
+    return [(Path(entry["file"]), name) for name in names]
+
+
+@functools.cache
+def digest_of_code(*functions):
+    return Sources.of(*functions).digest
+
+
 @functools.cache
 def checked_wildcard(text, spell, study, setting):
     """A value in a path must be one that the configuration allows, spelt in the one way."""
@@ -23,14 +36,17 @@ def cell_with(sources, **recipe):
 
 def cell_of_design(pattern, wildcards, code, settings):
     """`code` is the script and any user's file. `settings` is a function of the design and n."""
-    scenario, mechanism, lam = wildcards.scenario, wildcards.mechanism, wildcards.get("lambda_a")
-    entry = PPMA_GRID.catalogue.get(design_name(scenario, mechanism))
+    mechanism, lam = wildcards.mechanism, wildcards.get("lambda_a")
+    entry = PPMA_GRID.variants.get((wildcards.scenario, mechanism))
     if entry is None:
-        raise WorkflowError(f"Scenario {scenario} has no mechanism {mechanism}.")
+        raise WorkflowError(
+            f"The settings have no {wildcards.scenario} with mechanism {mechanism}."
+        )
+    scenario = entry.design.scenario
     n = checked_wildcard(wildcards.n, str, "ppma", "sample_sizes")
     if lam is not None:
         checked_wildcard(lam, lambda_label, "ppma", "lambdas")
-    files = [Path(entry.design.code["file"])] if entry.design.code else []
+    files = functions_of(entry.design.code, entry.design.true_mean)
     return cell_with(
         simulation_code(*code, *files),
         name=pattern.format(**wildcards),
@@ -38,7 +54,7 @@ def cell_of_design(pattern, wildcards, code, settings):
         settings={
             "design": asdict(entry.design),
             "own_scenario": scenario in PPMA["scenarios"],
-            "scenario_source": Sources.of(*files).digest,
+            "scenario_source": digest_of_code(*files),
             **settings(entry, n),
         },
         stop=REPLICATIONS["ppma"],
@@ -46,15 +62,19 @@ def cell_of_design(pattern, wildcards, code, settings):
 
 
 def ppma_cell(wildcards):
-    effort = lambda entry, n: {"effort": asdict(entry.effort(n, PPMA))}
-    return cell_of_design(PPMA_SHARD, wildcards, ["simulate_ppma.py"], effort)
+    def settings(entry, n):
+        if not (methods := PPMA_GRID.methods_of(entry.design)):
+            raise WorkflowError(f"ppma.builtin leaves no method to run on {entry.design.name}.")
+        return {"effort": asdict(entry.effort(n, PPMA)), "methods": methods}
+
+    return cell_of_design(PPMA_SHARD, wildcards, ["simulate_ppma.py"], settings)
 
 
 def method_cell(wildcards):
     name = wildcards.method
     pattern = METHOD_SHARD if name in PPMA_GRID.with_lambda else LAMBDA_FREE_METHOD_SHARD
     own = {"method": {"name": name, **PPMA["methods"][name]}}
-    code = ["simulate_method.py", Path(own["method"]["file"])]
+    code = ["simulate_method.py", *functions_of(own["method"])]
     return cell_of_design(pattern, wildcards, code, lambda *_: own)
 
 
@@ -62,20 +82,35 @@ def audit_cell(wildcards):
     return cell_of_design(AUDIT_SHARD, wildcards, ["simulate_audit.py"], lambda *_: {})
 
 
-def ppl_cell(wildcards):
+def cell_of_trials(pattern, wildcards, code, **settings):
+    """`code` is the script and any criterion's function."""
     checked_wildcard(wildcards.n, str, "ppl", "sample_sizes")
+    truth, model = PPL_GRID.truths[wildcards.truth], PPL["own_models"].get(wildcards.model)
+    fitted = {"model": model} if model else {"priors": PPL_GRID.science["priors"]["simulation"]}
+    files = [*functions_of(truth), *functions_of(model)]
+    fitted |= {"own_source": digest_of_code(*files)} if files else {}
     return cell_with(
-        simulation_code("simulate_ppl.py"),
-        name=PPL_SHARD.format(**wildcards),
+        simulation_code(*code, *files),
+        name=pattern.format(**wildcards),
         cell={"truth": wildcards.truth, "n": wildcards.n, "model": wildcards.model},
-        settings={
-            "arms": PPL_GRID.truths[wildcards.truth],
-            "priors": PPL_GRID.science["priors"]["simulation"],
-            "draws": PPL["draws"],
-            "artefact": ppl_design.artefact_of(wildcards, PPL_GRID.science["artefacts"]),
-        },
+        settings={"arms": truth, **fitted, "draws": PPL["draws"], **settings},
         stop=REPLICATIONS["ppl"],
     )
+
+
+def ppl_cell(wildcards):
+    artefact = ppl_design.artefact_of(wildcards, PPL_GRID.science["artefacts"])
+    return cell_of_trials(PPL_SHARD, wildcards, ["simulate_ppl.py"], artefact=artefact)
+
+
+def model_cell(wildcards):
+    return cell_of_trials(PPL_SHARD, wildcards, ["simulate_model.py"])
+
+
+def criterion_cell(wildcards):
+    own = {"name": wildcards.criterion, **PPL["criteria"][wildcards.criterion]}
+    code = ["simulate_criterion.py", *functions_of(own)]
+    return cell_of_trials(CRITERION_SHARD, wildcards, code, criterion=own)
 
 
 def example_cell(wildcards):

@@ -23,6 +23,7 @@ rule ppma_figures:
     params:
         true_lambdas=TRUE_LAMBDAS,
         zip_sizes=ZIP_SIZES,
+        sweeps=SWEEPS,
     script:
         "../scripts/ppma_figures.py"
 
@@ -48,26 +49,52 @@ rule errata:
         expand(RESULTS / "errata/{name}.csv", name=errata_of("ppma") + errata_of("ppl")),
 
 
-rule html_report:
-    input:
-        **rules.summary.input,
-        figures=rules.figures.input.png,
-        evidence=rules.errata.input,
-        audit=audit_if_run,
-        before=TABLE_S1 if PPL_GRID.tables else [],
-        after=[RESULTS / "tables/ppl/picks.json"] if PPL_GRID.tables else [],
-        glossary=ancient(RESOURCES / "glossary.yaml"),
-        shards=[*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],
-        errata=ancient(RESOURCES / "errata.yaml"),
-        choices=ancient(RESOURCES / "choices.yaml"),
-    output:
-        report(RESULTS / "report.html", category="Report"),
-    log:
-        RESULTS / "logs/report.log",
-    params:
-        titles={study: grid.titles for study, grid in GRIDS.items()},
-        figures=DRAWN,
-        errata=errata_of("ppma") + errata_of("ppl"),
-        defaults=checked_config(),
-    script:
-        "../scripts/report.py"
+# What the report on a reproduction and that on a study of the user's own both read.
+RUN_STUDIES = [study for study, grid in GRIDS.items() if grid.tables]
+ANY_REPORT = {
+    "run": run_stamp,
+    "figures": figure_formats(DRAWN)["png"],
+    "shards": [*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],
+    **{f"{study}_rows": RESULTS / "replicates" / f"{study}.parquet" for study in RUN_STUDIES},
+}
+
+if IS_REPRODUCTION:
+
+    rule html_report:
+        input:
+            **ANY_REPORT,
+            **rules.summary.input,
+            **{f"{study}_measures": RESULTS / "performance" / f"{study}.csv" for study in GRIDS},
+            evidence=rules.errata.input,
+            audit=audit_if_run,
+            before=TABLE_S1 if PPL_GRID.has_the_papers else [],
+            after=[RESULTS / "tables/ppl/picks.json"] if PPL_GRID.tables else [],
+            glossary=ancient(RESOURCES / "glossary.yaml"),
+            errata=ancient(RESOURCES / "errata.yaml"),
+            choices=ancient(RESOURCES / "choices.yaml"),
+        output:
+            report(RESULTS / "report.html", category="Report"),
+        log:
+            RESULTS / "logs/report.log",
+        params:
+            titles={study: grid.titles for study, grid in GRIDS.items()},
+            figures=DRAWN,
+            errata=errata_of("ppma") + errata_of("ppl"),
+            defaults=checked_config(),
+        script:
+            "../scripts/report.py"
+
+else:
+
+    rule html_report:
+        input:
+            **ANY_REPORT,
+            tables=[table_formats(s, t)["json"] for s in RUN_STUDIES for t in GRIDS[s].tables],
+        output:
+            report(RESULTS / "report.html", category="Report"),
+        log:
+            RESULTS / "logs/report.log",
+        params:
+            figures=DRAWN,
+        script:
+            "../scripts/own_report.py"

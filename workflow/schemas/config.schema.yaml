@@ -6,6 +6,7 @@ properties:
   seed: {type: integer, minimum: 0, maximum: 9223372036854775807}
   replications: {type: [integer, "null"], minimum: 1, maximum: 100000}
   results_dir: {type: string, pattern: "^[^{}]+$"}
+  title: {type: [string, "null"]}
   generators: {enum: [tables, printed]}
   chunk_size: {type: integer, minimum: 1}
 
@@ -14,6 +15,7 @@ properties:
     additionalProperties: false
     properties:
       designs: {type: [array, "null"], items: {type: string}}
+      builtin: {type: [array, "null"], uniqueItems: true, items: {type: string}}
       sample_sizes:
         type: array
         uniqueItems: true
@@ -48,6 +50,13 @@ properties:
             file: {type: string}
             function: {type: string}
             options: &options {type: object, additionalProperties: {format: option}}
+            vary:
+              type: object
+              propertyNames: {pattern: "^[A-Za-z][A-Za-z0-9_]*$", maxLength: 40}
+              additionalProperties:
+                type: array
+                minItems: 1
+                items: {type: [number, string, boolean], format: option}
             lambda: {type: number, minimum: 0}
             description: {type: string}
             covariates:
@@ -68,7 +77,7 @@ properties:
               properties:
                 terms: &terms {type: object, minProperties: 1, additionalProperties: {type: number}}
                 sd: {type: number, exclusiveMinimum: 0}
-            true_mean: {type: number}
+            true_mean: {type: [number, string], pattern: "^[A-Za-z_][A-Za-z0-9_]*$"}
             proxy: {type: string}
             knots: &knots
               type: object
@@ -110,6 +119,7 @@ properties:
             function: {type: string}
             options: *options
             uses_lambda: {type: boolean}
+      null_value: {type: [number, "null"]}
       reference: {type: string}
       published: {type: [string, "null"]}
 
@@ -118,13 +128,21 @@ properties:
     additionalProperties: false
     properties:
       truths: {type: [array, "null"], uniqueItems: true, items: {type: string}}
-      own_truths: {type: object, propertyNames: *name} # truths.schema.yaml has the rest
+      own_truths: {type: object, propertyNames: *name} # each is a function, or as in truths.schema.yaml
+      own_models:
+        type: object
+        propertyNames: *name
+        additionalProperties: &function
+          type: object
+          additionalProperties: false
+          required: [file, function]
+          properties:
+            file: {type: string}
+            function: {type: string}
+            options: *options
+      criteria: {type: object, propertyNames: *name, additionalProperties: *function}
       published: {type: [string, "null"]}
-      models:
-        type: array
-        uniqueItems: true
-        minItems: 1
-        items: {enum: [SM0, MM1, MM2, SM]}
+      models: {type: [array, "null"], uniqueItems: true, minItems: 1, items: {type: string}}
       sample_sizes:
         type: array
         uniqueItems: true

@@ -13,7 +13,7 @@ with job(snakemake):
     marked = [
         share for rows in frames for share in rows.groupby("method", sort=False)["marked"].mean()
     ]
-    coverage = audit_coverage(pd.concat(PPMA.measure("", rows) for rows in frames), marked)
+    coverage = audit_coverage(pd.concat(PPMA.measure("", rows, {}) for rows in frames), marked)
     write_csv(snakemake.output.csv, coverage)
     table = audit_table(coverage, read_numbers(snakemake.input.published, PPMA))
     write_text(snakemake.output.json, to_json(table))

@@ -1,6 +1,13 @@
-from nonignorable.atomic import write_text
+import shutil
+
+from nonignorable.atomic import atomic_path, write_text
 from nonignorable.pipeline.jobs import job
 
 with job(snakemake):
-    write_text(snakemake.params.settings_file, snakemake.params.settings)
-    write_text(snakemake.output.stamp, "".join(f"{name}\n" for name in snakemake.params.derived))
+    params = snakemake.params
+    write_text(params.settings_file, params.settings)
+    for copy, original in params.copies.items():
+        (path := params.settings_file.parent / copy).parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(path) as temporary:
+            shutil.copyfile(original, temporary)
+    write_text(snakemake.output.stamp, "".join(f"{path.as_posix()}\n" for path in params.derived))

@@ -1,7 +1,7 @@
-from nonignorable.pipeline.jobs import job, read_shards
-from nonignorable.pipeline.outputs import write_parquet
+from nonignorable.pipeline.jobs import job
+from nonignorable.pipeline.outputs import write_replicates
 from nonignorable.studies.registry import STUDIES
 
 with job(snakemake):
     study = STUDIES[snakemake.wildcards.study]
-    write_parquet(snakemake.output[0], study.each_once(read_shards(snakemake.input.shards)))
+    write_replicates(snakemake.output[0], study, snakemake.input.shards)

@@ -10,4 +10,4 @@ with job(snakemake):
     study = STUDIES[snakemake.params.study]
     measures = read_numbers(snakemake.input.measures, study)
     comparison = compare_with_files(study, measures, snakemake.input, snakemake.config)
-    write_text(snakemake.output[0], to_markdown(side_by_side(comparison)))
+    write_text(snakemake.output[0], to_markdown(side_by_side(comparison, measures)))

@@ -8,7 +8,7 @@ with job(snakemake):
     study, name = STUDIES[snakemake.params.study], snakemake.wildcards.table
     rows = table_rows(study, snakemake.input.shards)
     seed, replications = rows["seed"].iloc[0], rows["replicate"].nunique()
-    measures = study.measure(name, rows).assign(seed=seed)
+    measures = study.measure(name, rows, snakemake.config[study.name]).assign(seed=seed)
     write_csv(snakemake.output.measures, measures)
     title, run = TableTitle(name, snakemake.params.title), run_text(seed, replications)
     table, values = study.lay_out(title, measures)

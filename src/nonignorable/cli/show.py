@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> None:
     _compute(shards, settings, options.rerun)
     study = STUDIES[study_name]
     rows = table_rows(study, shards)
-    measures = study.measure(table_name, rows).assign(seed=settings["seed"])
+    measures = study.measure(table_name, rows, settings[study_name]).assign(seed=settings["seed"])
     comparison = compare_with_files(study, measures, compared_with(study_name, settings), settings)
     numbers, sds = (rows[rows["verdict"] != "not-run"] for rows in comparison[1:])
     if options.lam is not None and "lambda_a" not in numbers:
@@ -66,8 +66,8 @@ def run(options: argparse.Namespace) -> None:
     for rows in (numbers, sds) if options.mcse else ():
         needed = replications_needed(rows["mcse"], rows["replications"], options.mcse)
         rows["replications_needed"] = needed
-    comparison = Comparison(study, numbers, sds)
-    table = side_by_side(comparison)
+    comparison = Comparison(comparison.study, numbers, sds)
+    table = side_by_side(comparison, measures)
     if options.format == "table":
         print(to_text(table))
     else:
@@ -87,6 +87,7 @@ def _table_named(text: str, grids: dict[str, Any]) -> tuple[str, str]:
 def _settings(results: Path | None) -> dict[str, Any]:
     """Give the settings that `results` was made with, or else those of a run started here."""
     from nonignorable.pipeline.config import settings_of
+    from nonignorable.pipeline.own_files import with_copies
     from nonignorable.pipeline.superseded import changed_settings
 
     here = settings_of(None)
@@ -100,7 +101,7 @@ def _settings(results: Path | None) -> dict[str, Any]:
             f"{', '.join(changed)}. To use those, run the pipeline or give a new --results.",
             file=sys.stderr,
         )
-    return settings
+    return with_copies(settings, results)
 
 
 def _compute(shards: list[Path], settings: dict[str, Any], rerun: bool) -> None:

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.comparison.verdicts import Z_LIMIT, judge, selected
+from nonignorable.studies.factors import LEVELS, factors_in, with_factors
 from nonignorable.studies.measures import SD
 from nonignorable.studies.study import Study
 
 _COLUMNS = ["published", "reproduced", "mcse", "z", "replications", "failed", "verdict", "note"]
 _COLUMNS += ["difference", "se", "as_printed", "as_printed_z", "listed", "calibrated", "seed"]
 _COLUMNS += ["artefact", "calibrated_by"]
-_TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by"]
+_TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by", LEVELS]
 #: From numbers that have both sides: their differences, and the standard errors of those.
 Gap = Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]
 
@@ -43,11 +44,15 @@ def compare(
     def gap(both: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
         return both["reproduced"] - both["published"], study.standard_error(both)
 
+    study = study.keyed_like(measures)
+    if LEVELS in study.keys:
+        measures, published = measures.fillna({LEVELS: ""}), published.assign(**{LEVELS: ""})
+    factors, measures = measures, measures.drop(columns=factors_in(measures))
     given = published.reindex(columns=["replications"])
     published = published.assign(replications=given.fillna(study.paper_replications))
     numbers = _judged(study, study.as_printed(measures), published, gap, notes)
     sds = _compare_sds(study, measures, published) if study.prints_sds else numbers[:0]
-    return Comparison(study, numbers, sds)
+    return Comparison(study, with_factors(numbers, factors), sds)
 
 
 def _compare_sds(study: Study, measures: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:

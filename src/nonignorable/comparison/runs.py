@@ -9,6 +9,7 @@ from scipy.stats import fisher_exact, norm
 from nonignorable.comparison.check import FAR_OFF, too_many
 from nonignorable.comparison.verdicts import Z_LIMIT
 from nonignorable.errors import InputError
+from nonignorable.studies.factors import LEVELS
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.replicates import has_shards, load_replicates
 from nonignorable.studies.study import Study
@@ -43,6 +44,7 @@ def compare_runs(folder: Path, other: Path) -> Difference:
 
 def _rows_of(folder: Path, study: Study) -> pd.DataFrame:
     rows = load_replicates(folder, study.name)
+    study = study.keyed_like(rows)
     if len(twice := rows[rows.duplicated([*study.cell, "replicate"])]):
         cell = ", ".join(
             f"{key} {value}" for key, value in twice[study.cell].iloc[0].dropna().items()
@@ -55,6 +57,11 @@ def _rows_of(folder: Path, study: Study) -> pd.DataFrame:
 
 
 def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Difference:
+    if LEVELS in rows or LEVELS in others:
+        rows, others = (
+            r.assign(**{LEVELS: r.get(LEVELS)}).fillna({LEVELS: ""}) for r in (rows, others)
+        )
+    study = study.keyed_like(rows)
     keys = list(study.keys)
     ours, theirs = study.measure_all(rows), study.measure_all(others)
     both = ours.merge(theirs, on=keys, suffixes=("", "_other"))

@@ -82,18 +82,18 @@ def summary_markdown(comparisons: Sequence[Comparison]) -> str:
     return "\n".join(parts)
 
 
-def side_by_side(comparison: Comparison) -> Table:
+def side_by_side(comparison: Comparison, measures: pd.DataFrame) -> Table:
     """Set one table's numbers beside print, a row for each, without those that were not run."""
     study, means, sds = comparison
     comparison = Comparison(study, *(rows[rows["verdict"] != "not-run"] for rows in (means, sds)))
     numbers = means_and_sds(comparison)
     name = numbers["table"].iloc[0]
-    labels = [*study.row_labels(name), "measure"]
+    labels = [*study.labels_of(numbers), "measure"]
     values = ["published", "reproduced", "mcse", "z", "replications", "failed"]
     values += [column for column in ["replications_needed"] if column in numbers]
     rows = []
     for row in numbers.to_dict("records"):
-        digits = study.decimals(row)
+        digits = study.decimals_of(row)
         decimals = {"published": digits, "reproduced": digits, "mcse": digits + 1, "z": 1}
         cells = [number(float(row[value]), decimals.get(value, 0)) for value in values]
         rows.append([*(row[label] for label in labels), *cells, row["verdict"]])
@@ -102,7 +102,7 @@ def side_by_side(comparison: Comparison) -> Table:
     caption = f"Table {name} beside print. {study.units}"
     run = f"Seed {numbers['seed'].iloc[0]}."
     table = Table(caption, [*labels, *values, "verdict"], rows, len(labels))
-    return table.adding(study.legend(name), run, headlines(comparison), *sentences)
+    return table.adding(study.legend(name, measures), run, headlines(comparison), *sentences)
 
 
 def _run_notes(study: Study, numbers: pd.DataFrame) -> list[str]:

@@ -15,6 +15,7 @@ from nonignorable.errors import InputError
 from nonignorable.locations import CONFIG, RESOURCES, WORKFLOW
 from nonignorable.names import NUMBER
 from nonignorable.store.shards import UnusableShard, read_header
+from nonignorable.studies.ppl.design import MODELS
 from nonignorable.studies.ppl.grid import PplGrid
 from nonignorable.studies.ppma.grid import PpmaGrid
 
@@ -77,8 +78,8 @@ def narrowed(settings: Config, n: str | None, lam: str | None, model: str | None
         {} if value is None else {key: checked([value], schema_at("ppma", key), name, "This value")}
         for key, name, value in [("sample_sizes", "n", n), ("lambdas", "λ", lam)]
     )
-    is_model = str(model).upper() in schema_at("ppl", "models")["items"]["enum"]
-    models = {"models": [model]} if is_model else {}
+    known = [*MODELS, *settings["ppl"]["own_models"]]
+    models = {"models": [model]} if model and model.lower() in map(str.lower, known) else {}
     return checked_config(settings, {"ppma": sizes | lambdas, "ppl": sizes | models})
 
 
@@ -107,12 +108,32 @@ def science_file(name: str) -> Path:
 def grids_of(settings: Config) -> dict[str, Any]:
     """Lay out each study's cells, refusing any design, truth or method that is named in vain."""
     scenarios = load_scenarios(science_file("ppma-scenarios.yaml"))
-    schema = schema_at("truths", file="truths")
-    own = {"own_truths": checked(settings["ppl"]["own_truths"], schema, "ppl.own_truths")}
+    described = schema_at("truths", file="truths")["additionalProperties"]
+    function = schema_at("ppl", "own_models")["additionalProperties"]
+    truths = {
+        name: checked(it, function if isinstance(it, dict) else described, f"ppl.own_truths.{name}")
+        for name, it in settings["ppl"]["own_truths"].items()
+    }
+    own = {"own_truths": truths}
     return {
         "ppma": PpmaGrid(settings["ppma"], scenarios, settings["generators"] == "printed"),
         "ppl": PplGrid(settings["ppl"] | own, load_truths(science_file("ppl-truths.yaml"))),
     }
+
+
+def own_functions(settings: Config) -> list[Config]:
+    """List every entry of the settings that names a `file` and a `function`."""
+    ppma, ppl = settings["ppma"], settings["ppl"]
+    sections = [ppma["scenarios"], ppma["methods"], ppl["own_truths"], ppl["own_models"]]
+    entries = (entry for section in [*sections, ppl["criteria"]] for entry in section.values())
+    return [entry for entry in entries if isinstance(entry, dict) and "file" in entry]
+
+
+def own_data(settings: Config) -> list[tuple[Config, str]]:
+    """List the section and key of every setting that names a user's file of data."""
+    ppma, ppl = settings["ppma"], settings["ppl"]
+    keys = [(ppma, "published"), (ppl, "published"), (ppl["growth_hormone"], "records")]
+    return [(section, key) for section, key in keys if section[key]]
 
 
 def compared_with(study: str, settings: Config) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 """Reading and writing the files that scripts pass on to one another."""
 
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -38,17 +39,22 @@ def write_latex(path: str, table: Table) -> None:
     write_text(path, to_latex(table, f"tab:{Path(path).parent.name}-{Path(path).stem}"))
 
 
-def write_parquet(path: str, frames: Iterable[pd.DataFrame]) -> None:
-    """One frame at a time, so that the whole need not fit in memory."""
+def write_replicates(path: str, study: Study, shards: Sequence[str]) -> None:
+    """Write a study's rows one shard at a time, so that the whole need not fit in memory."""
+    frames = study.each_once(read_shards(shards))
     tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
     first = next(tables, pa.table({}))
+    # Factors and diagnostics are columns of only some shards.
+    schemas = [first.schema, *map(pq.read_schema, shards)]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
     with (
         atomic_path(path) as temporary,
-        pq.ParquetWriter(temporary, first.schema, write_page_checksum=True) as writer,
+        pq.ParquetWriter(temporary, schema, write_page_checksum=True) as writer,
     ):
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)
+        for table in itertools.chain([first], tables):
+            writer.write_table(
+                pa.concat_tables([schema.empty_table(), table], promote_options="permissive")
+            )
 
 
 def table_rows(study: Study, shards: Iterable[str | Path]) -> pd.DataFrame:
@@ -62,7 +68,7 @@ def read_comparisons(files: Any) -> list[Comparison]:
     for name, study in STUDIES.items():
         numbers = read_numbers(files[name], study)
         sds = read_numbers(files[name + SD], study) if study.prints_sds else numbers[:0]
-        comparisons.append(Comparison(study, numbers, sds))
+        comparisons.append(Comparison(study.keyed_like(numbers), numbers, sds))
     return comparisons
 
 

@@ -1,14 +1,17 @@
-"""The data sets behind the PPMA study's rows."""
+"""The data sets behind the studies' rows."""
 
 import os
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from nonignorable.errors import InputError
 from nonignorable.pipeline.config import grids_of, narrowed, settings_of
-from nonignorable.studies.ppma.block import draw_samples
-from nonignorable.studies.ppma.scenarios import choose
+from nonignorable.pipeline.own_files import with_copies
+from nonignorable.studies.ppl.sample import trial_of
+from nonignorable.studies.ppl.study import PPL
+from nonignorable.studies.ppma.sample import sample_of
 from nonignorable.studies.ppma.study import PPMA
 
 
@@ -18,36 +21,44 @@ def simulate_sample(
     replicate: int,
     seed: int | None = None,
     results_dir: str | os.PathLike[str] | None = None,
+    **levels: Any,
 ) -> pd.DataFrame:
-    """The data set that one replicate of the PPMA study saw.
+    """Give the data set that one replicate of either study saw.
 
     Parameters
     ----------
     design
-        Such as "2B".
+        A design such as "2B", or a truth such as "MM1". If a scenario and a truth share a name,
+        write the truth as in its shards' paths: "truth-mine".
     n, replicate
         As in the shards. Replicates are numbered from 0.
     seed
         By default, that of the settings.
     results_dir
         A run whose settings to use. By default, those of a run started in the current folder.
+    **levels
+        For a scenario that varies its factors, the level of each.
 
     Returns
     -------
-    A row per unit: ``y``, NaN where missing; the proxy ``x``, NaN if too few units respond or fail
-    to; and the columns that the proxy was made from.
+    For a design, a row per unit: ``y``, NaN where missing; the proxy ``x``, NaN if too few units
+    respond or fail to; the columns that the proxy was made from; and any further ones of the
+    scenario. For a truth, a row per subject: ``arm``, 1 or 2, and ``y1``, ``y2`` and so on, NaN
+    after the subject left.
     """
     if results_dir and not Path(results_dir, "settings.yaml").is_file():
         raise InputError(f"There is no settings.yaml in {results_dir}.")
     if replicate < 0:
         raise InputError("Replicates are numbered from 0.")
+    settings = settings_of(Path(results_dir) if results_dir else None)
+    settings = with_copies(settings, Path(results_dir)) if results_dir else settings
     # Narrowing refuses an impossible n.
-    settings = narrowed(settings_of(Path(results_dir) if results_dir else None), str(n), None, None)
-    entry, *others = choose(grids_of(settings)[PPMA.name].catalogue, [design])
-    if others:
-        raise InputError(f"Scenario {design} has several designs, such as {entry.design.name}.")
-    seed = settings["seed"] if seed is None else int(seed)
-    (data,) = draw_samples(entry.design, int(n), seed, range(replicate, replicate + 1))
-    names = entry.design.proxy_terms or [f"z{k + 1}" for k in range(data.z.shape[2])]
-    own = pd.DataFrame({"y": data.y[0], "x": data.x[0] if data.has_a_proxy[0] else float("nan")})
-    return own.join(pd.DataFrame(data.z[0], columns=names), rsuffix="_covariate")
+    grids = grids_of(narrowed(settings, str(n), None, None))
+    where = int(n), settings["seed"] if seed is None else int(seed), int(replicate)
+    scenarios = {entry.design.scenario.lower() for entry in grids[PPMA.name].catalogue.values()}
+    for name, truth in grids[PPL.name].truths.items():
+        if design.lower() in {name.lower(), f"truth-{name.lower()}"} - scenarios:
+            if levels:
+                raise InputError(f"The truth {name} has no factor {next(iter(levels))}.")
+            return trial_of(name, truth, *where)
+    return sample_of(grids[PPMA.name].catalogue, design, levels, *where)

@@ -4,6 +4,7 @@ import ast
 import functools
 import hashlib
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ class Fingerprint(NamedTuple):
     content: str
     #: For Python, this ignores comments, docstrings and layout.
     meaning: str
+    #: If given, the meaning ignores every function that these do not use.
+    functions: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -24,18 +27,24 @@ class Sources:
     files: dict[Path, Fingerprint]
 
     @classmethod
-    def of(cls, *paths: Path, without: tuple[Path, ...] = ()) -> Self:
+    def of(cls, *paths: Path | tuple[Path, str], without: tuple[Path, ...] = ()) -> Self:
         """These files and the modules that they import, apart from installed libraries.
 
+        A file that is paired with the name of a function counts only as far as that uses it.
         Imports from the folders in `without` are not followed.
         """
+        pairs = [each if isinstance(each, tuple) else (each, "") for each in paths]
+        pending = [(path.resolve(), path.resolve().parent, name) for path, name in pairs]
         files: dict[Path, Fingerprint] = {}
-        pending = [(path.resolve(), path.resolve().parent) for path in paths]
+        # The empty name stands for the whole file.
+        used: dict[Path, frozenset[str]] = defaultdict(frozenset)
         while pending:
-            path, home = pending.pop()
-            if path not in files and path.is_file() and path.parent not in without:
-                files[path], modules = _inspect(path, path.read_bytes())
-                pending += [(file, home) for file in _files_of(modules, path, home)]
+            path, home, name = pending.pop()
+            if name not in used[path] and path.is_file() and path.parent not in without:
+                used[path] |= {name}
+                functions = frozenset() if "" in used[path] else used[path]
+                files[path], modules = _inspect(path, path.read_bytes(), functions)
+                pending += [(file, home, "") for file in _files_of(modules, path, home)]
         return cls(files)
 
     @property
@@ -47,7 +56,7 @@ class Sources:
         for path, planned in self.files.items():
             content = path.read_bytes()
             if _hash(content) != planned.content and (
-                _inspect(path, content)[0].meaning != planned.meaning
+                _inspect(path, content, planned.functions)[0].meaning != planned.meaning
             ):
                 raise InputError(f"{path} was edited during the run. Run the same command again.")
 
@@ -57,14 +66,18 @@ def digest_of(*values: object) -> str:
 
 
 @functools.cache
-def _inspect(path: Path, content: bytes) -> tuple[Fingerprint, list[str]]:
+def _inspect(
+    path: Path, content: bytes, functions: frozenset[str]
+) -> tuple[Fingerprint, list[str]]:
     """A file's fingerprint, and the modules that it may import; relative ones keep their dots."""
     if path.suffix != ".py":
-        return Fingerprint(_hash(content), _hash(content)), []
+        return Fingerprint(_hash(content), _hash(content), functions), []
     try:
         tree = ast.parse(content, path)
     except SyntaxError as error:
         raise InputError(f"{path}, line {error.lineno}: {error.msg}.") from None
+    if functions:
+        tree.body = _statements_behind(functions, tree.body)
     modules = []
     for node in ast.walk(tree):
         match node:
@@ -75,7 +88,29 @@ def _inspect(path: Path, content: bytes) -> tuple[Fingerprint, list[str]]:
                 modules += [stem, *(stem + alias.name for alias in names)]
             case ast.Module() | ast.ClassDef() | ast.FunctionDef() if ast.get_docstring(node):
                 del node.body[0]
-    return Fingerprint(_hash(content), digest_of(_outline(tree))), modules
+    return Fingerprint(_hash(content), digest_of(_outline(tree)), functions), modules
+
+
+def _statements_behind(functions: frozenset[str], body: list[ast.stmt]) -> list[ast.stmt]:
+    """Drop each plain function that neither `functions` nor any other kept statement mentions."""
+    kept: set[ast.stmt] = set()
+    mentioned = set(functions)
+    while found := [
+        node
+        for node in body
+        if node not in kept
+        and not (
+            isinstance(node, ast.FunctionDef)
+            and not node.decorator_list
+            and node.name not in mentioned
+        )
+    ]:
+        kept.update(found)
+        for node in (inner for outer in found for inner in ast.walk(outer)):
+            mentioned.add(getattr(node, "id", None) or getattr(node, "attr", ""))
+    # With these, code can reach a function without naming it.
+    is_indirect = mentioned & {"globals", "locals", "vars", "eval", "exec", "modules", "getattr"}
+    return [node for node in body if node in kept or is_indirect]
 
 
 def _outline(node: object) -> object:
@@ -89,7 +124,7 @@ def _outline(node: object) -> object:
 
 
 def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
-    roots = [] if importer.is_relative_to(PACKAGE.resolve()) else [home, *_users_folders()]
+    roots = [] if importer.is_relative_to(PACKAGE.resolve()) else [home, *users_folders()]
     for module in modules:
         dots, parts = len(module) - len(module.lstrip(".")), module.strip(".").split(".")
         if parts[0] == PACKAGE.name and not dots:
@@ -103,7 +138,7 @@ def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
                 yield from (stem.with_suffix(".py"), stem / "__init__.py")
 
 
-def _users_folders() -> list[Path]:
+def users_folders() -> list[Path]:
     """The working folder, and those on Python's path that hold no installed libraries."""
     folders = (Path(entry).resolve() for entry in sys.path)
     standard = Path(ast.__file__).resolve().parent

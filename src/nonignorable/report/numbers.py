@@ -84,14 +84,18 @@ class ComparedTable(NamedTuple):
 
 
 def compared_tables(
-    comparison: Comparison, titles: Mapping[str, str], command: Callable[[Record], str]
+    comparison: Comparison,
+    measures: pd.DataFrame,
+    titles: Mapping[str, str],
+    command: Callable[[Record], str],
 ) -> list[ComparedTable]:
     """Arrange each table, and after it the table of its SDs, if it has any."""
     study, numbers, sds = comparison
     tables = []
     for name, rows in numbers.groupby("table", sort=False):
         table = _arranged(study, rows, command, of_sds=False)
-        tables.append(table._replace(title=titles.get(str(name), "")))
+        legend = study.legend(str(name), measures[measures["table"] == name])
+        tables.append(table._replace(title=titles.get(str(name), ""), legend=legend))
         if len(own := sds[sds["table"] == name]):
             table = _arranged(study, own, command, of_sds=True)
             tables.append(table._replace(name=f"{name} SD", title=_SD_TITLE))
@@ -102,7 +106,7 @@ def _arranged(
     study: Study, table: pd.DataFrame, command: Callable[[Record], str], of_sds: bool
 ) -> ComparedTable:
     name = table["table"].iloc[0]
-    labels = study.row_labels(name)
+    labels = study.labels_of(table)
     by_row: dict[tuple[str, ...], list[Record]] = {}
     for record in table.to_dict("records"):
         key = tuple(lambda_text(record[k]) if k == "lambda_a" else record[k] for k in labels)
@@ -118,8 +122,7 @@ def _arranged(
         for key, records in by_row.items()
     ]
     headings = [*labels.values()], [study.headings[measure] for measure in measures]
-    legend = "" if of_sds else study.legend(name)
-    return ComparedTable(name, "", legend, *headings, rows, counts_of(table))
+    return ComparedTable(name, "", "", *headings, rows, counts_of(table))
 
 
 def _numbers(
@@ -132,7 +135,7 @@ def _numbers(
         if record is None:
             numbers.append(Number("", "", "not-run", heading, "", _CAUSES["not-run"]))
             continue
-        decimals, verdict = study.decimals(record), record["verdict"]
+        decimals, verdict = study.decimals_of(record), record["verdict"]
         ours, theirs = (
             "" if pd.isna(record[side]) else number(record[side], decimals)
             for side in ("reproduced", "published")

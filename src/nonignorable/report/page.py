@@ -1,25 +1,20 @@
-"""Rendering the report as one self-contained page."""
+"""The report on a reproduction: whether the published tables hold up."""
 
-import base64
 import shlex
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
 import pandas as pd
-import yaml
-from markupsafe import Markup, escape
 
 from nonignorable.comparison.check import FAR_OFF, check
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.summary import counts_of
 from nonignorable.report.findings import answer_of, caveats, findings_of
 from nonignorable.report.numbers import MARKS, Record, compared_tables
-from nonignorable.report.provenance import provenance
-from nonignorable.store.shards import Header
-from nonignorable.typeset import SUBSCRIPTED, Table, number
+from nonignorable.report.parts import Run, render_page
+from nonignorable.typeset import Table, number
 
 
 class Erratum(NamedTuple):
@@ -33,8 +28,8 @@ class Contents(NamedTuple):
     comparisons: Sequence[Comparison]
     #: By study and table.
     titles: Mapping[str, Mapping[str, str]]
-    #: PNG images, by name.
-    figures: Mapping[str, bytes]
+    #: By study, from which the tables' captions are made.
+    measures: Mapping[str, pd.DataFrame]
     errata: Sequence[Erratum]
     #: Empty unless the audit was run.
     audit: Sequence[Table]
@@ -44,9 +39,7 @@ class Contents(NamedTuple):
     #: By study, its `paper` and its `terms`.
     glossary: Mapping[str, Mapping[str, Any]]
     choices: Sequence[dict[str, Any]]
-    shards: Sequence[Header]
     results_dir: Path
-    config: dict[str, Any]
     defaults: dict[str, Any]
 
 
@@ -60,14 +53,7 @@ def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
     return Erratum(wording["study"], wording["title"], wording["text"], table)
 
 
-def render(contents: Contents) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("nonignorable.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def render(run: Run, contents: Contents) -> str:
     comparisons, command = contents.comparisons, partial(_rerun_command, contents)
     studies = [
         {
@@ -81,34 +67,26 @@ def render(contents: Contents) -> str:
             "answer": answer_of(comparison, sum(each.study == name for each in contents.errata)),
             "counts": counts_of(comparison.numbers),
             "sd_counts": counts_of(comparison.sds),
-            "tables": compared_tables(comparison, contents.titles[name], command),
+            "tables": compared_tables(
+                comparison, contents.measures[name], contents.titles[name], command
+            ),
         }
         for comparison in comparisons
     ]
     calibrated = [choice for choice in contents.choices if "calibrated_on" in choice]
-    environment.filters["symbols"] = _with_subscripts
-    environment.globals |= {
-        "marks": MARKS,
-        "calibrated": {c["name"]: c | {"number": k} for k, c in enumerate(calibrated, 1)},
-    }
-    return environment.get_template("report.html").render(
+    return render_page(
+        "report.html",
+        run,
+        marks=MARKS,
+        calibrated={c["name"]: c | {"number": k} for k, c in enumerate(calibrated, 1)},
         studies=studies,
-        caveats=caveats(comparisons, contents.config, contents.defaults),
+        caveats=caveats(comparisons, run.config, contents.defaults),
         check=check(comparisons),
         far_off=FAR_OFF,
-        figures={name: base64.b64encode(png).decode() for name, png in contents.figures.items()},
         errata=contents.errata,
         audit=contents.audit,
         choices=contents.choices,
-        provenance=provenance(contents.shards, contents.config["seed"]),
-        configuration=yaml.safe_dump(
-            contents.config, sort_keys=False, default_flow_style=None, allow_unicode=True
-        ),
     )
-
-
-def _with_subscripts(text: str) -> Markup:
-    return Markup(SUBSCRIPTED.sub(lambda m: m[0].replace("_", "<sub>") + "</sub>", escape(text)))
 
 
 def _rerun_command(contents: Contents, record: Record) -> str:

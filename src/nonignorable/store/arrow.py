@@ -14,9 +14,12 @@ _NUMERIC_KEYS = {"n": int, "lambda_a": float}
 
 
 def table_of(columns: Columns, schema: Schema) -> pa.Table:
-    return pa.Table.from_arrays(
-        [_array(columns[name], kind) for name, kind in schema.items()], list(schema)
-    )
+    """Further columns than `schema` has hold text or numbers, as their first value shows."""
+    kinds = dict(schema)
+    for name, values in columns.items():
+        kinds.setdefault(name, str if isinstance(values[0], str) else float)
+    arrays = [_array(columns[name], kind) for name, kind in kinds.items()]
+    return pa.Table.from_arrays(arrays, list(kinds))
 
 
 def with_keys(rows: pa.Table, cell: Mapping[str, str | None]) -> pa.Table:

@@ -47,7 +47,9 @@ def assemble(
         name: ", ".join(sorted({each for maker in makers for each in maker[name].split(", ")}))
         for name in versions
     }
-    return Shard(Header(recipe, seconds, versions), pa.concat_tables(tables))
+    # A user's method may give a diagnostic in only some of the parts.
+    rows = pa.concat_tables(tables, promote_options="default")
+    return Shard(Header(recipe, seconds, versions), rows)
 
 
 def _read_chunk(path: Path, recipe: Recipe) -> Shard:

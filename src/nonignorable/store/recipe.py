@@ -32,8 +32,19 @@ class Recipe:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self)).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps(without_paths(asdict(self))).encode()).hexdigest()[:16]
 
     def has_the_rows_of(self, other: "Recipe") -> bool:
         """Whether any replicate that both have is the same in both."""
         return replace(self, start=other.start, stop=other.stop).digest == other.digest
+
+
+def without_paths(settings: Any) -> Any:
+    """Leave out where users' functions are kept, since only the digest of their code matters."""
+    if not isinstance(settings, dict):
+        return settings
+    return {
+        key: value if key == "options" else without_paths(value)
+        for key, value in settings.items()
+        if not (key == "file" and "function" in settings)
+    }

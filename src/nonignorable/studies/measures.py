@@ -62,7 +62,7 @@ def replications_needed(mcse: pd.Series, used: pd.Series, wanted: float) -> pd.S
     return pd.Series(np.ceil(used.astype(float) * (mcse / wanted) ** 2)).where(mcse > 0)
 
 
-def proportion(flags: Mask) -> Measure:
+def proportion(flags: Mask | Floats) -> Measure:
     if len(flags) == 0:
         return Measure()
     share = float(np.mean(flags))
@@ -74,7 +74,8 @@ def widen(measures: pd.DataFrame, labels: list[str], extras: list[str]) -> pd.Da
     records: dict[tuple[str, ...], dict[str, Any]] = {}
     for row in measures.to_dict("records"):
         record = records.setdefault(tuple(row[label] for label in labels), {})
-        record |= {label: row[label] for label in (*labels, "used", "failed")}
+        # The counts are those of the first measure, since a user's criterion has its own.
+        record |= {label: record.get(label, row[label]) for label in (*labels, "used", "failed")}
         record[row["measure"]] = row["value"]
         record |= {f"{row['measure']}_{extra}": row[extra] for extra in extras}
     names = list(measures["measure"].unique())

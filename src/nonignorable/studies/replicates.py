@@ -55,8 +55,8 @@ def refit_replicate(shard: str | os.PathLike[str], replicate: int) -> pd.DataFra
     if replicate not in recipe.replicates:
         raise InputError(f"{shard} has replicates {recipe.start} to {recipe.stop - 1}.")
     rows = pd.DataFrame(study.simulate(recipe, range(replicate, replicate + 1)))
-    keys = stored.slice(0, len(rows)).drop_columns(list(rows)).to_pandas()
-    return rows.join(keys)[stored.column_names]
+    keys = stored.slice(0, len(rows)).select(list(recipe.cell)).to_pandas()
+    return rows.join(keys).reindex(columns=stored.column_names)
 
 
 def has_shards(results_dir: Path, study: str) -> bool:

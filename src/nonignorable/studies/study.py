@@ -1,14 +1,15 @@
 """What the tables, the comparison and the report need to know of a study."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.store.shards import Shard
-from nonignorable.typeset import Table, number, with_error
+from nonignorable.studies.factors import LEVELS
+from nonignorable.typeset import Table, decimals_for, number, with_error
 
 
 class TableTitle(NamedTuple):
@@ -41,8 +42,9 @@ class Study:
     keys: Sequence[str]
     #: Those of them that identify one method's fits in one cell. The last names the method.
     cell: Sequence[str]
-    #: A table's measures, from its name and its rows: the keys, and `measures.VALUES`.
-    measure: Callable[[str, pd.DataFrame], pd.DataFrame]
+    #: A table's measures, from its name, its rows and the study's part of the configuration: the
+    #: keys, and `measures.VALUES`.
+    measure: Callable[[str, pd.DataFrame, Mapping[str, Any]], pd.DataFrame]
     #: The measures of every cell among some rows, which may be those of any release.
     measure_all: Callable[[pd.DataFrame], pd.DataFrame]
     #: A table's measures in the supplement's layout, and in full for the table's CSV file.
@@ -63,7 +65,25 @@ class Study:
     decimals: Callable[[Mapping[str, Any]], int]
     #: By key, the headings of the columns that label a table's rows.
     row_labels: Callable[[str], Mapping[str, str]]
-    #: By table, a sentence that explains those labels, if they need one.
-    legend: Callable[[str], str]
+    #: From a table's name and measures, what its caption must say of its labels and its data.
+    legend: Callable[[str, pd.DataFrame], str]
     #: Sentences on the numbers that were compared.
     findings: Callable[[pd.DataFrame], list[str]]
+
+    def keyed_like(self, frame: pd.DataFrame) -> "Study":
+        """Add `levels` to the keys, if `frame` has rows of a scenario that varies its factors."""
+        if LEVELS not in frame or LEVELS in self.keys:
+            return self
+        return replace(self, keys=[*self.keys, LEVELS], cell=[LEVELS, *self.cell])
+
+    def labels_of(self, numbers: pd.DataFrame) -> dict[str, str]:
+        """Give the headings of the columns that label the rows of one table's numbers."""
+        is_varied = LEVELS in numbers and (numbers[LEVELS] != "").any()
+        return ({LEVELS: "Levels"} if is_varied else {}) | {
+            **self.row_labels(numbers["table"].iloc[0])
+        }
+
+    def decimals_of(self, number: Mapping[str, Any]) -> int:
+        """Count print's decimals or, where nothing is published, those that the error calls for."""
+        own = decimals_for(number["mcse"]) if pd.isna(number["published"]) else 0
+        return max(self.decimals(number), own)

@@ -14,16 +14,38 @@ from nonignorable.errors import InputError
 _LOCAL_MODULES: list[str] = []
 
 
-def function_of(entry: Mapping[str, Any]) -> Callable[..., Any]:
-    """From its `file` and `function` in the configuration, with its `options` as keywords."""
-    file, name, options = Path(entry["file"]), entry["function"], entry.get("options", {})
+def function_of(entry: Mapping[str, Any], arguments: str) -> Callable[..., Any]:
+    """Load the `function` of a `file`, and give it its `options` and `levels` as keywords.
+
+    `arguments` names those that it must take first. Any other keyword of a call is passed on only
+    if the function has a parameter of that name.
+    """
+    file, name = Path(entry["file"]), entry["function"]
     function = load_function(file, name)
+    keywords = entry.get("options", {}) | entry.get("levels", {})
+    signature = inspect.signature(function)
+    optional = {"extra"} & signature.parameters.keys() - keywords.keys()
     try:
-        inspect.signature(function).bind_partial(**options)
+        signature.bind_partial(*arguments.split(), **keywords)
+        signature.bind(*arguments.split(), **keywords, **dict.fromkeys(optional))
     except TypeError as error:
-        raise InputError(f"The options of {name} in {file} do not fit it: {error}.") from None
-    # Each call has its own copy, so that none can change what the next one gets.
-    return lambda *arguments: function(*arguments, **copy.deepcopy(options))
+        call = ", ".join([*arguments.split(), *(f"{key}=…" for key in keywords)])
+        raise InputError(f"{name} in {file} cannot be called as {name}({call}): {error}.") from None
+
+    def call_with_keywords(*values: Any, **offered: Any) -> Any:
+        # Each call has its own copy, so that none can change what the next one gets.
+        taken = {key: value for key, value in offered.items() if key in optional}
+        return function(*values, **copy.deepcopy(keywords | taken))
+
+    return call_with_keywords
+
+
+def check_files(where: str, entries: Mapping[str, Mapping[str, Any]]) -> None:
+    """Refuse any of a section's entries whose `file` is not a Python file."""
+    for name, entry in entries.items():
+        file = Path(entry["file"])
+        if file.suffix != ".py" or not file.is_file():
+            raise InputError(f"{where}.{name}.file: there is no Python file {file}.")
 
 
 def load_function(file: Path, name: str) -> Callable[..., Any]:

@@ -24,10 +24,14 @@ groups:
   method_shard: ppma
   lambda_free_method_shard: ppma
   ppl_shard: ppl
+  model_shard: ppl
+  criterion_shard: ppl
   chunk: chunks
   method_chunk: chunks
   lambda_free_method_chunk: chunks
   ppl_chunk: chunks
+  model_chunk: chunks
+  criterion_chunk: chunks
   ppma_table: tables
   ppl_table: tables
 group-components:

@@ -95,12 +95,5 @@ document.addEventListener("keydown", (event) => {
 // The panel is about a number that can be seen, so it closes when that has scrolled away.
 addEventListener("scroll", () => selected && !isOnScreen(selected) && closePanel());
 
-function markWideTables() {
-  const frames = [...document.querySelectorAll(".scroll")];
-  const wide = frames.map((frame) => frame.scrollWidth > frame.clientWidth + 1);
-  frames.forEach((frame, k) => frame.classList.toggle("wide", wide[k]));
-}
-
-addEventListener("resize", markWideTables);
 byId("close").onclick = closePanel;
 byId("copy").onclick = copyCommand;

@@ -1,42 +1,46 @@
 """The figure of the DIC and predictive loss study."""
 
+import math
+
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nonignorable.plotting import WIDTH, label, style_of
+from nonignorable.plotting import WIDTH, label, legend_below, literal, style_of
+from nonignorable.studies.ppl.design import MODELS
 
 
 def picks(measures: pd.DataFrame) -> Figure:
-    """A panel for each criterion, and in it a line for each true model."""
-    shares = measures.query("measure == 'picked'").astype({"n": int})
-    sizes = sorted(set(shares["n"]))
-    figure = Figure(figsize=(WIDTH, 7.6), layout="constrained")
-    panels = list(figure.subplots(4, 2).flat)
-    spare = panels.pop(3)
-    for axes, (criterion, rows) in zip(panels, shares.groupby("summary", sort=False), strict=True):
-        for k, (truth, line) in enumerate(rows.dropna(subset="value").groupby("truth", sort=False)):
-            x = [sizes.index(n) + 0.06 * (k - 1) for n in line["n"]]
+    """Draw a panel for each truth and n, with every model's share under each criterion."""
+    shares = measures.query("measure == 'picked'")
+    settings = list(shares.groupby(["truth", "n"], sort=False))
+    criteria, models = (list(shares[key].unique()) for key in ("summary", "model"))
+    own = [model for model in models if model not in MODELS]
+    columns = min(shares["n"].nunique(), 3)
+    rows = math.ceil(len(settings) / columns)
+    height = 0.8 + rows * (0.6 + len(criteria) * (0.1 + 0.05 * len(models)))
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    panels = list(figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=True).flat)
+    for axes in panels[len(settings) :]:
+        axes.set_visible(False)
+    for axes, ((truth, n), setting) in zip(panels, settings, strict=False):
+        for model, own_shares in setting.groupby("model", sort=False):
+            offset = 0.7 * ((models.index(model) + 0.5) / len(models) - 0.5)
             axes.errorbar(
-                x,
-                100 * line["value"],
-                196 * line["mcse"],
-                markersize=5,
-                label=f"{truth} is true",
-                **style_of(str(truth)),
+                100 * own_shares["value"],
+                own_shares["summary"].map(criteria.index) + offset,
+                xerr=196 * own_shares["mcse"],
+                linestyle="",
+                markersize=4,
+                label=literal(model),
+                **style_of(model, own),
             )
-        axes.set(ylim=(-3, 104), xlim=(-0.4, len(sizes) - 0.6))
-        axes.set_xticks(range(len(sizes)), map(str, sizes))
-        label(axes, str(criterion))
-    figure.supxlabel("Subjects per arm", fontsize=11)
-    figure.supylabel("Picks the true model (%)", fontsize=11)
-    spare.axis("off")
-    spare.legend(*panels[0].get_legend_handles_labels(), loc="center", frameon=False)
+        axes.hlines(np.arange(1, len(criteria)) - 0.5, -5, 105, color="#E3E7EC", linewidth=0.8)
+        axes.set(xlim=(-5, 105), ylim=(len(criteria) - 0.5, -0.5), xticks=[0, 50, 100])
+        axes.set_yticks(range(len(criteria)), criteria)
+        is_last = axes in panels[len(settings) - columns :]
+        label(axes, f"{truth}, n = {n}", "Picked (%)" if is_last else "")
     if shares["value"].isna().all():
-        spare.text(
-            0.5,
-            0.1,
-            "No contest: fit the true\nmodel and at least one other",
-            ha="center",
-            transform=spare.transAxes,
-        )
+        figure.suptitle("No contest: no data set has two models to choose from")
+    legend_below(figure, panels, columns=min(len(models), 4))
     return figure

@@ -1,6 +1,6 @@
-"""Simulating a trial from a true model, as config/ppl-truths.yaml describes it."""
+"""Simulating a trial from a true model, as config/ppl-truths.yaml or a user's function has it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +9,17 @@ from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.hazard import Hazard
 from nonignorable.estimators.dropout.mixture import MixtureArm
-from nonignorable.estimators.dropout.patterns import pattern_counts
+from nonignorable.estimators.dropout.patterns import has_gaps, pattern_counts
 from nonignorable.estimators.dropout.posterior import ArmPosterior
 from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.selection import SelectionArm, regressions_of_normal
+from nonignorable.store.recipe import Recipe
 from nonignorable.streams import stream
+from nonignorable.studies.ppl.design import PAPER_TRUTHS
+from nonignorable.studies.ppl.truths import MOST_VISITS, Truth
+from nonignorable.studies.user_code import function_of
 
-#: A data set with fewer subjects than this in any pattern of either arm is drawn again.
+#: Under the paper's truths, a data set with fewer subjects in some pattern is drawn again.
 SMALLEST_PATTERN = 4
 _MOST_REDRAWS = 10_000
 
@@ -34,25 +38,60 @@ class Trial(NamedTuple):
         return stream(*self.key, purpose)
 
 
-def draw_trials(
-    truth: str, arms: list[dict[str, Any]], n: int, seed: int, replicates: range
-) -> Iterator[Trial]:
-    models = [true_arm(arm, n) for arm in arms]
+def draw_trials(name: str, truth: Truth, n: int, seed: int, replicates: range) -> Iterator[Trial]:
+    """Simulate a truth as it is written. Only the paper's discard trials with a rare pattern."""
+    draw = _sampler_of(name, truth, n)
+    smallest = SMALLEST_PATTERN if name in PAPER_TRUTHS else 0
     for number in replicates:
-        key = (seed, "ppl", truth, n, number)
+        key = (seed, "ppl", name, n, number)
         rng, redraws = stream(*key, "data"), 0
         while True:
-            outcomes = [model.simulate(rng) for model in models]
-            if min(pattern_counts(y).min() for y in outcomes) >= SMALLEST_PATTERN:
+            outcomes = draw(rng)
+            if min(pattern_counts(y).min() for y in outcomes) >= smallest:
                 break
             redraws += 1
             if redraws == _MOST_REDRAWS:
                 raise InputError(
-                    f"Under the truth {truth} with n = {n}, {redraws:,} trials in a row had an arm "
+                    f"Under the truth {name} with n = {n}, {redraws:,} trials in a row had an arm "
                     f"in which under {SMALLEST_PATTERN} subjects were last seen at some visit. "
                     "Raise n, or make every pattern commoner."
                 )
         yield Trial(number, outcomes, redraws, key)
+
+
+def trials_of(recipe: Recipe, replicates: range) -> Iterator[Trial]:
+    name, n = str(recipe.cell["truth"]), int(str(recipe.cell["n"]))
+    return draw_trials(name, recipe.settings["arms"], n, recipe.seed, replicates)
+
+
+def _sampler_of(name: str, truth: Truth, n: int) -> Callable[[np.random.Generator], list[Floats]]:
+    if isinstance(truth, dict):
+        function = function_of(truth, "n rng")
+        return lambda rng: checked_arms(f"The truth {name} must return", function(n, rng))
+    models = [true_arm(arm, n) for arm in truth]
+    return lambda rng: [model.simulate(rng) for model in models]
+
+
+def checked_arms(demand: str, given: Any) -> list[Floats]:
+    """Refuse anything but two arms with monotone dropout. `demand` begins the message."""
+
+    def fault(cause: str) -> InputError:
+        return InputError(f"{demand} two arrays of subjects by visits, {cause}.")
+
+    if not isinstance(given, tuple | list | np.ndarray) or len(given) != 2:
+        raise fault("one for each arm")
+    try:
+        arms = [np.array(arm, dtype=float, order="C") for arm in given]
+    except (TypeError, ValueError):
+        raise fault("that hold numbers") from None
+    first, second = (arm.shape for arm in arms)
+    if not (len(first) == len(second) == 2 and first[0] and second[0] and first[1] == second[1]):
+        raise fault(f"and their shapes are {first} and {second}")
+    if not 2 <= first[1] <= MOST_VISITS:
+        raise fault(f"with 2 to {MOST_VISITS} visits, and their shapes are {first} and {second}")
+    if any(np.isnan(y[:, 0]).any() or has_gaps(y) or np.isinf(y).any() for y in arms):
+        raise fault("which are finite up to each subject's last visit, and NaN only after it")
+    return arms
 
 
 def true_arm(arm: dict[str, Any], n: int) -> ArmPosterior:

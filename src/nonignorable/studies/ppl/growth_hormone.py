@@ -15,7 +15,8 @@ from nonignorable.files.formats import read_table
 from nonignorable.store.recipe import Columns
 from nonignorable.streams import stream
 from nonignorable.studies.ppl.models import priors_of
-from nonignorable.studies.ppl.simulate import CRITERIA_SCHEMA, criteria
+from nonignorable.studies.ppl.rows import CRITERIA_SCHEMA
+from nonignorable.studies.ppl.simulate import criteria
 
 ARMS = ("EG", "EP")
 MONTHS = (0, 6, 12)

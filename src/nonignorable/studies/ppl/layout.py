@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.studies.measures import widen
-from nonignorable.studies.ppl.performance import PRINTED_P_D, SUMMARIES
+from nonignorable.studies.ppl.design import MODELS, PAPER_TRUTHS
+from nonignorable.studies.ppl.performance import BOTH_DEFINITIONS, CRITERIA, SUMMARIES, printed_p_d
 from nonignorable.studies.study import TableTitle
-from nonignorable.typeset import Table, number, without_repeats
+from nonignorable.typeset import Table, decimals_for, number, without_repeats
 
 DIC_HEADINGS = {"p_d": "pD", "deviance": "Mean deviance", "dic": "DIC"}
 LOSS_HEADINGS = {"gof": "GOF", "complexity": "Complexity", "c_inf": "C_∞"}
+_BUILT_IN = {*DIC_HEADINGS, *BOTH_DEFINITIONS, "least_ess", "greatest_r_hat"}
 _P_D_NAMES = {"plug_in": "plug-in", "variance": "variance"}
 _LABELS = {
     "S.2": {"model": "Model"},
@@ -26,8 +28,17 @@ def row_labels(table: str) -> dict[str, str]:
     return _LABELS.get(table, {"summary": "T", "model": "Model"})
 
 
-def legend(table: str) -> str:
-    return "" if table in _LABELS else _FORMULAS
+def legend(table: str, measures: pd.DataFrame) -> str:
+    """Give a loss table's formulas, and the count of any data sets that were discarded."""
+    sentences = [] if table in (*_LABELS, "picks") else [_FORMULAS]
+    ruled = measures[(measures["measure"] == "redrawn") & measures["truth"].isin(PAPER_TRUTHS)]
+    if len(ruled):
+        sentences.append(
+            f"Under {' and '.join(ruled['truth'].unique())}, a data set is drawn again if a "
+            f"pattern has under four subjects: {ruled['value'].sum():,.0f} were, to keep "
+            f"{ruled['used'].sum():,.0f}."
+        )
+    return " ".join(sentences)
 
 
 def decimals_of(summary: str) -> int:
@@ -42,23 +53,23 @@ def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
 def lay_out(table: TableTitle, measures: pd.DataFrame) -> Built:
     """The tables show the right posterior, whatever is emulated beside it."""
     measures = measures[measures["artefact"] == ""]
-    if table.name == "picks":
-        return _picks_table(table, measures)
-    if table.name in _LABELS:
-        return _dic_table(table, measures)
-    return _loss_table(table, measures)
+    build = _picks_table if table.name == "picks" else _loss_table
+    laid_out, values = (_dic_table if table.name in _LABELS else build)(table, measures)
+    return laid_out.adding(legend(table.name, measures)), values
 
 
 def _dic_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     labels = row_labels(table.name)
+    measures = measures[measures["measure"] != "redrawn"]
     values = widen(measures, list(labels), ["mcse"])
+    own = [name for name in measures["measure"].unique() if name not in _BUILT_IN]
     values = values.drop(columns=["least_ess_mcse", "greatest_r_hat_mcse"], errors="ignore")
     caption = f"Table {table.name}. {table.title}."
     if table.name == "S.3":
-        values["p_d_definition"] = values["model"].map(PRINTED_P_D)
+        values["p_d_definition"] = values["model"].map(printed_p_d)
         caption += (
             " n is the size of each arm. As in print, pD is by plug-in for selection models and "
-            "half the variance of the deviance for mixtures."
+            "half the variance of the deviance for all others."
         )
     else:
         values["p_d_definition"] = "plug_in"
@@ -66,11 +77,17 @@ def _dic_table(table: TableTitle, measures: pd.DataFrame) -> Built:
         [
             *(row[label] for label in labels),
             *(table.cell(row[name], row[f"{name}_mcse"], 1) for name in DIC_HEADINGS),
+            *(
+                table.cell(
+                    row[name], row[f"{name}_mcse"], max(decimals_for(row[f"{name}_mcse"]), 1)
+                )
+                for name in own
+            ),
             *map(str, (_P_D_NAMES[row["p_d_definition"]], row["used"], row["failed"])),
         ]
         for row in values.to_dict("records")
     ]
-    header = [*labels.values(), *DIC_HEADINGS.values(), "pD by", "Used", "Failed"]
+    header = [*labels.values(), *DIC_HEADINGS.values(), *own, "pD by", "Used", "Failed"]
     return Table(caption, header, without_repeats(rows, len(labels) - 1), len(labels)), values
 
 
@@ -79,6 +96,9 @@ def _loss_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     rows = []
     for row in values.to_dict("records"):
         digits = decimals_of(row["summary"])
+        if not measures["truth"].isin(PAPER_TRUTHS).all():
+            # A user's outcomes may be of any size.
+            digits = decimals_for(values.loc[values["summary"] == row["summary"], "gof_mcse"].min())
         cells = [
             table.cell(row[m], row[f"{m}_mcse"], digits)
             + ("" if table.errors else f" ({number(row[f'{m}_sd'], digits)})")
@@ -86,7 +106,7 @@ def _loss_table(table: TableTitle, measures: pd.DataFrame) -> Built:
         ]
         rows.append([row["summary"], row["model"], *cells, str(row["used"]), str(row["failed"])])
     shown = "mean" if table.errors else "mean (SD)"
-    caption = f"Table {table.name}. {table.title}: {shown} over replications. {_FORMULAS}"
+    caption = f"Table {table.name}. {table.title}: {shown} over replications."
     header = ["T", "Model", *LOSS_HEADINGS.values(), "Used", "Failed"]
     return Table(caption, header, without_repeats(rows, 1), labels=2), values
 
@@ -94,21 +114,29 @@ def _loss_table(table: TableTitle, measures: pd.DataFrame) -> Built:
 def _picks_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     names = {"summary": "criterion", "value": "share", "used": "replications"}
     values = measures.query("measure == 'picked'").rename(columns=names)
-    values = values[["truth", "n", "criterion", "share", "mcse", "replications", "failed"]]
+    contests = values.groupby(["truth", "n", "criterion"], sort=False)["model"]
+    values = values.assign(candidates=contests.transform(" ".join))
     redrawn = measures.query("measure == 'redrawn'").astype({"value": int})
     values = values.merge(redrawn[["truth", "n", "value"]].rename(columns={"value": "redrawn"}))
-    rows = [
-        [
-            *setting,
-            *map(table.cell, 100 * group["share"], 100 * group["mcse"]),
-            *(str(group[count].iloc[0]) for count in ("replications", "redrawn")),
-        ]
-        for setting, group in values.groupby(["truth", "n"], sort=False)
-    ]
+    columns = ["truth", "n", "criterion", "share", "mcse", "replications", "failed", "redrawn"]
+    values = values[[*columns, "model", "candidates"]]
+    criteria, rows = list(dict.fromkeys([*CRITERIA, *values["criterion"]])), []
+    for labels, group in values.groupby(["truth", "n", "model"], sort=False):
+        shares = 100 * group.set_index("criterion")[["share", "mcse"]].reindex(criteria)
+        counts = group["replications"].min(), group["failed"].max(), group["redrawn"].iloc[0]
+        rows.append([*labels, *map(table.cell, shares["share"], shares["mcse"]), *map(str, counts)])
+    models = list(values["model"].unique())
     caption = (
-        f"{table.title}. The three DICs take pD as printed, by plug-in and by variance; T1 to T4 "
-        "are C_∞. Redrawn counts the data sets that were discarded for a pattern of under four "
-        "subjects."
+        f"{table.title}. The candidates are {', '.join(models)}. The three DICs take pD as "
+        "printed, by plug-in and by variance; T1 to T4 are C_∞."
     )
-    header = ["Truth", "n", "DIC", "Plug-in", "Variance", *SUMMARIES, "Used", "Redrawn"]
-    return Table(caption, header, without_repeats(rows, 1), labels=2), values
+    if own := [model for model in models if model not in MODELS]:
+        caption += f" With no plug-in pD, {' and '.join(own)} cannot be picked by that DIC."
+    if values["failed"].any():
+        caption += (
+            " A data set counts only if every candidate has the criterion there; Used is the "
+        )
+        caption += "least such count."
+    header = ["Truth", "n", "Model", "DIC", "Plug-in", "Variance", *SUMMARIES]
+    header += [*criteria[len(CRITERIA) :], "Used", "Failed", "Redrawn"]
+    return Table(caption, header, without_repeats(rows, 2), labels=3), values

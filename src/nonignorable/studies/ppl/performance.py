@@ -1,11 +1,15 @@
-"""Means of the criteria over replicates, and how often each criterion picks the true model."""
+"""Means of the criteria over replicates, and how often each criterion picks each model."""
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
 from nonignorable.arrays import Floats
+from nonignorable.errors import InputError
+from nonignorable.store.recipe import without_paths
+from nonignorable.store.shards import Shard
 from nonignorable.studies.measures import (
     SD,
     VALUES,
@@ -14,12 +18,10 @@ from nonignorable.studies.measures import (
     proportion,
     standard_deviation,
 )
-from nonignorable.studies.ppl.design import loss_table
+from nonignorable.studies.ppl.design import MODELS, STATUS, loss_table
 
 KEYS = ["table", "truth", "n", "model", "summary", "measure"]
 SUMMARIES = ("T1", "T2", "T3", "T4")
-#: The definition of pD behind each model's rows of Table S.3.
-PRINTED_P_D = {"SM0": "plug_in", "SM": "plug_in", "MM1": "variance", "MM2": "variance"}
 BOTH_DEFINITIONS = ("p_d_plug_in", "p_d_variance", "dic_plug_in", "dic_variance")
 #: The shard's column behind each criterion; "{}" stands for the model's printed definition.
 CRITERIA = {
@@ -33,9 +35,42 @@ _EMULATIONS = [("rounding", "rounded_"), ("artefact", "as_printed_")]
 Records = Iterator[tuple[Any, ...]]
 
 
-def measure(table: str, rows: pd.DataFrame) -> pd.DataFrame:
+def printed_p_d(model: str) -> str:
+    """Name the definition of pD behind a model's rows of Table S.3."""
+    return "plug_in" if model in ("SM0", "SM") else "variance"
+
+
+def own_criteria(rows: pd.DataFrame) -> list[str]:
+    return [name.removesuffix(STATUS) for name in rows.columns if name.endswith(STATUS)]
+
+
+def each_once(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
+    """Join the shard of each of the user's criteria to that of its fits, as two more columns."""
+    for _, own in itertools.groupby(shards, lambda shard: shard.header.recipe.cell):
+        fits, *others = sorted(own, key=lambda shard: "criterion" in shard.header.recipe.settings)
+        rows = fits.to_frame()
+        for other in others:
+            if _fits_behind(other) != _fits_behind(fits):
+                names = " and ".join(shard.header.recipe.name for shard in (fits, other))
+                raise InputError(
+                    f"The shards {names} were made with different settings. Run both again, or "
+                    "remove the older."
+                )
+            rows = rows.merge(other.to_frame(), how="outer")
+        yield rows
+
+
+def _fits_behind(shard: Shard) -> Any:
+    recipe = shard.header.recipe
+    return recipe.seed, without_paths(recipe.settings | {"criterion": None, "artefact": None})
+
+
+def measure(
+    table: str, rows: pd.DataFrame, options: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
     special = {"S.2": _example, "S.3": _dic, "picks": _picks}
     records = [(table, *record, "") for record in special.get(table, _losses)(rows)]
+    records += [(table, *record, "") for record in _redrawn(rows)] if table != "S.2" else []
     for column, prefix in _EMULATIONS if table not in ("S.2", "picks") else []:
         for artefact, cells in rows[rows[column] != ""].groupby(column):
             emulated = cells.filter(like=prefix)
@@ -62,7 +97,8 @@ def _cells(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, str, str], pd.DataFr
 def _measured(
     fits: pd.DataFrame, column: str, measure: Callable[[Floats], Measure] = mean_of
 ) -> tuple[Any, ...]:
-    values = fits[column].to_numpy()[(fits["status"] == "ok").to_numpy()]
+    status = fits.get(column + STATUS, fits["status"])
+    values = fits[column].to_numpy()[(status == "ok").to_numpy()]
     return *measure(values), len(values), len(fits) - len(values)
 
 
@@ -73,13 +109,14 @@ def _dic_parts(fits: pd.DataFrame, definition: str) -> Records:
 
 def _printed_dic(rows: pd.DataFrame) -> Records:
     for cell, fits in _cells(rows):
-        yield from ((*cell, "", *part) for part in _dic_parts(fits, PRINTED_P_D[cell[2]]))
+        yield from ((*cell, "", *part) for part in _dic_parts(fits, printed_p_d(cell[2])))
 
 
 def _dic(rows: pd.DataFrame) -> Records:
     yield from _printed_dic(rows)
     for cell, fits in _cells(rows):
-        yield from ((*cell, "", column, *_measured(fits, column)) for column in BOTH_DEFINITIONS)
+        for column in (*BOTH_DEFINITIONS, *own_criteria(rows)):
+            yield *cell, "", column, *_measured(fits, column)
         counts = _measured(fits, "ess")[-2:]
         yield *cell, "", "least_ess", *Measure(fits["ess"].min()), *counts
         yield *cell, "", "greatest_r_hat", *Measure(fits["r_hat"].max()), *counts
@@ -103,18 +140,34 @@ def _example(rows: pd.DataFrame) -> Records:
 
 
 def _picks(rows: pd.DataFrame) -> Records:
-    """The share of data sets in which each criterion is smallest for the true model.
+    """Give the share of data sets in which each criterion is smallest for each model.
 
-    It is NaN unless the true model and another were fitted.
+    A data set counts only if every candidate has the criterion there, and a tie is shared. A user's
+    model has no plug-in pD, so it is no candidate for that DIC and has no row.
     """
+    criteria = CRITERIA | {name: name for name in own_criteria(rows)}
     for (truth, n), setting in rows.groupby(["truth", "n"], sort=False):
-        data_sets = setting.drop_duplicates("replicate")
-        usable = setting[setting["status"] == "ok"].set_index("replicate").groupby("model")
-        for criterion, column in CRITERIA.items():
-            by_model = {model: fits[column.format(PRINTED_P_D[model])] for model, fits in usable}
-            values, share = pd.DataFrame(by_model).dropna(), Measure()
-            if truth in values and len(values.columns) > 1:
-                share = proportion((values.idxmin(axis=1) == truth).to_numpy())
-            counts = len(values), len(data_sets) - len(values)
-            yield truth, str(n), truth, criterion, "picked", *share, *counts
-        yield truth, str(n), "", "", "redrawn", *Measure(data_sets["redraws"].sum()), *counts
+        by_model = dict(list(setting.set_index("replicate").groupby("model", sort=False)))
+        for criterion, column in criteria.items():
+            values = pd.DataFrame(
+                {
+                    model: fits[column.format(printed_p_d(model))].where(
+                        fits.get(column + STATUS, fits["status"]) == "ok"
+                    )
+                    for model, fits in by_model.items()
+                    if model in MODELS or column != "dic_plug_in"
+                }
+            )
+            usable = values.dropna()
+            wins = usable.eq(usable.min(axis=1), axis=0)
+            for model, won in wins.div(wins.sum(axis=1), axis=0).items():
+                share = proportion(won.to_numpy()) if len(values.columns) > 1 else Measure()
+                counts = len(usable), len(values) - len(usable)
+                yield truth, str(n), model, criterion, "picked", *share, *counts
+
+
+def _redrawn(rows: pd.DataFrame) -> Records:
+    """Count the data sets that were discarded, which happens only under the paper's truths."""
+    for (truth, n), setting in rows.groupby(["truth", "n"], sort=False):
+        redraws = setting.drop_duplicates("replicate")["redraws"]
+        yield truth, str(n), "", "", "redrawn", *Measure(redraws.sum()), len(redraws), 0

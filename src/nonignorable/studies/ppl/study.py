@@ -1,5 +1,7 @@
 """The record of the DIC and predictive loss study."""
 
+import io
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,13 @@ from nonignorable.studies.study import Study
 def simulate(recipe: Recipe, replicates: range) -> Columns:
     # Imported here, so that the jobs that make tables do not load Numba.
     from nonignorable.studies.ppl.simulate import simulate_cell
+    from nonignorable.studies.ppl.user_criterion import simulate_criterion
+    from nonignorable.studies.ppl.user_model import simulate_model
 
+    if "criterion" in recipe.settings:
+        return simulate_criterion(recipe, replicates, io.StringIO())
+    if "model" in recipe.settings:
+        return simulate_model(recipe, replicates, io.StringIO())
     return simulate_cell(recipe, replicates)
 
 
@@ -41,7 +49,7 @@ PPL = Study(
     methods=MODELS,
     aliases={},
     simulate=simulate,
-    each_once=lambda shards: (shard.to_frame() for shard in shards),
+    each_once=performance.each_once,
     keys=performance.KEYS,
     cell=["truth", "n", "model"],
     measure=performance.measure,

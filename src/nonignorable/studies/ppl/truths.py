@@ -7,15 +7,20 @@ import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.names import picked, refuse_taken
+from nonignorable.studies.user_code import check_files
 
 Arm = dict[str, Any]
-Truths = dict[str, list[Arm]]
-_MOST_VISITS = 20
+#: The description of each arm, or the `file`, `function` and `options` that draw a trial.
+Truth = list[Arm] | dict[str, Any]
+Truths = dict[str, Truth]
+MOST_VISITS = 20
 
 
 def catalogue(paper: Truths, own: Truths) -> Truths:
     refuse_taken("ppl.own_truths", own, paper)
-    for name, arms in (paper | own).items():
+    check_files("ppl.own_truths", {name: it for name, it in own.items() if isinstance(it, dict)})
+    described = {name: truth for name, truth in (paper | own).items() if isinstance(truth, list)}
+    for name, arms in described.items():
         for number, arm in enumerate(arms, 1):
             if fault := _fault(arm, visits_of(arms[0])):
                 raise InputError(f"The truth {name}, arm {number}: {fault}.")
@@ -31,8 +36,8 @@ def visits_of(arm: Arm) -> int:
 
 
 def _fault(arm: Arm, visits: int) -> str:
-    if not 2 <= visits <= _MOST_VISITS:
-        return f"a trial has 2 to {_MOST_VISITS} visits"
+    if not 2 <= visits <= MOST_VISITS:
+        return f"a trial has 2 to {MOST_VISITS} visits"
     if "shares" in arm and "mean" in arm:
         return "it has either shares or a mean, not both"
     if visits_of(arm) != visits:

@@ -9,17 +9,17 @@ from nonignorable.analysis.mean.api import sensitivity_of_mean
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.store.recipe import Columns
 from nonignorable.studies.failures import failure
-from nonignorable.studies.ppma import simulate
+from nonignorable.studies.ppma import rows as shard_rows
 from nonignorable.studies.ppma.block import Block
 
 #: `marked` is 1 where the library says that the normal model does not fit.
-SCHEMA = simulate.SCHEMA | {"marked": int}
+SCHEMA = shard_rows.SCHEMA | {"marked": int}
 _METHODS = ("ml", "bayes", "spline")
 
 
 def analyse_all(blocks: Iterable[Block], lam: str) -> Columns:
     with warnings.catch_warnings(action="ignore", category=UnstableResultWarning):
-        return simulate.joined([_analyse(block, lam) for block in blocks])
+        return shard_rows.joined([_analyse(block, lam) for block in blocks])
 
 
 def _analyse(block: Block, lam: str) -> Columns:
@@ -37,8 +37,8 @@ def _analyse(block: Block, lam: str) -> Columns:
             refusals[k] = failure(refusal)
         else:
             values[k] = [(r.estimate, r.se, r.lower, r.upper, r.misfit) for r in result.rows]
-    status = simulate.statuses(values[..., :4])
+    status = shard_rows.statuses(values[..., :4])
     for k, refusal_text in refusals.items():
         status[k] = refusal_text
-    rows = simulate.rows_of(block, _METHODS, values[..., :4], status)
+    rows = shard_rows.rows_of(block, _METHODS, values[..., :4], status)
     return rows | {"marked": values[..., 4].ravel() == 1}

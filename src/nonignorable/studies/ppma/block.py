@@ -1,17 +1,25 @@
 """A block of replicates, with the quantities that their methods share."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
+from nonignorable.store.recipe import Recipe
 from nonignorable.streams import state, stream
 from nonignorable.studies.ppma.design import Design
-from nonignorable.studies.ppma.generate import generate, sampler_of
+from nonignorable.studies.ppma.generate import (
+    Extra,
+    check_true_mean,
+    generate,
+    sampler_of,
+    true_mean_of,
+)
 
 #: A block has this many replicates, or fewer if they would have more rows than this.
 _REPLICATES, _ROWS = 64, 400_000
@@ -26,11 +34,11 @@ class Block:
     numbers: Integers
     y: Floats
     z: Floats
+    extras: Sequence[Extra]
 
     def only(self, chosen: Mask) -> Self:
-        return type(self)(
-            self.design, self.seed, self.numbers[chosen], self.y[chosen], self.z[chosen]
-        )
+        numbers, y, z = self.numbers[chosen], self.y[chosen], self.z[chosen]
+        return replace(self, numbers=numbers, y=y, z=z, extras=list(compress(self.extras, chosen)))
 
     def streams(self, method: str, lam: str | None) -> Iterator[np.random.Generator]:
         return (stream(*key, method, lam) for key in self._keys())
@@ -76,12 +84,20 @@ class Block:
         return np.ones(1) if self.design.proxy else moments.least_squares()
 
     def _keys(self) -> Iterator[tuple[int, str, str, int, int]]:
-        name, n = self.design.name, self.y.shape[1]
+        name, n = self.design.full_name, self.y.shape[1]
         return ((self.seed, "ppma", name, n, number) for number in self.numbers.tolist())
 
 
 def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterator[Block]:
     size, sampler = min(max(_ROWS // n, 1), _REPLICATES), sampler_of(design)
+    design = replace(design, true_mean=true_mean_of(design))
     for start in range(0, len(replicates), size):
         numbers = replicates[start : start + size]
         yield Block(design, seed, np.array(numbers), *generate(design, n, seed, numbers, sampler))
+
+
+def samples_of(recipe: Recipe, replicates: range) -> Iterator[Block]:
+    design, n = Design(**recipe.settings["design"]), int(str(recipe.cell["n"]))
+    if recipe.settings["own_scenario"]:
+        check_true_mean(design, n)
+    return draw_samples(design, n, recipe.seed, replicates)

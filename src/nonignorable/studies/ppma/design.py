@@ -1,16 +1,26 @@
 """A design of the PPMA study, as data."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+from nonignorable.studies.factors import LEVELS, Level, label_of
 
 #: Coefficients by term: "intercept", a variable, or a product such as "Z1*Z2".
 Terms = dict[str, float]
 #: In the order of the supplement's rows.
 METHODS = ("CC", "True", "S-PPMA", "PPMA-ML", "PPMA-BAYES")
+#: Our name for each method that the supplement's tables label otherwise than its text does.
+ALIASES = {"S-BNPM": "S-PPMA", "BNPM-ML": "PPMA-ML", "BNPM-BAYES": "PPMA-BAYES"}
 #: These are in the shard of every λ, with the same rows.
 LAMBDA_FREE = METHODS[:2]
 PAPER_REPLICATIONS = 1000
+#: The columns of the study's rows, which no factor or diagnostic can be named after.
+RESERVED_COLUMNS = {
+    *("replicate", "method", "estimate", "se", "lower", "upper", "p_value", "truth", "status"),
+    *("scenario", "mechanism", "n", "lambda_a", "seed", "generator", LEVELS),
+}
 
 
 @dataclass(frozen=True)
@@ -34,8 +44,10 @@ class Design:
 
     scenario: str
     mechanism: str
-    true_mean: float
-    #: The `file`, `function` and `options` that draw the data, in place of the next seven fields.
+    #: A number, or the name of a function in the file of `code` that gives it.
+    true_mean: float | str
+    #: The `file`, `function`, `options` and `levels` that draw the data, in place of the next seven
+    #: fields.
     code: dict[str, Any] | None = None
     covariates: dict[str, dict[str, Any]] = field(default_factory=dict)
     outcome: Terms = field(default_factory=dict)
@@ -54,8 +66,22 @@ class Design:
         return design_name(self.scenario, self.mechanism)
 
     @property
+    def levels(self) -> dict[str, Level]:
+        """The level of each factor that the scenario varies."""
+        return (self.code or {}).get("levels", {})
+
+    @property
+    def full_name(self) -> str:
+        """The name with any levels, by which random streams are keyed."""
+        return f"{self.name} {label_of(dict(sorted(self.levels.items())))}".rstrip()
+
+    @property
     def proxy_terms(self) -> list[str]:
         return [self.proxy] if self.proxy else [t for t in self.outcome if t != "intercept"]
+
+
+def papers_methods(design: Design) -> list[str]:
+    return [method for method in METHODS if method != "True" or design.true_method]
 
 
 def design_name(scenario: str, mechanism: str) -> str:
@@ -64,6 +90,11 @@ def design_name(scenario: str, mechanism: str) -> str:
 
 def table_name(scenario: str, mechanism: str) -> str:
     return design_name(scenario, mechanism.lower())
+
+
+def is_published(table: str) -> bool:
+    """Whether the supplement has a table of this name."""
+    return re.fullmatch("[12][a-c]|[3-6][a-e]", table) is not None
 
 
 def lambda_label(lam: float) -> str:

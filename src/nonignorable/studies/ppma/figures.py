@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from nonignorable.plotting import BLUE, WIDTH, label, style_of
-from nonignorable.studies.ppma.design import LAMBDA_FREE, METHODS, design_name
+from nonignorable.studies.ppma.design import LAMBDA_FREE, METHODS, design_name, is_published
 from nonignorable.studies.ppma.layout import PRINTED_UNIT
 from nonignorable.typeset import lambda_text
 
@@ -32,35 +32,44 @@ class Cell(NamedTuple):
 
 def cells_of(measures: pd.DataFrame, true_lambdas: dict[str, str]) -> list[Cell]:
     """λ_A outermost, then n, scenario and mechanism. `true_lambdas` is by table."""
-    keys = measures.query("lambda_a != ''")[["table", "scenario", "mechanism", "n", "lambda_a"]]
+    keys = measures[["table", "scenario", "mechanism", "n", "lambda_a"]].drop_duplicates()
+    if (has_lambda := keys["lambda_a"] != "").any():
+        keys = keys[has_lambda]
     cells = [
         Cell(scenario, mechanism, n, lam, true_lambdas.get(table) == lam)
-        for table, scenario, mechanism, n, lam in keys.drop_duplicates().to_numpy()
+        for table, scenario, mechanism, n, lam in keys.to_numpy()
     ]
-    return sorted(cells, key=lambda cell: (float(cell.lam), int(cell.n)))
+    return sorted(cells, key=lambda cell: (float(cell.lam or 0), int(cell.n)))
+
+
+def reach_of(sizes: pd.Series) -> float:
+    """Find how far an axis should go, so that one wild value does not flatten the others."""
+    return float(1.2 * min(sizes.quantile(0.98), 4 * sizes.quantile(0.5, interpolation="lower")))
 
 
 def nested_loop(measures: pd.DataFrame, cells: list[Cell]) -> Figure:
     """Every cell along one axis. Methods often coincide, so each has a panel."""
+    # A user's own designs may have outcomes of any size, and are drawn unscaled.
+    unit = PRINTED_UNIT if all(map(is_published, measures["table"].unique())) else 1
     bias, rmse = (
-        PRINTED_UNIT
-        * _by_method(measures, name, cells, "value").drop(columns="True", errors="ignore")
+        unit * _without("True", _by_method(measures, name, cells, "value"))
         for name in ("bias", "rmse")
     )
     heights = [*[1.4] * bias.shape[1], 2.3]
     figure = Figure(figsize=(WIDTH, 0.6 + sum(heights)), layout="constrained")
     *panels, steps = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     right = np.flatnonzero([cell.right for cell in cells])
-    # One wild cell would flatten the others.
-    reach = 1.2 * rmse.drop(columns="CC").stack().quantile(0.98)
+    shared_reach = reach_of(_without("CC", rmse).stack())
     for axes, method in zip(panels, bias, strict=True):
         axes.stairs(rmse[method], fill=True, color="#D5DAE1", label="RMSE")
         axes.stairs(bias[method], baseline=None, color=BLUE, linewidth=1.1, label="bias")
-        if method != "CC":
+        # Complete cases are far worse than the rest, and have a scale of their own.
+        reach = reach_of(rmse[method]) if method == "CC" else shared_reach
+        axes.set_ylim((-reach, reach) if reach > 0 else None)
+        if method != "CC" and len(right):
             axes.plot(right + 0.5, bias[method][right], "k.", markersize=4, label="bias, right λ")
-            axes.set_ylim((-reach, reach) if reach > 0 else None)
         axes.axhline(0, color="black", linewidth=0.4)
-        label(axes, method, y="× 1000")
+        label(axes, method, y="" if unit == 1 else f"× {unit}")
     figure.legend(
         *panels[-1].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
     )
@@ -69,7 +78,7 @@ def nested_loop(measures: pd.DataFrame, cells: list[Cell]) -> Figure:
         "Mechanism": [cell.mechanism for cell in cells],
         "Scenario": [cell.scenario for cell in cells],
         "n": [cell.n for cell in cells],
-        "Assumed λ": [lambda_text(cell.lam) for cell in cells],
+        "Assumed λ": [lambda_text(cell.lam) or "none" for cell in cells],
     }
     for row, (name, levels) in enumerate(factors.items()):
         codes, distinct = pd.factorize(pd.Series(levels))
@@ -96,12 +105,12 @@ def coverage(measures: pd.DataFrame, grid: list[Cell]) -> Figure:
     for axes, n in zip(panels, sizes, strict=False):
         cells = sorted(cell for cell in right or grid if cell.n == n)
         covered, mcse = (
-            100 * _by_method(measures, "coverage", cells, column).drop(columns="CC")
+            100 * _without("CC", _by_method(measures, "coverage", cells, column))
             for column in ("value", "mcse")
         )
         for k, method in enumerate(covered):
             place = np.arange(len(cells)) + 0.7 * ((k + 0.5) / covered.shape[1] - 0.5)
-            style = style_of(method, _own(measures))
+            style = style_of(method, own_methods(measures))
             axes.errorbar(
                 covered[method],
                 place,
@@ -112,7 +121,7 @@ def coverage(measures: pd.DataFrame, grid: list[Cell]) -> Figure:
                 **style,
             )
         axes.axvline(95, color="black", linewidth=0.8, linestyle="--")
-        names = [f"{cell.design}, λ = {lambda_text(cell.lam)}" for cell in cells]
+        names = [f"{c.design}, λ = {lambda_text(c.lam)}" if c.lam else c.design for c in cells]
         axes.set_yticks(range(len(cells)), names)
         axes.set_ylim(len(cells) - 0.4, -0.6)
         label(axes, f"n = {n}, the right λ" if right else f"n = {n}", "Coverage (%)")
@@ -131,7 +140,9 @@ def zip_plots(replicates: pd.DataFrame, cells: list[Cell]) -> Figure:
     """`replicates` holds the rows of one sample size."""
     cells, n = sorted(cells), cells[0].n
     replicates = replicates[
-        (replicates["status"] == "ok") & ~replicates["method"].isin(LAMBDA_FREE)
+        (replicates["status"] == "ok")
+        & replicates["lower"].notna()
+        & ~replicates["method"].isin(LAMBDA_FREE)
     ]
     by_design = dict(list(replicates.groupby(["scenario", "mechanism"])))
     columns = min(3, len(cells))
@@ -145,7 +156,7 @@ def zip_plots(replicates: pd.DataFrame, cells: list[Cell]) -> Figure:
         spacing = 2.6 * (fits["upper"] - fits["lower"]).median()
         ticks = {}
         for k, (method, intervals) in enumerate(fits.groupby("method", sort=False)):
-            styles[method] = style_of(str(method), _own(fits))["color"]
+            styles[method] = style_of(str(method), own_methods(fits))["color"]
             ticks[k * spacing] = (
                 f"{_zip(axes, intervals, k * spacing, spacing / 2, styles[method]):.0%}"
             )
@@ -178,7 +189,16 @@ def _zip(axes: Axes, intervals: pd.DataFrame, centre: float, reach: float, colou
     return float(covers.mean())
 
 
-def _own(rows: pd.DataFrame) -> list[str]:
+def _without(method: str, by_method: pd.DataFrame) -> pd.DataFrame:
+    """Leave out a method's column, unless it is the only one."""
+    return (
+        by_method
+        if list(by_method) == [method]
+        else by_method.drop(columns=method, errors="ignore")
+    )
+
+
+def own_methods(rows: pd.DataFrame) -> list[str]:
     return sorted(set(rows["method"]) - set(METHODS))
 
 
@@ -191,6 +211,6 @@ def _by_method(measures: pd.DataFrame, name: str, cells: list[Cell], column: str
         return found.get((*cell[:4], method), found.get((*cell[:3], "", method), math.nan))
 
     methods = [
-        method for method in (*METHODS, *_own(measures)) if method in set(measures["method"])
+        method for method in (*METHODS, *own_methods(measures)) if method in set(measures["method"])
     ]
     return pd.DataFrame({method: [value(cell, method) for cell in cells] for method in methods})

@@ -1,8 +1,9 @@
 """Simulating data sets from a design."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from nonignorable.studies.ppma.design import Design, Terms, factors_of
 from nonignorable.studies.user_code import function_of
 
 _CHECKED_ROWS, _CHECKED_SAMPLES, _BATCHES = 1_000_000, 5000, 50
+Extra = dict[str, np.ndarray]
 
 
 class Samples(NamedTuple):
@@ -23,15 +25,19 @@ class Samples(NamedTuple):
     y: Floats
     #: The columns that the proxy is made from.
     z: Floats
+    #: For each data set, the further arrays that a scenario's function hands to methods.
+    extras: Sequence[Extra]
 
 
-#: From n and a stream for each data set: the complete outcomes, z, and which outcomes are missing.
-Sampler = Callable[[int, Sequence[np.random.Generator]], tuple[Floats, Floats, Mask]]
+#: The complete outcomes, z, which outcomes are missing, and the further arrays.
+Drawn = tuple[Floats, Floats, Mask, Sequence[Extra]]
+#: Draws data sets of n units, one from each stream.
+Sampler = Callable[[int, Sequence[np.random.Generator]], Drawn]
 
 
 def sampler_of(design: Design) -> Sampler:
     if design.code:
-        return partial(_draw_by_function, design.scenario, function_of(design.code))
+        return partial(_draw_by_function, design.scenario, function_of(design.code, "n rng"))
     return partial(_draw_as_described, design)
 
 
@@ -39,9 +45,21 @@ def generate(
     design: Design, n: int, seed: int, replicates: Sequence[int], sampler: Sampler | None = None
 ) -> Samples:
     """The data sets that every method and every λ of these replicates see."""
-    streams = [stream(seed, "ppma", design.name, n, number, "data") for number in replicates]
-    y, z, missing = (sampler or sampler_of(design))(n, streams)
-    return Samples(np.where(missing, np.nan, y), z)
+    streams = [stream(seed, "ppma", design.full_name, n, number, "data") for number in replicates]
+    y, z, missing, extras = (sampler or sampler_of(design))(n, streams)
+    return Samples(np.where(missing, np.nan, y), z, extras)
+
+
+def true_mean_of(design: Design) -> float:
+    if not isinstance(design.true_mean, str):
+        return design.true_mean
+    value = function_of((design.code or {}) | {"function": design.true_mean}, "")()
+    if not (isinstance(value, Real) and math.isfinite(value)):
+        raise InputError(
+            f"The true_mean of {design.full_name} must be one finite number, and the function "
+            f"{design.true_mean} gave {value!r}."
+        )
+    return float(value)
 
 
 def check_true_mean(design: Design, n: int) -> None:
@@ -53,9 +71,10 @@ def check_true_mean(design: Design, n: int) -> None:
     batch = max(min(_CHECKED_ROWS // n, _CHECKED_SAMPLES) // _BATCHES, 1)
     means = np.concatenate([sampler(n, [rng] * batch)[0].mean(axis=1) for _ in range(_BATCHES)])
     error = means.std(ddof=1) / math.sqrt(len(means))
-    if abs(means.mean() - design.true_mean) > 5 * error + 1e-9 * abs(design.true_mean):
+    given = true_mean_of(design)
+    if abs(means.mean() - given) > 5 * error + 1e-9 * abs(given):
         raise InputError(
-            f"The true_mean of {design.name} is given as {design.true_mean:g}, but "
+            f"The true_mean of {design.full_name} is given as {given:g}, but "
             f"{n * len(means):,} simulated outcomes have a mean of {means.mean():.6g} (standard "
             f"error {error:.2g})."
         )
@@ -63,31 +82,39 @@ def check_true_mean(design: Design, n: int) -> None:
 
 def _draw_by_function(
     name: str, function: Callable[..., Any], n: int, streams: Sequence[np.random.Generator]
-) -> tuple[Floats, Floats, Mask]:
-    drawn = [_as_sample(name, function(n, rng), n) for rng in streams]
-    y, z, missing = (np.stack(arrays) for arrays in zip(*drawn, strict=True))
-    return y, z, missing
+) -> Drawn:
+    y, z, missing, extras = zip(
+        *(_as_sample(name, function(n, r), n) for r in streams), strict=True
+    )
+    if len({columns.shape for columns in z}) > 1:
+        raise InputError(f"The function of scenario {name} must always give z the same columns.")
+    return np.stack(y), np.stack(z), np.stack(missing), extras
 
 
-def _as_sample(name: str, result: Any, n: int) -> tuple[Floats, Floats, Mask]:
+def _as_sample(name: str, result: Any, n: int) -> tuple[Floats, Floats, Mask, Extra]:
     def fault(cause: str) -> InputError:
         return InputError(f"The function of scenario {name} returns (y, z, missing), {cause}.")
 
-    if not isinstance(result, tuple | list) or len(result) != 3:
-        raise fault("which is three arrays")
-    y, z, missing = (np.array(part, dtype=float) for part in result)
+    if not isinstance(result, tuple | list) or len(result) not in (3, 4):
+        raise fault("which is three arrays, and may add a mapping of further ones")
+    y, z, missing = (np.array(part, dtype=float) for part in result[:3])
     if y.shape != (n,) or missing.shape != (n,) or z.shape[:1] != (n,) or z.ndim > 2 or not z.size:
         raise fault(f"of shapes (n,), (n, p) and (n,), not {y.shape}, {z.shape}, {missing.shape}")
     if not (np.isfinite(y).all() and np.isfinite(z).all()):
         raise fault("in which y and z are complete and finite")
-    if not np.isin(missing, (0, 1)).all():
+    if not ((missing == 0) | (missing == 1)).all():
         raise fault("in which missing is true or false")
-    return y, z.reshape(n, -1), missing == 1
+    given = result[3] if len(result) == 4 else {}
+    if not isinstance(given, Mapping):
+        raise fault(f"and may add a mapping of arrays, not a {type(given).__name__}")
+    extra = {str(key): np.array(values) for key, values in given.items()}
+    for key, values in extra.items():
+        if values.shape[:1] != (n,):
+            raise fault(f"and further arrays of n rows, but {key} has the shape {values.shape}")
+    return y, z.reshape(n, -1), missing == 1, extra
 
 
-def _draw_as_described(
-    design: Design, n: int, streams: Sequence[np.random.Generator]
-) -> tuple[Floats, Floats, Mask]:
+def _draw_as_described(design: Design, n: int, streams: Sequence[np.random.Generator]) -> Drawn:
     drawn = np.empty((len(design.covariates) + 2, len(streams), n))
     laws = [dict(description) for description in design.covariates.values()]
     laws.append({"distribution": "normal", "scale": design.outcome_sd})
@@ -106,7 +133,7 @@ def _draw_as_described(
     for name, shift in design.nonrespondent_shift.items():
         variables[name] = variables[name] + shift * missing
     z = np.stack([_evaluate(term, variables) for term in design.proxy_terms], axis=-1)
-    return variables["Y"], z, missing
+    return variables["Y"], z, missing, [{}] * len(streams)
 
 
 def _evaluate(term: str, variables: dict[str, Floats]) -> Floats:

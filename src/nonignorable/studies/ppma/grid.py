@@ -1,10 +1,22 @@
 """The cells of the PPMA study that a configuration asks for, and the tables that they fill."""
 
 import itertools
+import math
 from typing import Any
 
+from nonignorable.errors import InputError
+from nonignorable.names import picked
+from nonignorable.studies.limits import check_size
 from nonignorable.studies.ppma import scenarios
-from nonignorable.studies.ppma.design import lambda_label
+from nonignorable.studies.ppma.design import (
+    ALIASES,
+    LAMBDA_FREE,
+    METHODS,
+    Design,
+    lambda_label,
+    papers_methods,
+)
+from nonignorable.studies.ppma.sweeps import crossed, folder_of
 
 # The name of each kind of shard, which is its path under shards/ without the ending.
 _CELL = "scenario-{scenario}/mechanism-{mechanism}/n-{n}"
@@ -25,24 +37,53 @@ class PpmaGrid:
         scenarios.check_methods(methods := options["methods"])
         self.with_lambda = [name for name in methods if methods[name].get("uses_lambda", True)]
         self.without_lambda = [name for name in methods if name not in self.with_lambda]
+        spellings = {name: [name] for name in METHODS}
+        for alias, name in ALIASES.items():
+            spellings[name].append(alias)
+        self._builtin = picked("ppma.builtin", "method", spellings, options["builtin"])
         self._entries = {entry.table: entry for entry in self.catalogue.values()}
+        #: Each design at each of its levels, by the scenario and mechanism in its shards' paths.
+        self.variants = {
+            (folder_of(design), design.mechanism): entry._replace(design=design)
+            for entry in self.catalogue.values()
+            for design in crossed(entry.design, entry.vary)
+        }
         #: The title of every table that can be asked for, and the tables that this run has.
         self.titles = {table: entry.title for table, entry in self._entries.items()}
         self.tables = [entry.table for entry in self.designs]
-        self.shards = [name for table in self.tables for name in self.shards_of(table)]
+        self.shards: list[str] = []
+        for entry in self.designs:
+            if not (self.methods_of(entry.design) or methods):
+                raise InputError(f"ppma.builtin leaves no method to run on {entry.design.name}.")
+            self.shards += self.shards_of(entry.table)
+            check_size("ppma", len(self.shards))
+        #: Whether any cell of the run is one of the paper's.
+        self.has_the_papers = any(
+            entry.design.scenario in science and self.methods_of(entry.design)
+            for entry in self.designs
+        )
+        self.has_lambda = bool(self.with_lambda or set(self._builtin) - set(LAMBDA_FREE))
+
+    def methods_of(self, design: Design) -> list[str]:
+        """Name the paper's methods that are run on a design."""
+        return [method for method in papers_methods(design) if method in self._builtin]
 
     def shards_of(self, table: str) -> list[str]:
-        """Cross n with λ, for the paper's methods and then for each of the user's."""
-        design, lambdas = self._entries[table].design, self.lambdas
-        cells = {"scenario": [design.scenario], "mechanism": [design.mechanism]}
-        cells["n"] = list(map(str, self.sample_sizes))
+        """Cross the levels, n and λ, for the paper's methods and then for each of the user's."""
+        entry, lambdas = self._entries[table], self.lambdas
+        cells = {"scenario": list(map(folder_of, crossed(entry.design, entry.vary)))}
+        cells |= {"mechanism": [entry.design.mechanism], "n": list(map(str, self.sample_sizes))}
+        # Methods without a λ have the same rows in the shard of each, so one will do for them.
+        builtin = set(self.methods_of(entry.design))
+        own_lambdas = lambdas if builtin - set(LAMBDA_FREE) else lambdas[: bool(builtin)]
         return [
-            *_crossed(PPMA_SHARD, **cells, lambda_a=lambdas),
+            *_crossed(PPMA_SHARD, **cells, lambda_a=own_lambdas),
             *_crossed(METHOD_SHARD, **cells, lambda_a=lambdas, method=self.with_lambda),
             *_crossed(LAMBDA_FREE_METHOD_SHARD, **cells, method=self.without_lambda),
         ]
 
 
 def _crossed(pattern: str, **levels: list[str]) -> list[str]:
+    check_size("ppma", math.prod(map(len, levels.values())))
     combinations = itertools.product(*levels.values())
     return [pattern.format(**dict(zip(levels, values, strict=True))) for values in combinations]

@@ -1,25 +1,26 @@
 """The PPMA tables, in the supplement's layout and units."""
 
-import re
+import math
 
 import pandas as pd
 
+from nonignorable.studies.factors import LEVELS, factors_in, levels_in, with_factors
 from nonignorable.studies.measures import widen
+from nonignorable.studies.ppma.design import is_published
 from nonignorable.studies.study import TableTitle
 from nonignorable.typeset import Table, lambda_text, number, without_repeats
 
 HEADINGS = {"bias": "Bias", "rmse": "RMSE", "ciw": "CIW", "noncoverage": "Non-coverage"}
 LABELS = {"n": "n", "lambda_a": "λ_A", "method": "Method"}
 UNITS = "Bias, RMSE and interval width (CIW) are × 1000; non-coverage is a count in 1000."
-#: Our name for each method that the supplement's tables label otherwise than its text does.
-ALIASES = {"S-BNPM": "S-PPMA", "BNPM-ML": "PPMA-ML", "BNPM-BAYES": "PPMA-BAYES"}
 #: The supplement prints every measure times this.
 PRINTED_UNIT = 1000
+#: These are in the outcome's units, and the others are counts.
+_SCALED = ("bias", "rmse", "ciw")
 
 
-def legend(table: str) -> str:
-    """Only the supplement's own tables, 1a to 6e, have other labels there."""
-    if not re.fullmatch("[1-6][a-e]", table):
+def legend(table: str, measures: pd.DataFrame) -> str:
+    if not is_published(table):
         return ""
     return "The supplement labels the three PPMA methods S-BNPM, BNPM-ML and BNPM-BAYES."
 
@@ -35,20 +36,41 @@ def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
 
 
 def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFrame]:
-    values = widen(as_printed(measures), list(LABELS), ["mcse"])
-    values.insert(7, "coverage", PRINTED_UNIT - values["noncoverage"])
-    values.insert(12, "coverage_mcse", values["noncoverage_mcse"])
+    """The values are in the supplement's units. A user's table shows them in units of its own."""
+    factors, labels = factors_in(measures), [*measures.columns.intersection([LEVELS]), *LABELS]
+    rejections = measures[measures["measure"] == "rejection"]
+    rejections = rejections.assign(**PRINTED_UNIT * rejections[["value", "mcse"]])
+    values = widen(pd.concat([as_printed(measures), rejections]), labels, ["mcse"])
+    for end in ("", "_mcse"):
+        covered = values["noncoverage_mcse"] if end else PRINTED_UNIT - values["noncoverage"]
+        values.insert(values.columns.get_loc(f"noncoverage{end}") + 1, f"coverage{end}", covered)
+    headings = HEADINGS | ({"rejection": "Rejection"} if len(rejections) else {})
+    unit = PRINTED_UNIT if is_published(table.name) else _unit_of(values)
+    scales = dict.fromkeys(headings, 1.0) | dict.fromkeys(_SCALED, unit / PRINTED_UNIT)
     rows = [
         [
+            *levels_in(row.get(LEVELS, "")).values(),
             *(row["n"], lambda_text(row["lambda_a"]), row["method"]),
-            *(table.cell(row[name], row[f"{name}_mcse"]) for name in HEADINGS),
+            *(table.cell(k * row[name], k * row[f"{name}_mcse"]) for name, k in scales.items()),
             *(number(row[count]) for count in ("used", "failed")),
         ]
         for row in values.to_dict("records")
     ]
-    caption = f"Table {table.name}. {table.title}. {UNITS} {legend(table.name)}".rstrip()
-    header = [*LABELS.values(), *HEADINGS.values(), "Used", "Failed"]
-    return Table(caption, header, without_repeats(rows, 2), labels=3), values
+    units = UNITS.replace("are × 1000", "are unscaled" if unit == 1 else f"are × {unit}")
+    if len(rejections):
+        units += " Rejection, of the null hypothesis at the 5% level, is a count in 1000 too."
+    header = [*factors, *LABELS.values(), *headings.values(), "Used", "Failed"]
+    count = len(factors) + len(LABELS)
+    laid_out = Table(
+        f"Table {table.name}. {table.title}.", header, without_repeats(rows, count - 1), count
+    )
+    return laid_out.adding(units, legend(table.name, measures)), with_factors(values, measures)
+
+
+def _unit_of(values: pd.DataFrame) -> int:
+    """Find the power of ten that gives three digits to the best method's typical RMSE."""
+    typical = values[values["rmse"] > 0].groupby("method")["rmse"].median().min() / PRINTED_UNIT
+    return 10 ** max(2 - math.floor(math.log10(typical)), 0) if math.isfinite(typical) else 1
 
 
 def audit_coverage(measures: pd.DataFrame, marked: list[float]) -> pd.DataFrame:

@@ -3,11 +3,16 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from nonignorable.arrays import Floats
+from nonignorable.store.recipe import without_paths
 from nonignorable.store.shards import Shard
+from nonignorable.studies.factors import LEVELS, with_factors
 from nonignorable.studies.measures import (
     VALUES,
     Measure,
@@ -20,6 +25,8 @@ from nonignorable.studies.measures import (
 from nonignorable.studies.ppma.design import LAMBDA_FREE, lambda_label, table_name
 
 KEYS = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
+#: Of the tests behind the measure `rejection`.
+_LEVEL = 0.05
 
 
 def each_once(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
@@ -32,24 +39,37 @@ def each_once(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
         recipe, rows = shard.header.recipe, shard.to_frame()
         free = rows["method"].isin(LAMBDA_FREE)
         rows["lambda_a"] = rows["lambda_a"].mask(free)
-        described = json.dumps([recipe.settings["design"], recipe.settings.get("scenario_source")])
+        design = without_paths(recipe.settings["design"])
+        described = json.dumps([design, recipe.settings.get("scenario_source")])
         rows["generator"] = generator = hashlib.sha256(described.encode()).hexdigest()[:8]
-        data = generator, recipe.cell["n"], recipe.seed
-        yield rows[~free | (rows["replicate"] >= taken[data])]
-        if free.any():
-            taken[data] = max(taken[data], recipe.stop)
+        repeated = pd.Series(False, rows.index)
+        for method in rows.loc[free, "method"].unique():
+            fits = generator, recipe.cell["n"], recipe.seed, method
+            repeated |= (rows["method"] == method) & (rows["replicate"] < taken[fits])
+            taken[fits] = max(taken[fits], recipe.stop)
+        yield rows[~repeated]
 
 
-def measure(table: str, rows: pd.DataFrame) -> pd.DataFrame:
-    """In the supplement's order: by n and then by λ, methods without one first."""
+def measure(
+    table: str, rows: pd.DataFrame, options: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
+    """Measure each method in the supplement's order: by n and then by λ, those without one first.
+
+    A varied scenario's levels come before those, in the order of the rows.
+    """
+    null_value, is_varied = (options or {}).get("null_value"), LEVELS in rows
+    labels = rows[LEVELS].fillna("") if is_varied else pd.Series("", rows.index)
     records = []
-    rows = rows.sort_values(["n", "lambda_a"], na_position="first", kind="stable")
-    for (*design, n, lam, method), fits in rows.groupby(KEYS[1:-1], sort=False, dropna=False):
-        used = fits[fits["status"] == "ok"]
-        cell = (table, *design, str(n), lambda_label(lam), method)
-        counts = (len(used), len(fits) - len(used), "")
-        records += [(*cell, name, *value, *counts) for name, value in measures_of(used).items()]
-    return pd.DataFrame(records, columns=KEYS + VALUES)
+    for levels, own in rows.groupby(labels.to_numpy(), sort=False):
+        own = own.sort_values(["n", "lambda_a"], na_position="first", kind="stable")
+        for (*design, n, lam, method), fits in own.groupby(KEYS[1:-1], sort=False, dropna=False):
+            used = fits[fits["status"] == "ok"]
+            cell = (table, *design, str(n), lambda_label(lam), method)
+            counts = (len(used), len(fits) - len(used), "")
+            found = measures_of(used) | _rejection(used, null_value)
+            records += [(*cell, name, *value, *counts, levels) for name, value in found.items()]
+    measures = pd.DataFrame(records, columns=[*KEYS, *VALUES, LEVELS])
+    return with_factors(measures, rows) if is_varied else measures.drop(columns=LEVELS)
 
 
 def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
@@ -58,17 +78,31 @@ def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def measures_of(fits: pd.DataFrame) -> dict[str, Measure]:
+    """A method that leaves out its interval, even once, has none of the measures that need it."""
     estimate, se, lower, upper, truth = (
         fits[column].to_numpy() for column in ("estimate", "se", "lower", "upper", "truth")
     )
-    centre = mean_of(estimate)
     return {
         "bias": mean_of(estimate - truth),
         "rmse": root_mean_square(estimate - truth),
         "ciw": mean_of(upper - lower),
-        "coverage": proportion((lower <= truth) & (truth <= upper)),
+        "coverage": _share_within(lower, upper, truth),
         "empirical_se": standard_deviation(estimate),
         "model_se": root_mean_square(se),
         "model_se_error": relative_error(se, estimate),
-        "bias_eliminated_coverage": proportion((lower <= centre.value) & (centre.value <= upper)),
+        "bias_eliminated_coverage": _share_within(lower, upper, mean_of(estimate).value),
     }
+
+
+def _share_within(lower: Floats, upper: Floats, value: Floats | float) -> Measure:
+    return Measure() if np.isnan(lower).any() else proportion((lower <= value) & (value <= upper))
+
+
+def _rejection(fits: pd.DataFrame, null_value: float | None) -> dict[str, Measure]:
+    """Judge by the method's p-values or, if it gives none, by its intervals."""
+    if "p_value" in fits and (given := fits["p_value"].notna()).any():
+        return {"rejection": proportion(fits["p_value"] < _LEVEL) if given.all() else Measure()}
+    if null_value is None:
+        return {}
+    kept = _share_within(fits["lower"].to_numpy(), fits["upper"].to_numpy(), null_value)
+    return {"rejection": kept._replace(value=1 - kept.value)}

@@ -1,7 +1,6 @@
 """Turning descriptions of scenarios, the paper's and users', into designs."""
 
 from dataclasses import fields
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,8 @@ from nonignorable.studies.ppma.design import (
     lambda_label,
     table_name,
 )
+from nonignorable.studies.ppma.sweeps import check_factors
+from nonignorable.studies.user_code import check_files
 from nonignorable.typeset import lambda_text
 
 Config = dict[str, Any]
@@ -36,6 +37,8 @@ class Entry(NamedTuple):
     knots_by_n: dict[int, int]
     #: Whether the supplement prints a formula for it that its table contradicts.
     misprinted: bool
+    #: The levels of each factor, in a scenario that varies some.
+    vary: dict[str, list[Any]]
 
     @property
     def table(self) -> str:
@@ -64,6 +67,8 @@ def catalogue(paper: Config, own: Config, printed: bool = False) -> dict[str, En
     refuse_taken("ppma.scenarios", own, paper)
     for name, scenario in own.items():
         _check_scenario(f"ppma.scenarios.{name}", scenario)
+    check_files("ppma.scenarios", {name: each for name, each in own.items() if "function" in each})
+    check_factors(own)
     # A scenario that gives no knots has those of the first.
     knots = {"knots": next(iter(paper.values()))["knots"]}
     entries = (
@@ -82,8 +87,7 @@ def choose(entries: dict[str, Entry], names: list[str] | None) -> list[Entry]:
 
 def check_methods(own: Config) -> None:
     refuse_taken("ppma.methods", own, METHODS)
-    for name, method in own.items():
-        _check_file(f"ppma.methods.{name}", method)
+    check_files("ppma.methods", own)
 
 
 def _entry(name: str, scenario: Config, letter: str, printed: bool) -> Entry:
@@ -91,11 +95,12 @@ def _entry(name: str, scenario: Config, letter: str, printed: bool) -> Entry:
     mechanism: Any = scenario if "function" in scenario else scenario["mechanisms"][letter]
     if printed:
         mechanism = mechanism | mechanism.get("printed", {})
+    true_mean = mechanism.get("true_mean", scenario.get("true_mean"))
     design = Design(
         scenario=name,
         mechanism=letter,
         **_generator(scenario, mechanism),
-        true_mean=float(mechanism.get("true_mean", scenario.get("true_mean"))),
+        true_mean=true_mean if isinstance(true_mean, str) else float(true_mean),
         **{key: scenario[key] for key in _SCENARIO_KEYS if key in scenario},
         **{key: mechanism[key] for key in _MECHANISM_KEYS if key in mechanism},
     )
@@ -107,6 +112,7 @@ def _entry(name: str, scenario: Config, letter: str, printed: bool) -> Entry:
             int(n): count for n, count in mechanism.get("knots", scenario["knots"]).items()
         },
         misprinted="printed" in mechanism,
+        vary=scenario.get("vary", {}),
     )
 
 
@@ -121,26 +127,20 @@ def _generator(scenario: Config, mechanism: Config) -> Config:
     }
 
 
-def _check_file(where: str, entry: Config) -> None:
-    file = Path(entry["file"])
-    if file.suffix != ".py" or not file.is_file():
-        raise InputError(f"{where}.file: there is no Python file {file}.")
-
-
 def _check_scenario(where: str, scenario: Config) -> None:
     by_function = "function" in scenario
-    foreign = _DESCRIPTION_KEYS if by_function else (*_CODE_KEYS, "lambda")
+    foreign = _DESCRIPTION_KEYS if by_function else (*_CODE_KEYS, "lambda", "vary")
     for key in scenario.keys() & foreign:
         kind = "with" if by_function else "without"
         raise InputError(f"{where}.{key}: a scenario {kind} a function cannot have this key.")
-    if by_function:
-        _check_file(where, scenario)
-    else:
+    if not by_function:
         _check_description(where, scenario)
 
 
 def _check_description(where: str, scenario: Config) -> None:
     covariates = list(scenario["covariates"])
+    if isinstance(scenario.get("true_mean"), str):
+        raise InputError(f"{where}.true_mean: a scenario without a function needs a number here.")
     for name, description in scenario["covariates"].items():
         parameters = dict(description)
         distribution = parameters.pop("distribution")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.ppma import layout, performance
-from nonignorable.studies.ppma.design import METHODS, PAPER_REPLICATIONS, Effort
+from nonignorable.studies.ppma.design import ALIASES, METHODS, PAPER_REPLICATIONS, Effort
 from nonignorable.studies.study import Study
 
 
@@ -44,7 +44,7 @@ PPMA = Study(
     paper_replications=PAPER_REPLICATIONS,
     effort=[field.name for field in fields(Effort) if field.name != "t_quantile"],
     methods=METHODS,
-    aliases=layout.ALIASES,
+    aliases=ALIASES,
     simulate=simulate,
     each_once=performance.each_once,
     keys=performance.KEYS,

@@ -1,0 +1,17 @@
+title: Heckman's estimator against S-PPMA
+results_dir: sweep
+replications: 200
+ppma:
+  designs: [sweep]
+  builtin: [CC, S-PPMA]
+  sample_sizes: [200]
+  lambdas: [.inf]
+  scenarios:
+    sweep:
+      file: examples/sweep.py
+      function: draw
+      vary: {rho: [0.3, 0.5, 0.8], rate: [0.5, 0.8]}
+      true_mean: 7
+  methods:
+    Heckman: {file: examples/sweep.py, function: heckman, uses_lambda: false}
+ppl: {truths: []}

@@ -1,0 +1,38 @@
+"""The copies of a user's files that a results folder keeps, so that it can be archived."""
+
+import copy
+from pathlib import Path
+
+from nonignorable.locations import PACKAGE
+from nonignorable.pipeline.config import Config, own_data, own_functions
+from nonignorable.pipeline.sources import Sources, users_folders
+
+
+def copies_of(settings: Config) -> dict[Path, Path]:
+    """Map the path of each copy, relative to the results, to the file that it is made from.
+
+    The modules that a file imports are put beside its copy, where it will find them.
+    """
+    copies = {_copy_of(own[key]): Path(own[key]).resolve() for own, key in own_data(settings)}
+    for name in {entry["file"] for entry in own_functions(settings)}:
+        roots = [Path(name).resolve().parent, *users_folders()]
+        for file in Sources.of(Path(name)).files:
+            root = next((root for root in roots if file.is_relative_to(root)), None)
+            if root and not file.is_relative_to(PACKAGE.resolve()):
+                copies[_copy_of(name).parent / file.relative_to(root)] = file
+        copies[_copy_of(name)] = Path(name).resolve()
+    return dict(sorted(copies.items()))
+
+
+def with_copies(settings: Config, results: Path) -> Config:
+    """Point the settings at the copies in `results`, wherever the original is not to be found."""
+    settings = copy.deepcopy(settings)
+    for own, key in [*own_data(settings), *((entry, "file") for entry in own_functions(settings))]:
+        if not Path(own[key]).is_file() and (kept := results / _copy_of(own[key])).is_file():
+            own[key] = str(kept)
+    return settings
+
+
+def _copy_of(name: str) -> Path:
+    parts = Path(name).relative_to(Path(name).anchor).parts
+    return Path("code", *("parent" if part == ".." else part for part in parts))

@@ -1,0 +1,27 @@
+"""Reading what a report shows, from the inputs of its job."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from nonignorable.report.failures import failures_table
+from nonignorable.report.parts import Run
+from nonignorable.store.shards import read_header
+from nonignorable.studies.registry import STUDIES
+from nonignorable.typeset import Table, from_json
+
+
+def read_run(snakemake: Any) -> Run:
+    files = snakemake.input
+    images = (Path(file).read_bytes() for file in files.figures)
+    replicates = {name: file for name in STUDIES if (file := files.get(f"{name}_rows"))}
+    return Run(
+        snakemake.config,
+        dict(zip(snakemake.params.figures, images, strict=True)),
+        failures_table(replicates),
+        [read_header(Path(path)) for path in files.shards],
+    )
+
+
+def read_tables(files: Iterable[str]) -> list[Table]:
+    return [from_json(Path(file).read_text("utf-8")) for file in files]

@@ -1,0 +1,39 @@
+"""One simulated data set of the PPMA study, as a data frame."""
+
+from typing import Any
+
+import pandas as pd
+
+from nonignorable.errors import InputError
+from nonignorable.studies.factors import level_text
+from nonignorable.studies.ppma.block import draw_samples
+from nonignorable.studies.ppma.scenarios import Entry, choose
+from nonignorable.studies.ppma.sweeps import crossed
+
+
+def sample_of(
+    catalogue: dict[str, Entry],
+    name: str,
+    levels: dict[str, Any],
+    n: int,
+    seed: int,
+    replicate: int,
+) -> pd.DataFrame:
+    entry, *others = choose(catalogue, [name])
+    if others:
+        raise InputError(f"Scenario {name} has several designs, such as {entry.design.name}.")
+    found = [design for design in crossed(entry.design, entry.vary) if design.levels == levels]
+    if not found:
+        factors = (f"{key} ({', '.join(map(level_text, own))})" for key, own in entry.vary.items())
+        raise InputError(
+            f"Give one level of each factor of {name}: {', '.join(factors) or 'none'}."
+        )
+    (data,) = draw_samples(found[0], n, seed, range(replicate, replicate + 1))
+    names = entry.design.proxy_terms or [f"z{k + 1}" for k in range(data.z.shape[2])]
+    frame = pd.DataFrame({"y": data.y[0], "x": data.x[0] if data.has_a_proxy[0] else float("nan")})
+    frame = frame.join(pd.DataFrame(data.z[0], columns=names), rsuffix="_covariate")
+    for key, values in data.extras[0].items():
+        columns = values.reshape(n, -1)
+        names = [key] if values.ndim == 1 else [f"{key}{k + 1}" for k in range(columns.shape[1])]
+        frame = frame.join(pd.DataFrame(columns, columns=names), rsuffix="_extra")
+    return frame

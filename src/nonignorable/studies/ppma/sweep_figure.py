@@ -1,0 +1,74 @@
+"""The figure of a scenario that varies its factors."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nonignorable.plotting import label, legend_below, style_of
+from nonignorable.studies.factors import factors_in, level_text
+from nonignorable.studies.ppma.figures import own_methods, reach_of
+from nonignorable.typeset import lambda_text
+
+_SIZES = {"bias": "Bias", "rmse": "RMSE", "ciw": "Interval width"}
+#: Each share's heading, and its value under a right method and a true null hypothesis.
+_SHARES = {"coverage": ("Coverage", 0.95), "rejection": ("Rejection", 0.05)}
+_MOST_ROWS = 24
+_LINES = ("-", "--", ":", "-.")
+
+
+def sweep(measures: pd.DataFrame) -> Figure:
+    """Draw each measure of one table against the factor that has the most levels.
+
+    Each combination of the other factors and n has a row of panels.
+    """
+    factors = factors_in(measures)
+    along = max(factors, key=lambda factor: measures[factor].nunique())
+    others = [*(factor for factor in factors if factor != along), "n"]
+    found = set(measures.dropna(subset="value")["measure"])
+    names = [name for name in (*_SIZES, *_SHARES) if name in found] or ["bias"]
+    groups = list(measures.groupby(others, sort=False))
+    rows = min(len(groups), _MOST_ROWS)
+    figure = Figure(figsize=(max(2.1 * len(names), 5), 0.9 + 1.9 * rows), layout="constrained")
+    panels = figure.subplots(rows, len(names), squeeze=False, sharex=True, sharey="col")
+    for row, (levels, group) in zip(panels, groups, strict=False):
+        for axes, name in zip(row, names, strict=True):
+            _draw(axes, group[group["measure"] == name], along, measures)
+            axes.axhline(_SHARES.get(name, ("", 0))[1], color="black", linewidth=0.5, zorder=0)
+            heading = _SIZES.get(name) or _SHARES[name][0]
+            label(axes, heading if axes in panels[0] else "", along if axes in panels[-1] else "")
+        where = (f"{key} = {level_text(level)}" for key, level in zip(others, levels, strict=True))
+        row[0].set_ylabel("\n".join(where))
+    for axes, name in zip(panels[0], names, strict=True):
+        if name in _SIZES:
+            _cut_off_wild_values(axes, measures, "rmse" if name == "bias" else name)
+    if len(groups) > rows:
+        figure.suptitle(f"The first {rows} of {len(groups)} combinations; the table has them all")
+    legend_below(figure, panels.flat, columns=4)
+    return figure
+
+
+def _draw(axes: Axes, values: pd.DataFrame, along: str, measures: pd.DataFrame) -> None:
+    lambdas = [lam for lam in measures["lambda_a"].unique() if lam]
+    is_numeric = pd.api.types.is_numeric_dtype(values[along])
+    lines = values.dropna(subset="value").groupby(["method", "lambda_a"], sort=False)
+    for (method, lam), line in lines:
+        line = line.sort_values(along) if is_numeric else line
+        axes.errorbar(
+            line[along],
+            line["value"],
+            1.96 * line["mcse"],
+            markersize=4,
+            linewidth=1,
+            linestyle=_LINES[lambdas.index(lam) % len(_LINES) if lam else 0],
+            label=f"{method}, λ = {lambda_text(lam)}" if lam else method,
+            **style_of(method, own_methods(measures)),
+        )
+
+
+def _cut_off_wild_values(axes: Axes, measures: pd.DataFrame, name: str) -> None:
+    """Keep in view each method's typical cells, as the measure `name` sizes them."""
+    sizes = measures[measures["measure"] == name].groupby("method")["value"]
+    reach = 2 * sizes.apply(reach_of).max()
+    if reach > 0:
+        axes.set_ylim(np.clip(axes.get_ylim(), -reach, reach).tolist())
