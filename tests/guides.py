@@ -1,4 +1,4 @@
-"""Running the guides as written. `python -m tests.guides` rewrites the output that they show."""
+"""Running the guides as written. `python -m tests.guides` rewrites their output and figures."""
 
 import os
 import re
@@ -11,6 +11,12 @@ from pathlib import Path
 from tests.support import EXAMPLES, ROOT
 
 GUIDES = ["mean.md", "surveys.md", "dropout.md", "effect.md", "workbench.md", "full-data-loss.md"]
+GUIDES += ["sweep.md", "criteria.md"]
+#: The figure that a guide makes and shows.
+FIGURES = {
+    "sweep.md": "sweep/figures/sweep-sweep-a.png",
+    "criteria.md": "criteria/figures/picks.png",
+}
 #: A block of code, and the block of output that may follow it.
 _BLOCK = re.compile(r"(```(sh|python)\n(.*?)```\n)(?:\n```text\n(.*?)```\n)?", re.DOTALL)
 
@@ -35,3 +41,7 @@ if __name__ == "__main__":
     for guide in sys.argv[1:] or GUIDES:
         with tempfile.TemporaryDirectory() as scratch:
             (ROOT / "docs" / guide).write_text(run_guide(guide, Path(scratch)))
+            if guide in FIGURES:
+                shutil.copy(
+                    Path(scratch, FIGURES[guide]), (ROOT / "docs" / guide).with_suffix(".png")
+                )

@@ -9,7 +9,7 @@ import pytest
 
 from nonignorable.analysis.mean import api
 from nonignorable.pipeline.config import load_yaml
-from tests.guides import GUIDES, run_guide
+from tests.guides import FIGURES, GUIDES, run_guide
 from tests.support import EXAMPLES, ROOT
 
 PACKAGE = ROOT / "src" / "nonignorable"
@@ -49,6 +49,7 @@ def test_conda_pins_are_those_of_the_lock():
 def test_the_guides_run_as_written_and_print_what_they_show(guide, tmp_path):
     shown, printed = (ROOT / "docs" / guide).read_text(), run_guide(guide, tmp_path)
     assert "```text" in shown
+    assert guide not in FIGURES or (tmp_path / FIGURES[guide]).stat().st_size
     chaotic = False
     for old, new in zip(shown.splitlines(), printed.splitlines(), strict=True):
         # On another processor, rounding sends a Hamiltonian chain along another path.
@@ -79,6 +80,8 @@ def test_the_docstrings_example():
     [
         ("extending.md", ["own.yaml", "weighting.py"], 30),
         ("workbench.md", ["followup.yaml", "followup.py"], 40),
+        ("sweep.md", ["sweep.yaml", "sweep.py"], 60),
+        ("criteria.md", ["criteria.yaml", "criteria.py"], 60),
     ],
 )
 def test_the_worked_examples_are_quoted_whole_and_are_short(page, names, lines):

@@ -138,7 +138,7 @@ def test_the_moments_give_table_s1_but_for_three_numbers_that_were_rounded_twice
 
 def test_picks_count_the_data_sets_won_by_the_true_model(shards):
     dics = [shard.to_frame()["dic_plug_in"] for shard in shards]
-    shares = measures_of(PPL, "picks", shards).set_index("summary")["value"]
+    shares = measures_of(PPL, "picks", shards).query("model == 'MM2'").set_index("summary")["value"]
     assert shares["DIC, plug-in pD"] == np.mean(np.argmin(dics, axis=0) == 2)
 
 

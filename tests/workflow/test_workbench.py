@@ -1,10 +1,12 @@
 import io
 import json
+import re
 import shutil
 from dataclasses import replace
 
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 from nonignorable import load_replicates, refit_replicate, simulate_sample
 from nonignorable.cli.main import main
@@ -92,11 +94,37 @@ def test_a_replicate_can_be_drawn_and_fitted_again(finished):
     assert data["y"].mean() == pytest.approx(stored["estimate"][0], rel=1e-12)
 
 
+OWN_CODE = """
+import numpy as np
+from helpers.sizes import SIZE
+
+def draw(n, rng, shift=0):
+    z = rng.normal(size=(n, 2))
+    return shift + z[:, 0] + rng.normal(0, SIZE, n), z, z[:, 1] > 0
+
+def truth(shift):
+    return shift
+
+def method(y, x, z, lam, rng):
+    return {"estimate": x.mean(), "inverse": 1 / int(rng.random() < 0.7)}
+
+def fit(arms, draws, rng):
+    return -rng.random((2 * len(arms[0]), draws)), rng.normal(size=(2, draws, 2))
+
+def worst(arms, log_likelihood, replicated):
+    return -log_likelihood.min()
+"""
+
+
+def with_own_code(folder):
+    (folder / "helpers").mkdir(parents=True)
+    (folder / "helpers/sizes.py").write_text("SIZE = 1\n")
+    (folder / "mine.py").write_text(OWN_CODE)
+    return lambda function, **keys: {"file": "mine.py", "function": function, **keys}
+
+
 def test_own_scenario_truth_and_published_tables_go_through_the_whole_workflow(tmp_path):
-    (tmp_path / "mine.py").write_text(
-        "def draw(n, rng):\n    z = rng.normal(size=(n, 2))\n"
-        "    return z[:, 0] + rng.normal(size=n), z, z[:, 1] > 0\n"
-    )
+    own = with_own_code(tmp_path)
     (tmp_path / "a.csv").write_text(
         "table,scenario,mechanism,n,lambda_a,method,measure,value\nmine-a,mine,A,50,,CC,bias,900\n"
     )
@@ -104,20 +132,80 @@ def test_own_scenario_truth_and_published_tables_go_through_the_whole_workflow(t
         "table,truth,n,model,summary,measure,value\nS.3,two,50,SM0,,p_d,14\n"
     )
     arm = {"mean": [1, 2], "covariance": [[2, 1], [1, 2]], "leave_intercepts": [-1]}
-    ppma = {"designs": ["mine"], "sample_sizes": [50], "lambdas": [0], "published": "a.csv"}
-    ppma["scenarios"] = {"mine": {"file": "mine.py", "function": "draw", "true_mean": 0}}
+    ppma = {
+        "designs": ["mine", "swept"],
+        "sample_sizes": [50],
+        "lambdas": [0],
+        "published": "a.csv",
+    }
+    swept = own("draw", true_mean="truth", vary={"shift": [1]})
+    ppma["scenarios"] = {"mine": own("draw", true_mean=0), "swept": swept}
     ppl = {"truths": ["two"], "own_truths": {"two": [arm | {"leave_slope": 0}] * 2}, "draws": 400}
-    ppl |= {"sample_sizes": [50], "models": ["SM0"], "published": "b.csv"}
-    ppl["growth_hormone"] = {"fits": 2}
+    ppl |= {"sample_sizes": [50], "models": ["SM0", "own"], "published": "b.csv"}
+    ppl |= {"own_models": {"own": own("fit")}, "criteria": {"worst": own("worst")}}
     configure(tmp_path, {"replications": 10, "ppma": ppma, "ppl": ppl})
     reproduce(tmp_path, "all", "results/comparison/ppma/mine-a.md")
     results = tmp_path / "results"
     assert "| differs |" in " ".join((results / "comparison/ppma/mine-a.md").read_text().split())
     assert pd.read_csv(results / "comparison/ppl.csv")["z"].count() == 1
+    assert "shift=1" in (results / "report.html").read_text()
+    rows = pd.read_parquet(results / "replicates/ppl.parquet")
+    pd.testing.assert_frame_equal(rows, load_replicates(results, "ppl"))
     shard = results / "shards/ppl/truth-two/n-50/fit-SM0.parquet"
-    assert (
-        refit_replicate(shard, 3)["deviance"][0] == load_replicates(results, "ppl")["deviance"][3]
+    assert refit_replicate(shard, 3)["deviance"][0] == rows["deviance"][3]
+    assert len(rows) == rows["worst"].count() == 20
+
+    (tmp_path / "mine.py").write_text(
+        OWN_CODE.replace(".min()", ".max()").replace("z[:, 1]", "z[:, 0]")
     )
-    with (tmp_path / "mine.py").open("a") as file:
-        file.write("EDITED = 1\n")
-    assert "ppma_shard" in planned_rules(tmp_path)
+    planned = reproduce(tmp_path, "--dry-run", "--config", "chunk_size=5")
+    jobs = dict(re.findall(r"^(\w+(?:shard|chunk)) +(\d+)$", planned, re.MULTILINE))
+    assert jobs == {"ppma_shard": "2", "chunk": "4", "criterion_shard": "2", "criterion_chunk": "4"}
+
+
+def test_a_sweep_has_its_own_report_and_reruns_and_its_archive_can_be_shown(
+    tmp_path, monkeypatch, capfd
+):
+    own, work = with_own_code(tmp_path / "work"), tmp_path / "work"
+
+    def settings(*levels):
+        scenario = own("draw", true_mean="truth", vary={"shift": list(levels)})
+        ppma = {"designs": ["swept"], "builtin": ["CC"], "sample_sizes": [50]}
+        ppma |= {
+            "scenarios": {"swept": scenario},
+            "methods": {"mine": own("method", uses_lambda=False)},
+        }
+        configure(
+            work, {"replications": 10, "title": "<b>Mine", "ppma": ppma, "ppl": {"truths": []}}
+        )
+
+    settings(0, 2)
+    output = reproduce(work)
+    assert not re.search("evidence|agreement|ppl|check fails", output)
+    page = BeautifulSoup((work / "results/report.html").read_text(), "html.parser")
+    assert page.h1.text == "<b>Mine" and len(page("img")) == 1 and not page.select(".map")
+    assert "ZeroDivisionError" in page.find(id="failures").find_next("table").text
+    for rows in (
+        pd.read_parquet(work / "results/replicates/ppma.parquet"),
+        pd.read_csv(work / "results/performance/ppma.csv"),
+    ):
+        assert set(rows["shift"]) == {0, 2}
+
+    def shards_planned():
+        return [rule for rule in planned_rules(work) if rule.endswith("shard")]
+
+    settings(0, 1, 2)
+    assert shards_planned() == ["lambda_free_method_shard", "ppma_shard"]
+    settings(0, 2)
+    (work / "mine.py").write_text(OWN_CODE.replace("x.mean()", "x.max()"))
+    assert shards_planned() == ["lambda_free_method_shard"] * 2
+
+    archive = shutil.move(work / "results", tmp_path / "unpacked")
+    shutil.rmtree(work)
+    monkeypatch.chdir(tmp_path)
+    before = load_replicates(archive, "ppma")
+    assert main(["show", "swept", "--results", "unpacked", "--rerun", "--format", "csv"]) == 0
+    shown = pd.read_csv(io.StringIO(capfd.readouterr().out))
+    assert len(shown) == 2 * 2 * 4 and set(shown["shift"]) == {0, 2}
+    assert load_replicates(archive, "ppma").equals(before) and not (archive / "superseded").exists()
+    assert main(["diff", "unpacked", "unpacked"]) == 0

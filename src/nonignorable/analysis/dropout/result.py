@@ -165,11 +165,11 @@ class DropoutResult:
         """The subjects, in the order of the last axis of the posterior's log likelihood."""
         return self._trial.subjects
 
-    def posterior(self, model: str, *, log_likelihood: bool = True) -> dict[str, Floats]:
+    def posterior(self, model: str, *, log_likelihood: bool = False) -> dict[str, Floats]:
         """Give the draws in the data's units, as arrays of chain by draw by arm (or by contrast).
 
-        ``log_likelihood`` is that of each subject's observed record, by chain, draw and subject,
-        from which ArviZ computes LOO. It may take 800 MB, and is left out on request.
+        With `log_likelihood`, an entry of that name has the log likelihood of each subject's
+        observed record, by chain, draw and subject. ArviZ computes LOO from it.
         """
         (model,) = chosen("model", model, list(self._fitted))
         fit, delta = self._fitted[model].fit, self._estimand.delta
@@ -185,7 +185,7 @@ class DropoutResult:
             if len(self.subjects) * len(means[0].draws(delta)) > _MOST_LOG_LIKELIHOODS:
                 raise InputError(
                     "The log likelihood of every subject and draw would take over 800 MB. Fit "
-                    "with fewer draws, or give log_likelihood=False."
+                    "with fewer draws."
                 )
             pointwise = pointwise_log_likelihood(fit, self._trial.arms)
             named["log_likelihood"] = pointwise.T.reshape(CHAINS, -1, len(pointwise))

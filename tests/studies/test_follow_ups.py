@@ -1,0 +1,371 @@
+"""Sweeps, users' methods, and users' truths, models and criteria, without the workflow."""
+
+import io
+import itertools
+import runpy
+from dataclasses import asdict
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from nonignorable import InputError, paired_differences, simulate_sample
+from nonignorable.pipeline.config import checked_config, grids_of
+from nonignorable.pipeline.sources import Sources
+from nonignorable.store.assemble import assemble
+from nonignorable.store.recipe import Recipe
+from nonignorable.studies.ppl import rows as ppl_rows
+from nonignorable.studies.ppl import user_criterion
+from nonignorable.studies.ppl.generate import draw_trials
+from nonignorable.studies.ppl.study import PPL
+from nonignorable.studies.ppma import figures
+from nonignorable.studies.ppma.block import draw_samples
+from nonignorable.studies.ppma.rows import SCHEMA
+from nonignorable.studies.ppma.simulate import fit_all
+from nonignorable.studies.ppma.study import PPMA
+from nonignorable.studies.ppma.sweep_figure import sweep
+from nonignorable.studies.ppma.user_method import simulate_method
+from nonignorable.studies.study import TableTitle
+from tests.support import (
+    DEFAULTS,
+    DESIGNS,
+    EXAMPLES,
+    PRIORS,
+    TRUTHS,
+    configure,
+    measures_of,
+    ppl_shard,
+)
+
+CODE = """
+import numpy as np
+from scipy import stats
+
+def draw(n, rng, shift, size=1.0):
+    z, error, other = rng.normal(size=(3, n))
+    return size * (shift + z + error), z, rng.random(n) < 0.3, {"other": other}
+
+def truth(shift, size=1.0):
+    return size * shift
+
+def method(y, x, z, lam, rng, extra):
+    seen = y[~np.isnan(y)]
+    mean, se = seen.mean(), stats.sem(seen)
+    return RESULT
+
+def trial(n, rng):
+    arms = rng.normal(size=(2, n, 3))
+    arms[rng.random((2, n)) < 0.06, 2:] = np.nan
+    return TRIAL
+
+def fit(arms, draws, rng):
+    "Independent visits of SD 1 about one mean, which has a flat prior. Dropout is ignored."
+    y = np.vstack(arms)
+    mean = rng.normal(np.nanmean(y), np.sum(~np.isnan(y)) ** -0.5, draws)
+    log_likelihood = np.nansum(stats.norm.logpdf(y[:, :, None], mean), axis=1)
+    replicated = [rng.normal(mean[:, None], 1, (draws, 3)) for _ in arms]
+    return FIT
+
+def criterion(arms, log_likelihood, replicated):
+    return CRITERION
+"""
+PARTS = {
+    "RESULT": "mean, se",
+    "TRIAL": "arms",
+    "FIT": "log_likelihood, replicated",
+    "CRITERION": "-2 * log_likelihood.sum(axis=0).mean()",
+}
+
+
+def entry(function, **keys):
+    return {"file": "mine.py", "function": function, **keys}
+
+
+@pytest.fixture(autouse=True)
+def write_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(**parts):
+        text = CODE
+        for name, part in (PARTS | parts).items():
+            text = text.replace(name, part)
+        (tmp_path / "mine.py").write_text(text)
+
+    write()
+    return write
+
+
+def config_of(vary, **options):
+    scenarios = {"own": entry("draw", vary=vary, true_mean="truth")}
+    return {"ppma": {"designs": ["own"], "scenarios": scenarios, **options}}
+
+
+def grid_of(vary, **options):
+    return grids_of(checked_config(config_of(vary, **options)))["ppma"]
+
+
+def method_shards(vary, count=20, name="mine"):
+    for (_, mechanism), variant in grid_of(vary).variants.items():
+        if variant.vary:
+            cell = {"scenario": "own", "mechanism": mechanism, "n": "50", "lambda_a": None}
+            settings = {"design": asdict(variant.design), "own_scenario": False}
+            recipe = Recipe(
+                "", cell, 1, settings | {"method": entry("method", name=name)}, "", count
+            )
+            yield assemble(recipe, partial(simulate_method, recipe, log=io.StringIO()), SCHEMA)
+
+
+def rows_of(shards):
+    return pd.concat(PPMA.each_once(shards), ignore_index=True)
+
+
+def test_levels_are_crossed_and_each_has_its_own_data_and_truth(tmp_path):
+    vary = {"shift": [0, "5"], "size": [1, 2.5]}
+    assert grid_of(vary, builtin=["cc"], sample_sizes=[50]).shards == [
+        f"ppma/scenario-own/shift-{shift}/size-{size}/mechanism-A/n-50/lambda-0"
+        for shift, size in itertools.product("05", ["1", "2.5"])
+    ]
+    rows = rows_of(method_shards(vary))
+    assert rows["truth"].equals(rows["shift"] * rows["size"])
+    assert (rows["estimate"] / rows["size"] - rows["shift"]).round(9).is_unique
+    alone = rows_of(method_shards({"size": [2.5], "shift": [5]}))
+    assert alone["estimate"].tolist() == rows["estimate"].tolist()[-20:]
+    configure(tmp_path, config_of(vary))
+    data = simulate_sample("own", 50, 19, seed=1, shift=5, size=2.5)
+    assert (list(data), data["y"].mean()) == (
+        ["y", "x", "z1", "other"],
+        pytest.approx(alone["estimate"][19]),
+    )
+    with pytest.raises(InputError, match=r"each factor of own: shift \(0, 5\), size"):
+        simulate_sample("own", 50, 0, shift=5)
+
+
+@pytest.mark.parametrize(
+    ("vary", "message"),
+    [
+        ({"shift": []}, r"own.vary.shift: \[\] should be non-empty"),
+        ({"shift": [1, 1.0]}, "own.vary.shift has a level twice"),
+        ({"shift": [1, "a"]}, "numbers or words"),
+        ({"shift": ["a/b"]}, "'a/b' cannot be part of a path"),
+        ({"n": [50]}, "Use ppma.sample_sizes"),
+        ({"shift": [1], "sizes": [1]}, "unexpected keyword argument 'sizes'"),
+        ({"size": [1]}, "missing a required argument: 'shift'"),
+        (
+            {key: list(range(100)) for key in "abcdef"},
+            "1,000,000,000,000 shards .* may have 10,000",
+        ),
+        ({"shift": list(range(2000))}, "12,000 shards"),
+    ],
+)
+def test_a_faulty_grid_is_refused_by_name(vary, message):
+    with pytest.raises(InputError, match=message):
+        next(method_shards(vary))
+
+
+def test_a_methods_rows_do_not_depend_on_which_others_run():
+    design, effort = DESIGNS["2B"].design, DESIGNS["2B"].effort(100, DEFAULTS["ppma"])
+
+    def rows(methods):
+        return pd.DataFrame(fit_all(draw_samples(design, 100, 1, range(9)), methods, "1", effort))
+
+    together = rows(PPMA.methods)
+    for method in PPMA.methods:
+        assert rows([method]).equals(together.query("method == @method").reset_index(drop=True))
+    grid = grid_of({"shift": [0]}, builtin=["bnpm-ml", "True", "CC"])
+    assert grid.methods_of(design) == ["CC", "True", "PPMA-ML"]
+    with pytest.raises(InputError, match="no method to run on own-A"):
+        grid_of({"shift": [0]}, builtin=[])
+
+
+def test_rejection_is_the_t_tests_power_by_a_p_value_or_by_an_interval(write_code):
+    def measures(result):
+        write_code(RESULT=result)
+        rows = rows_of(method_shards({"shift": [0, 0.5]}, 600))
+        found = PPMA.measure("own-a", rows, {"null_value": 0})
+        return rows, found.pivot(index="shift", columns="measure", values="value")
+
+    rows, by_test = measures(
+        "dict(estimate=mean, p_value=stats.ttest_1samp(seen, 0).pvalue, mine=extra['other'][0])"
+    )
+    _, by_interval = measures("mean, se, *stats.t.interval(0.95, len(seen) - 1, mean, se)")
+    power = stats.nct.sf(stats.t.ppf(0.975, 34), 34, 0.5 * np.sqrt(35 / 2))
+    assert by_test["rejection"].tolist() == pytest.approx([0.05, power], abs=0.05)
+    assert by_test["rejection"].tolist() == pytest.approx(by_interval["rejection"].tolist())
+    assert by_test["bias"].notna().all() and by_test[["coverage", "ciw"]].isna().all(axis=None)
+    assert rows["mine"].std() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("result", "status"),
+    [
+        ("mean", "ok"),
+        ("None", "failed: it returned None"),
+        ("np.nan", "failed: no finite estimate"),
+        ("mean, np.nan", "failed: no finite interval"),
+        ("dict(estimate=mean, p_value=2)", "failed: a p-value that is not between 0 and 1"),
+    ],
+)
+def test_what_counts_as_a_methods_failure(write_code, result, status):
+    write_code(RESULT=result)
+    assert set(rows_of(method_shards({"shift": [0]}, 2))["status"]) == {status}
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [
+        ("1, 2, 3", "3 items"),
+        ("seen, se", "something other than one number as its estimate"),
+        ("dict(se=se)", "only se"),
+        ("dict(estimate=mean, lower=0)", "only estimate, lower"),
+        ("dict(estimate=mean, shift=1)", "shift, which is a column already"),
+    ],
+)
+def test_a_method_that_returns_the_wrong_shape_is_refused(write_code, result, message):
+    write_code(RESULT=result)
+    with pytest.raises(InputError, match=f"The method mine returned {message}"):
+        next(method_shards({"shift": [0]}))
+
+
+def test_a_users_table_is_scaled_to_its_numbers_and_paired_by_its_levels():
+    vary = {"size": [0.001], "shift": [0, 1]}
+    rows = rows_of([*method_shards(vary), *method_shards(vary, name="twin")])
+    table, values = PPMA.lay_out(TableTitle("own-a", ""), PPMA.measure("own-a", rows, {}))
+    assert "× 1000000;" in table.caption and table.header[:3] == ["size", "shift", "n"]
+    shown = [int(row[table.header.index("RMSE")]) for row in table.rows]
+    assert shown == (1000 * values["rmse"]).round().tolist() and 100 < min(shown) < 1000
+    paired = paired_differences(rows, "mine").query("measure == 'mse'")
+    assert paired[["shift", "value", "used"]].to_numpy().tolist() == [[0, 0, 20], [1, 0, 20]]
+
+
+def test_one_wild_cell_flattens_no_figure():
+    measures = PPMA.measure("own-a", rows_of(method_shards({"shift": [0, 1, 2, 3]})), {})
+    measures.loc[measures["shift"] == 3, "value"] *= 1e6
+    plain = measures.assign(scenario=measures["shift"].astype(str))
+    for figure in (sweep(measures), figures.nested_loop(plain, figures.cells_of(plain, {}))):
+        assert 0.1 < np.ptp(figure.axes[0].get_ylim()) < 6
+
+
+def test_an_edit_reruns_only_the_functions_that_use_what_was_edited(tmp_path):
+    def digests(helper, other, more=""):
+        (tmp_path / "a.py").write_text(
+            f"def helper(): return {helper}\ndef f(): return helper()\ndef g(): return {other}\n{more}"
+        )
+        return [Sources.of((tmp_path / "a.py", name)).digest for name in "fg"]
+
+    def changed(before, after):
+        return [a != b for a, b in zip(digests(*before), digests(*after), strict=True)]
+
+    assert changed((1, 1), (2, 1)) == [True, False]
+    assert changed((1, 1), (1, 2)) == [False, True]
+    for indirect in ("TABLE = [g]", "FOUND = globals()"):
+        assert changed((1, 1, indirect), (1, 2, indirect)) == [True, True]
+
+
+def trial_shard(model, count=12, criterion=None):
+    fitted = {"model": entry("fit")} if model == "own" else {"priors": PRIORS["simulation"]}
+    settings = {"arms": entry("trial"), **fitted, "draws": 400}
+    schema = user_criterion.SCHEMA if criterion else ppl_rows.SCHEMA
+    settings |= (
+        {"criterion": entry("criterion", name=criterion)} if criterion else {"artefact": None}
+    )
+    recipe = Recipe("", {"truth": "mine", "n": "40", "model": model}, 1, settings, "", count)
+    return assemble(recipe, partial(PPL.simulate, recipe), schema)
+
+
+def test_a_users_truth_is_simulated_as_it_is_written_and_the_papers_say_what_they_discard(tmp_path):
+    trials = list(draw_trials("mine", entry("trial"), 40, 2021, range(300)))
+    assert np.isnan([trial.arms for trial in trials])[..., -1].mean() == pytest.approx(
+        0.06, abs=0.005
+    )
+    assert not any(trial.redraws for trial in draw_trials("own", TRUTHS["SM0"], 20, 0, range(20)))
+    configure(tmp_path, {"ppl": {"own_truths": {"mine": entry("trial")}}})
+    sample = simulate_sample("mine", 40, 7)
+    np.testing.assert_array_equal(sample.query("arm == 2")[["y1", "y2", "y3"]], trials[7].arms[1])
+
+    shard = ppl_shard("SM0", 50, "MM1", range(30))
+    count = shard.to_frame()["redraws"].sum()
+    for table in ("S.3", "S.4", "picks"):
+        laid_out, _ = PPL.lay_out(TableTitle(table, ""), measures_of(PPL, table, [shard]))
+        assert count and f"{count} were, to keep 30" in laid_out.caption
+
+
+def test_a_users_model_and_criterion_see_the_fits_of_the_models_own_shard():
+    models = ["SM0", "MM1", "MM2", "own"]
+    shards = [trial_shard(model, criterion=name) for model in models for name in (None, "mine")]
+    rows = pd.concat(PPL.each_once(shards), ignore_index=True)
+    assert len(rows) == 48 and {*rows["status"], *rows["mine_status"]} == {"ok"}
+    np.testing.assert_allclose(rows["mine"], rows["deviance"], rtol=1e-6)
+    own = rows.query("model == 'own'")
+    # It has one parameter, and predicts a change of variance 2 in each arm.
+    assert own[["p_d_variance", "complexity_t2"]].mean().tolist() == pytest.approx([1, 4], rel=0.15)
+
+    table, values = PPL.lay_out(TableTitle("picks", ""), measures_of(PPL, "picks", shards))
+    assert "The candidates are SM0, MM1, MM2, own" in table.caption
+    np.testing.assert_allclose(values.groupby("criterion")["share"].sum(), 1)
+    winners = rows.pivot(index="replicate", columns="model", values="mine").idxmin(axis=1)
+    shares = values.query("criterion == 'mine'").set_index("model")["share"]
+    assert shares.to_dict() == {model: (winners == model).mean() for model in models}
+    assert set(values.query("criterion == 'DIC, plug-in pD'")["candidates"]) == {"SM0 MM1 MM2"}
+
+
+def test_a_criterions_failures_are_counted_apart_from_its_models(write_code):
+    write_code(CRITERION="1 / int(arms[0][0, 0] > 0)")
+    shards = [
+        trial_shard(model, criterion=name) for model in ("MM1", "own") for name in (None, "c")
+    ]
+    failed = sum(
+        t.arms[0][0, 0] <= 0 for t in draw_trials("mine", entry("trial"), 40, 1, range(12))
+    )
+    picks = measures_of(PPL, "picks", shards).set_index(["summary", "model"])
+    assert picks.loc[("c", "own"), ["value", "failed"]].tolist() == [0.5, failed] and failed
+    assert picks.loc[("Loss T1", "own"), "failed"] == 0
+
+
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [
+        ({"TRIAL": "arms[0]"}, "The truth mine must return two arrays"),
+        ({"TRIAL": "arms[:, :, ::-1]"}, "The truth mine .* NaN only after"),
+        ({"TRIAL": "arms[0].T, arms[1].T"}, "The truth mine .* 2 to 20 visits"),
+        (
+            {"FIT": "log_likelihood.T, replicated"},
+            r"The model own .* \(400, 80\), and not \(80, 400\)",
+        ),
+        ({"FIT": "log_likelihood, arms"}, r"The model own .* the shape \(400, 3\)"),
+        ({"CRITERION": "log_likelihood[0]"}, "The criterion c must return one number"),
+    ],
+)
+def test_a_function_that_returns_the_wrong_shape_is_refused(write_code, part, message):
+    write_code(**part)
+    with pytest.raises(InputError, match=message):
+        trial_shard("own", criterion="c")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (
+            {"criteria": {"deviance": entry("criterion")}},
+            "ppl.criteria.deviance: that name is taken",
+        ),
+        ({"own_models": {"mm1": entry("fit")}}, "ppl.own_models.mm1: that name is taken"),
+        (
+            {"own_truths": {"mine": {"file": "mine.py"}}},
+            "own_truths.mine: 'function' is a required",
+        ),
+        ({"criteria": {"c": entry("criterion")}, "draws": 100_000}, "400,000,000 log likelihoods"),
+    ],
+)
+def test_faulty_settings_of_the_second_study_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        grids_of(checked_config({"ppl": options}))
+
+
+def test_the_guides_waic_is_that_of_the_loo_package():
+    # From R's loo 2.9.0: loo::waic(outer(1:200, 1:30, function(s, i) -2 - i/10 + sin(s*i) * i/20))
+    subject, draw = np.ogrid[1:31, 1:201]
+    log_likelihood = -2 - subject / 10 + np.sin(draw * subject) * subject / 20
+    waic = runpy.run_path(str(EXAMPLES / "criteria.py"))["waic"]
+    assert waic([], log_likelihood, []) == pytest.approx(225.8602603098, rel=1e-10)
