@@ -323,19 +323,14 @@ def test_cutting_at_a_gap_equals_deleting_what_follows_it():
 
 
 def test_the_pointwise_log_likelihood_is_each_subjects_and_gives_arviz_its_loo():
-    trial = (
-        pd.read_csv(EXAMPLES / "trial.csv").sample(frac=1, random_state=0).reset_index(drop=True)
-    )
-    long = trial.melt(["patient", "arm"], var_name="visit")
-    layout = {"subject": "patient", "time": "visit", "outcome": "value", "arm": "arm"}
-    result = compare_dropout_models(long, **layout, models=["mixture"])
-    draws = result.posterior("mixture")
+    result = compare(LONG.sample(frac=1, random_state=0))
+    draws = result.posterior("mixture", log_likelihood=True)
     pointwise, (row,) = draws["log_likelihood"], result.ranking.itertuples()
     assert -2 * pointwise.sum(axis=2).mean() == pytest.approx(row.deviance)
     # A subject who was seen once has only a pattern and a first outcome.
-    early = trial.query("arm == 'placebo' and week4.isna()").iloc[0]
+    early = WIDE.query("arm == 'placebo' and week4.isna()").iloc[0]
     share, mean, sd = (draws[f"{name}_pattern_1"][..., 1] for name in ("share", "mean_1", "sd_1"))
     own = pointwise[..., result.subjects.index(str(early["patient"]))]
     np.testing.assert_allclose(own, np.log(share) + stats.norm.logpdf(early["week0"], mean, sd))
-    elpd, *_ = array_stats.loo(pointwise, chain_axis=0, draw_axis=1)
+    elpd, *_ = arviz_stats.base.array_stats.loo(pointwise, chain_axis=0, draw_axis=1)
     assert -2 * elpd.sum() == pytest.approx(row.dic, abs=8)

@@ -250,7 +250,7 @@ def test_one_wild_cell_flattens_no_figure():
 def test_an_edit_reruns_only_the_functions_that_use_what_was_edited(tmp_path):
     def digests(helper, other, more=""):
         (tmp_path / "a.py").write_text(
-            f"def helper(): return {helper}\ndef f(): return helper()\ndef g(): return {other}\n{more}"
+            f"def h(): return {helper}\ndef f(): return h()\ndef g(): return {other}\n{more}"
         )
         return [Sources.of((tmp_path / "a.py", name)).digest for name in "fg"]
 

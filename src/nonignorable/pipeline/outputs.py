@@ -52,9 +52,8 @@ def write_replicates(path: str, study: Study, shards: Sequence[str]) -> None:
         pq.ParquetWriter(temporary, schema, write_page_checksum=True) as writer,
     ):
         for table in itertools.chain([first], tables):
-            writer.write_table(
-                pa.concat_tables([schema.empty_table(), table], promote_options="permissive")
-            )
+            padded = pa.concat_tables([schema.empty_table(), table], promote_options="permissive")
+            writer.write_table(padded.cast(schema))
 
 
 def table_rows(study: Study, shards: Iterable[str | Path]) -> pd.DataFrame:
