@@ -48,7 +48,7 @@ _STYLES = {
     ("MM1", "mixture"): (RED, "P"),
     ("MM2", "mixture-shared"): (SKY, "h"),
 }
-_OTHERS = [("#882255", "*"), ("#44AA99", ">"), ("#661100", "p"), ("#AA4499", "d"), ("#DDCC77", "X")]
+_OTHERS = [("#882255", "*"), ("#44AA99", ">"), ("#DDCC77", "X"), ("#AA4499", "d"), ("#661100", "p")]
 
 
 def style_of(method: str, others: list[str] | None = None) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import io
 import itertools
 import runpy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -12,10 +12,12 @@ import pytest
 from scipy import stats
 
 from nonignorable import InputError, paired_differences, simulate_sample
+from nonignorable.comparison.runs import compare_runs
 from nonignorable.pipeline.config import checked_config, grids_of
 from nonignorable.pipeline.sources import Sources
 from nonignorable.store.assemble import assemble
 from nonignorable.store.recipe import Recipe
+from nonignorable.store.shards import Shard, write_shard
 from nonignorable.studies.ppl import rows as ppl_rows
 from nonignorable.studies.ppl import user_criterion
 from nonignorable.studies.ppl.generate import draw_trials
@@ -32,7 +34,6 @@ from tests.support import (
     DEFAULTS,
     DESIGNS,
     EXAMPLES,
-    PRIORS,
     TRUTHS,
     configure,
     measures_of,
@@ -243,8 +244,10 @@ def test_one_wild_cell_flattens_no_figure():
     measures = PPMA.measure("own-a", rows_of(method_shards({"shift": [0, 1, 2, 3]})), {})
     measures.loc[measures["shift"] == 3, "value"] *= 1e6
     plain = measures.assign(scenario=measures["shift"].astype(str))
-    for figure in (sweep(measures), figures.nested_loop(plain, figures.cells_of(plain, {}))):
-        assert 0.1 < np.ptp(figure.axes[0].get_ylim()) < 6
+    assert (
+        0.1 < np.ptp(figures.nested_loop(plain, figures.cells_of(plain, {})).axes[0].get_ylim()) < 6
+    )
+    assert [axes.get_yscale() for axes in sweep(measures).axes] == ["symlog"] * 3 + ["linear"]
 
 
 def test_an_edit_reruns_only_the_functions_that_use_what_was_edited(tmp_path):
@@ -264,7 +267,7 @@ def test_an_edit_reruns_only_the_functions_that_use_what_was_edited(tmp_path):
 
 
 def trial_shard(model, count=12, criterion=None):
-    fitted = {"model": entry("fit")} if model == "own" else {"priors": PRIORS["simulation"]}
+    fitted = {"model": entry("fit")} if model == "own" else {"priors": None}
     settings = {"arms": entry("trial"), **fitted, "draws": 400}
     schema = user_criterion.SCHEMA if criterion else ppl_rows.SCHEMA
     settings |= (
@@ -310,7 +313,22 @@ def test_a_users_model_and_criterion_see_the_fits_of_the_models_own_shard():
     assert set(values.query("criterion == 'DIC, plug-in pD'")["candidates"]) == {"SM0 MM1 MM2"}
 
 
-def test_a_criterions_failures_are_counted_apart_from_its_models(write_code):
+@pytest.mark.parametrize("model", ["SM0", "MM1", "MM2"])
+def test_a_users_truth_is_judged_alike_in_any_units_and_with_an_empty_pattern(write_code, model):
+    plain = trial_shard(model, 5).to_frame()
+    write_code(TRIAL="1000 + 200 * arms")
+    scaled = trial_shard(model, 5).to_frame()
+    np.testing.assert_allclose(scaled["loss_t2"], 200**2 * plain["loss_t2"], rtol=1e-3)
+    np.testing.assert_allclose(scaled["p_d_variance"], plain["p_d_variance"], rtol=1e-3)
+    # Nobody leaves after the first visit, and T1 has a variance of about 2 in each arm.
+    assert plain["complexity_t1"].mean() == pytest.approx(4, rel=0.25)
+    write_code(TRIAL="np.where(np.arange(n)[:, None] * np.arange(3) < 8, arms, np.nan)")
+    assert set(trial_shard(model, 2).to_frame()["status"]) == {
+        "failed: TooFewSubjects: each arm needs 6 completers"
+    }
+
+
+def test_a_criterions_failures_are_counted_apart_from_its_models(write_code, tmp_path):
     write_code(CRITERION="1 / int(arms[0][0, 0] > 0)")
     shards = [
         trial_shard(model, criterion=name) for model in ("MM1", "own") for name in (None, "c")
@@ -321,6 +339,17 @@ def test_a_criterions_failures_are_counted_apart_from_its_models(write_code):
     picks = measures_of(PPL, "picks", shards).set_index(["summary", "model"])
     assert picks.loc[("c", "own"), ["value", "failed"]].tolist() == [0.5, failed] and failed
     assert picks.loc[("Loss T1", "own"), "failed"] == 0
+    table, _ = PPL.lay_out(TableTitle("S.3", ""), measures_of(PPL, "S.3", shards))
+    assert f"c of own under mine at n = 40 leaves out {failed} failures" in table.caption
+
+    write_code()
+    for name, criterion in {"flaky": shards[1], "sound": trial_shard("MM1", criterion="c")}.items():
+        (tmp_path / name / "shards/ppl").mkdir(parents=True)
+        for k, (header, rows) in enumerate([shards[0], criterion]):
+            header = header._replace(recipe=replace(header.recipe, name=str(k)))
+            write_shard(tmp_path / name / f"shards/ppl/{k}.parquet", Shard(header, rows))
+    sentences = compare_runs(tmp_path / "flaky", tmp_path / "sound").sentences
+    assert f"c of MM1 failed on {failed} of 12 fits in the first run" in " ".join(sentences)
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,7 @@ def test_own_scenario_truth_and_published_tables_go_through_the_whole_workflow(t
         OWN_CODE.replace(".min()", ".max()").replace("z[:, 1]", "z[:, 0]")
     )
     planned = reproduce(tmp_path, "--dry-run", "--config", "chunk_size=5")
-    jobs = dict(re.findall(r"^(\w+(?:shard|chunk)) +(\d+)$", planned, re.MULTILINE))
+    jobs = dict(re.findall(r"^(\w*(?:shard|chunk)) +(\d+)$", planned, re.MULTILINE))
     assert jobs == {"ppma_shard": "2", "chunk": "4", "criterion_shard": "2", "criterion_chunk": "4"}
 
 
@@ -202,6 +202,7 @@ def test_a_sweep_has_its_own_report_and_reruns_and_its_archive_can_be_shown(
 
     archive = shutil.move(work / "results", tmp_path / "unpacked")
     shutil.rmtree(work)
+    (tmp_path / "mine.py").write_text("another project's file")
     monkeypatch.chdir(tmp_path)
     before = load_replicates(archive, "ppma")
     assert main(["show", "swept", "--results", "unpacked", "--rerun", "--format", "csv"]) == 0

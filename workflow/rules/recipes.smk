@@ -86,7 +86,9 @@ def cell_of_trials(pattern, wildcards, code, **settings):
     """`code` is the script and any criterion's function."""
     checked_wildcard(wildcards.n, str, "ppl", "sample_sizes")
     truth, model = PPL_GRID.truths[wildcards.truth], PPL["own_models"].get(wildcards.model)
-    fitted = {"model": model} if model else {"priors": PPL_GRID.science["priors"]["simulation"]}
+    is_papers = wildcards.truth in ppl_design.PAPER_TRUTHS
+    priors = PPL_GRID.science["priors"]["simulation"] if is_papers else None
+    fitted = {"model": model} if model else {"priors": priors}
     files = [*functions_of(truth), *functions_of(model)]
     fitted |= {"own_source": digest_of_code(*files)} if files else {}
     return cell_with(

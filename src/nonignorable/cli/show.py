@@ -94,7 +94,7 @@ def _settings(results: Path | None) -> dict[str, Any]:
     results = (results or Path(here["results_dir"])).expanduser()
     if results.resolve().parent.name == "superseded":
         raise InputError(f"{results} keeps old shards, which show would replace. Use diff on it.")
-    settings = settings_of(results) | {"results_dir": str(results)}
+    settings = settings_of(results)
     if Path("config/config.yaml").exists() and (changed := changed_settings(settings, here)):
         print(
             f"Using the settings of {results}, which differ from config/config.yaml in "

@@ -87,8 +87,11 @@ def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Differen
 
 def _failures(study: Study, both: pd.DataFrame) -> Difference:
     """Compare the shares of fits that failed, in each cell and in each method's cells together."""
-    cells, counts = both.drop_duplicates(study.cell), ["failed", "used"]
-    counts += [f"{name}_other" for name in counts]
+    counts, method = ["failed", "used", "failed_other", "used_other"], study.cell[-1]
+    cells = both.drop_duplicates([*study.cell, *counts])
+    # A measure whose counts are not its cell's is a user's criterion, which fails on its own.
+    of_criteria = cells["measure"] + " of " + cells[method]
+    cells = cells.assign(**{method: cells[method].mask(cells.duplicated(study.cell), of_criteria)})
     totals = cells.groupby(study.cell[-1], sort=False)[counts].sum()
     has_several = cells.groupby(study.cell[-1]).size() > 1
     cells, totals = (part[part["failed"] + part["failed_other"] > 0] for part in (cells, totals))

@@ -25,10 +25,12 @@ def copies_of(settings: Config) -> dict[Path, Path]:
 
 
 def with_copies(settings: Config, results: Path) -> Config:
-    """Point the settings at the copies in `results`, wherever the original is not to be found."""
-    settings = copy.deepcopy(settings)
+    """Point the settings of a run at its copies, if the originals are gone or it has been moved."""
+    was_moved = Path(settings["results_dir"]).resolve() != results.resolve()
+    settings = copy.deepcopy(settings) | {"results_dir": str(results)}
     for own, key in [*own_data(settings), *((entry, "file") for entry in own_functions(settings))]:
-        if not Path(own[key]).is_file() and (kept := results / _copy_of(own[key])).is_file():
+        kept = results / _copy_of(own[key])
+        if kept.is_file() and (was_moved or not Path(own[key]).is_file()):
             own[key] = str(kept)
     return settings
 

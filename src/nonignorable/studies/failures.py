@@ -2,8 +2,13 @@
 
 import numpy as np
 
+
+class TooFewSubjects(ValueError):
+    """A simulated data set that is too small for a model."""
+
+
 #: Any other error says nothing of the method, and stops the job.
-STATISTICAL_ERRORS = (np.linalg.LinAlgError,)
+STATISTICAL_ERRORS = (np.linalg.LinAlgError, TooFewSubjects)
 
 
 def failure(error: BaseException) -> str:

@@ -49,6 +49,8 @@ def check_files(where: str, entries: Mapping[str, Mapping[str, Any]]) -> None:
 
 
 def load_function(file: Path, name: str) -> Callable[..., Any]:
+    if not file.is_file():
+        raise InputError(f"There is no file {file}. A results folder has a copy of it under code/.")
     # Two folders may each have a helper of one name, and a helper may have been edited.
     while _LOCAL_MODULES:
         sys.modules.pop(_LOCAL_MODULES.pop(), None)

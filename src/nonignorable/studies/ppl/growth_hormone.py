@@ -14,7 +14,6 @@ from nonignorable.errors import InputError
 from nonignorable.files.formats import read_table
 from nonignorable.store.recipe import Columns
 from nonignorable.streams import stream
-from nonignorable.studies.ppl.models import priors_of
 from nonignorable.studies.ppl.rows import CRITERIA_SCHEMA
 from nonignorable.studies.ppl.simulate import criteria
 
@@ -27,7 +26,7 @@ _PUBLISHED_ARMS = {"1": "EG", "3": "EP"}
 
 
 def fit_example(data: Path, settings: dict[str, Any], seed: int, replicates: range) -> Columns:
-    rows, priors = [], priors_of(settings["priors"])
+    rows, priors = [], settings["priors"]
     for replicate in replicates:
         arms = [y / 100 for y in trial_arms(data, settings["records"], seed, replicate)]
         for model in ("SM", "MM1", "MM2"):

@@ -46,7 +46,9 @@ def decimals_of(summary: str) -> int:
 
 
 def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
-    measures = measures[measures["measure"].isin(DIC_HEADINGS | LOSS_HEADINGS)]
+    """Keep the kinds of measure that the supplement prints, and a user's criteria beside them."""
+    is_own = (measures["table"] == "S.3") & ~measures["measure"].isin({*_BUILT_IN, "redrawn"})
+    measures = measures[measures["measure"].isin(DIC_HEADINGS | LOSS_HEADINGS) | is_own]
     return measures.assign(sd=measures["mcse"] * np.sqrt(measures["used"].astype(float)))
 
 
@@ -73,6 +75,11 @@ def _dic_table(table: TableTitle, measures: pd.DataFrame) -> Built:
         )
     else:
         values["p_d_definition"] = "plug_in"
+    for row in measures[measures["measure"].isin(own) & (measures["failed"] > 0)].itertuples():
+        caption += (
+            f" The mean {row.measure} of {row.model} under {row.truth} at n = {row.n} leaves out "
+            f"{row.failed} failures."
+        )
     rows = [
         [
             *(row[label] for label in labels),

@@ -11,6 +11,7 @@ from nonignorable.estimators.dropout.mnar import fit_selection_mnar
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors, UniformSd, Units
 from nonignorable.estimators.dropout.selection import fit_selection_mar
+from nonignorable.studies.failures import TooFewSubjects
 
 FITTERS: dict[str, Callable[[Sequence[Floats], Priors, int, np.random.Generator], Fit]] = {
     "SM0": fit_selection_mar,
@@ -34,3 +35,17 @@ def priors_of(settings: dict[str, float], visits: int = 3) -> Priors:
         hazard_sd=settings["hazard_sd"],
         unseen_sd=settings["unseen_variance"] ** 0.5,
     )
+
+
+def priors_for(arms: Sequence[Floats], settings: dict[str, float] | None) -> Priors:
+    """Give the paper's priors or, without their `settings`, the library's.
+
+    The paper's suit only its own truths: they are stated in those outcomes' units, and are so vague
+    that a pattern with few subjects would dominate the losses.
+    """
+    if settings:
+        return priors_of(settings, arms[0].shape[1])
+    needed = arms[0].shape[1] + 3
+    if min(np.count_nonzero(~np.isnan(y[:, -1])) for y in arms) < needed:
+        raise TooFewSubjects(f"each arm needs {needed} completers")
+    return Priors(Units.of(arms))

@@ -11,12 +11,11 @@ from nonignorable.estimators.dropout.convergence import convergence_of
 from nonignorable.estimators.dropout.dic import Deviance, deviance_of
 from nonignorable.estimators.dropout.loss import predictive_loss
 from nonignorable.estimators.dropout.posterior import Fit
-from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
 from nonignorable.studies.ppl.artefacts import fit_in_one_mode, rounded
 from nonignorable.studies.ppl.generate import Trial, trials_of
-from nonignorable.studies.ppl.models import FITTERS, priors_of
+from nonignorable.studies.ppl.models import FITTERS, priors_for
 from nonignorable.studies.ppl.rows import COLUMNS, CRITERIA, DIC, SCHEMA, dic_values, loss_values
 
 
@@ -29,14 +28,13 @@ def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
 def fit_all(
     trials: Iterable[Trial],
     model: str,
-    prior_settings: dict[str, float],
+    priors: dict[str, float] | None,
     draws: int,
     artefact: dict[str, Any] | None,
 ) -> Columns:
     """`artefact` is the cell's entry in config/ppl-truths.yaml, if it has one."""
     rows = []
     for trial in trials:
-        priors = priors_of(prior_settings, trial.arms[0].shape[1])
         values, deviance = criteria(model, trial.arms, priors, draws, trial.stream(model))
         row = [trial.number, trial.redraws, *values]
         for own, names in [(artefact, CRITERIA), ((artefact or {}).get("rounding"), DIC)]:
@@ -47,11 +45,15 @@ def fit_all(
 
 
 def criteria(
-    model: str, arms: Sequence[Floats], priors: Priors, draws: int, rng: np.random.Generator
+    model: str,
+    arms: Sequence[Floats],
+    priors: dict[str, float] | None,
+    draws: int,
+    rng: np.random.Generator,
 ) -> tuple[list[Any], Deviance | None]:
     """Every criterion of one fit with its `status`, and its deviance unless it failed."""
     try:
-        fit = FITTERS[model](arms, priors, draws, rng)
+        fit = FITTERS[model](arms, priors_for(arms, priors), draws, rng)
         deviance = deviance_of(fit, arms)
         values = [*dic_values(deviance), *_losses(fit, arms, rng), *convergence_of(fit)]
     except STATISTICAL_ERRORS as error:
@@ -67,13 +69,17 @@ def criteria(
 
 
 def _emulate(
-    artefact: dict[str, Any], trial: Trial, deviance: Deviance, priors: Priors, draws: int
+    artefact: dict[str, Any],
+    trial: Trial,
+    deviance: Deviance,
+    priors: dict[str, float] | None,
+    draws: int,
 ) -> list[float]:
     """The first of the criteria: those that the artefact touches."""
     if "modes" not in artefact:
         return dic_values(rounded(deviance, artefact["digits"]))
     rng = trial.stream("one mode")
-    fit = fit_in_one_mode(artefact["modes"], trial.arms, priors, draws, rng)
+    fit = fit_in_one_mode(artefact["modes"], trial.arms, priors_for(trial.arms, priors), draws, rng)
     held = rounded(deviance_of(fit, trial.arms), artefact["digits"])
     return [*dic_values(held), *_losses(fit, trial.arms, rng)]
 

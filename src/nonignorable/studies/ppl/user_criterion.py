@@ -13,7 +13,7 @@ from nonignorable.studies.attempts import Attempts
 from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
 from nonignorable.studies.ppl.design import STATUS
 from nonignorable.studies.ppl.generate import Trial, trials_of
-from nonignorable.studies.ppl.models import FITTERS, priors_of
+from nonignorable.studies.ppl.models import FITTERS, priors_for
 from nonignorable.studies.ppl.user_model import Predictions, UsersModel
 from nonignorable.studies.user_code import function_of
 
@@ -43,8 +43,9 @@ def simulate_criterion(recipe: Recipe, replicates: range, log: TextIO) -> Column
 
 def _fit_built_in(recipe: Recipe, trial: Trial) -> tuple[Predictions | None, str]:
     model, settings = str(recipe.cell["model"]), recipe.settings
-    priors, rng = priors_of(settings["priors"], trial.arms[0].shape[1]), trial.stream(model)
+    rng = trial.stream(model)
     try:
+        priors = priors_for(trial.arms, settings["priors"])
         fit = FITTERS[model](trial.arms, priors, settings["draws"], rng)
     except STATISTICAL_ERRORS as error:
         return None, failure(error)

@@ -48,8 +48,9 @@ class PpmaGrid:
             for entry in self.catalogue.values()
             for design in crossed(entry.design, entry.vary)
         }
+        null = "" if options["null_value"] is None else f"; null value {options['null_value']:g}"
         #: The title of every table that can be asked for, and the tables that this run has.
-        self.titles = {table: entry.title for table, entry in self._entries.items()}
+        self.titles = {table: entry.title + null for table, entry in self._entries.items()}
         self.tables = [entry.table for entry in self.designs]
         self.shards: list[str] = []
         for entry in self.designs:

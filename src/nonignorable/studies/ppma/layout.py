@@ -32,19 +32,17 @@ def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
         value=PRINTED_UNIT * measures["value"].mask(coverage, 1 - measures["value"]),
         mcse=PRINTED_UNIT * measures["mcse"],
     )
-    return printed[printed["measure"].isin(HEADINGS)]
+    return printed[printed["measure"].isin([*HEADINGS, "rejection"])]
 
 
 def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFrame]:
     """The values are in the supplement's units. A user's table shows them in units of its own."""
     factors, labels = factors_in(measures), [*measures.columns.intersection([LEVELS]), *LABELS]
-    rejections = measures[measures["measure"] == "rejection"]
-    rejections = rejections.assign(**PRINTED_UNIT * rejections[["value", "mcse"]])
-    values = widen(pd.concat([as_printed(measures), rejections]), labels, ["mcse"])
+    values = widen(as_printed(measures), labels, ["mcse"])
     for end in ("", "_mcse"):
         covered = values["noncoverage_mcse"] if end else PRINTED_UNIT - values["noncoverage"]
         values.insert(values.columns.get_loc(f"noncoverage{end}") + 1, f"coverage{end}", covered)
-    headings = HEADINGS | ({"rejection": "Rejection"} if len(rejections) else {})
+    headings = HEADINGS | ({"rejection": "Rejection"} if "rejection" in values else {})
     unit = PRINTED_UNIT if is_published(table.name) else _unit_of(values)
     scales = dict.fromkeys(headings, 1.0) | dict.fromkeys(_SCALED, unit / PRINTED_UNIT)
     rows = [
@@ -57,8 +55,8 @@ def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFr
         for row in values.to_dict("records")
     ]
     units = UNITS.replace("are × 1000", "are unscaled" if unit == 1 else f"are × {unit}")
-    if len(rejections):
-        units += " Rejection, of the null hypothesis at the 5% level, is a count in 1000 too."
+    if "rejection" in values:
+        units += " Rejection, by a p-value under 0.05 or else by the interval, is a count in 1000."
     header = [*factors, *LABELS.values(), *headings.values(), "Used", "Failed"]
     count = len(factors) + len(LABELS)
     laid_out = Table(
@@ -68,8 +66,9 @@ def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFr
 
 
 def _unit_of(values: pd.DataFrame) -> int:
-    """Find the power of ten that gives three digits to the best method's typical RMSE."""
-    typical = values[values["rmse"] > 0].groupby("method")["rmse"].median().min() / PRINTED_UNIT
+    """Find the power of ten that gives the best method's typical RMSE three digits, and any two."""
+    rmses = values[values["rmse"] > 0].groupby("method")["rmse"]
+    typical = min(rmses.median().min(), 10 * rmses.min().min()) / PRINTED_UNIT
     return 10 ** max(2 - math.floor(math.log10(typical)), 0) if math.isfinite(typical) else 1
 
 

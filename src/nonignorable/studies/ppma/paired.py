@@ -20,6 +20,8 @@ from nonignorable.typeset import (
 _DATA_SET = ["scenario", "mechanism", "n", "generator", "seed", "replicate"]
 _CELL = ["scenario", "mechanism", "n", "lambda_a", "method"]
 _MEASURES = {"mse": "MSE", "coverage": "Coverage"}
+#: Two methods with one estimate differ by less than this.
+_ROUNDING_NOISE = 1e-10
 
 
 def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.DataFrame:
@@ -49,7 +51,9 @@ def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.Data
     is_reference = rows["method"].str.lower() == reference.lower()
     if not is_reference.any():
         methods = ", ".join(rows["method"].unique())
-        raise InputError(f"The reference {reference} is not among the methods: {methods}.")
+        raise InputError(
+            f"The reference {reference} (ppma.reference) is not among the methods: {methods}."
+        )
     scores = rows[[*_DATA_SET, *varied, "lambda_a", "method"]].assign(
         mse=(rows["estimate"] - rows["truth"]) ** 2,
         coverage=rows["truth"]
@@ -80,8 +84,8 @@ def paired_table(title: str, differences: pd.DataFrame) -> Table:
     if differences.empty:
         raise InputError("A paired table needs another method beside the reference.")
     factors, rows = factors_in(differences), []
-    errors = PRINTED_UNIT * differences.groupby("measure", sort=False)["mcse"].median()
-    decimals = [max(decimals_for(error), 1) for error in errors]
+    errors = PRINTED_UNIT * differences.groupby("measure", sort=False)["mcse"].max()
+    decimals = [max(decimals_for(error), 1) for error in errors.mask(errors < _ROUNDING_NOISE)]
     labelled = differences.assign(**{LEVELS: differences.get(LEVELS, "")})
     groups = labelled.groupby([LEVELS, *LABELS], sort=False, dropna=False)
     for (levels, n, lam, method), pair in groups:

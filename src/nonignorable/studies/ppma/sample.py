@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nonignorable.errors import InputError
@@ -22,7 +23,11 @@ def sample_of(
     entry, *others = choose(catalogue, [name])
     if others:
         raise InputError(f"Scenario {name} has several designs, such as {entry.design.name}.")
-    found = [design for design in crossed(entry.design, entry.vary) if design.levels == levels]
+    found = [
+        design
+        for design in crossed(entry.design, entry.vary)
+        if _texts(design.levels) == _texts(levels)
+    ]
     if not found:
         factors = (f"{key} ({', '.join(map(level_text, own))})" for key, own in entry.vary.items())
         raise InputError(
@@ -37,3 +42,8 @@ def sample_of(
         names = [key] if values.ndim == 1 else [f"{key}{k + 1}" for k in range(columns.shape[1])]
         frame = frame.join(pd.DataFrame(columns, columns=names), rsuffix="_extra")
     return frame
+
+
+def _texts(levels: dict[str, Any]) -> dict[str, str]:
+    """Spell levels alike, whether they come from the settings or from a row of the results."""
+    return {name: level_text(np.asarray(level).item()) for name, level in levels.items()}

@@ -1,19 +1,18 @@
 """The figure of a scenario that varies its factors."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nonignorable.plotting import label, legend_below, style_of
 from nonignorable.studies.factors import factors_in, level_text
-from nonignorable.studies.ppma.figures import own_methods, reach_of
+from nonignorable.studies.ppma.figures import own_methods
 from nonignorable.typeset import lambda_text
 
 _SIZES = {"bias": "Bias", "rmse": "RMSE", "ciw": "Interval width"}
 #: Each share's heading, and its value under a right method and a true null hypothesis.
 _SHARES = {"coverage": ("Coverage", 0.95), "rejection": ("Rejection", 0.05)}
-_MOST_ROWS = 24
+_MOST_ROWS, _WIDE_RANGE = 24, 30
 _LINES = ("-", "--", ":", "-.")
 
 
@@ -41,7 +40,8 @@ def sweep(measures: pd.DataFrame) -> Figure:
         row[0].set_ylabel("\n".join(where))
     for axes, name in zip(panels[0], names, strict=True):
         if name in _SIZES:
-            _cut_off_wild_values(axes, measures, "rmse" if name == "bias" else name)
+            size = "rmse" if name == "bias" else name
+            _spread_out(axes, measures.loc[measures["measure"] == size, "value"])
     if len(groups) > rows:
         figure.suptitle(f"The first {rows} of {len(groups)} combinations; the table has them all")
     legend_below(figure, panels.flat, columns=4)
@@ -59,16 +59,17 @@ def _draw(axes: Axes, values: pd.DataFrame, along: str, measures: pd.DataFrame) 
             line["value"],
             1.96 * line["mcse"],
             markersize=4,
-            linewidth=1,
+            linewidth=1 if is_numeric else 0,
+            elinewidth=1,
             linestyle=_LINES[lambdas.index(lam) % len(_LINES) if lam else 0],
             label=f"{method}, λ = {lambda_text(lam)}" if lam else method,
             **style_of(method, own_methods(measures)),
         )
 
 
-def _cut_off_wild_values(axes: Axes, measures: pd.DataFrame, name: str) -> None:
-    """Keep in view each method's typical cells, as the measure `name` sizes them."""
-    sizes = measures[measures["measure"] == name].groupby("method")["value"]
-    reach = 2 * sizes.apply(reach_of).max()
-    if reach > 0:
-        axes.set_ylim(np.clip(axes.get_ylim(), -reach, reach).tolist())
+def _spread_out(axes: Axes, sizes: pd.Series) -> None:
+    """Use a logarithmic axis where one wild cell would flatten the others."""
+    sizes = sizes[sizes > 0]
+    if sizes.max() > _WIDE_RANGE * sizes.min():
+        axes.set_yscale("symlog", linthresh=sizes.min())
+        axes.yaxis.get_major_locator().set_params(numticks=6)  # type: ignore[call-arg]
