@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from nonignorable.cli.pipeline import snakemake_command
 from nonignorable.comparison.compare import Notes, read_numbers
 from nonignorable.estimators.ppma.imputation import completed_means
 from nonignorable.estimators.rubin import pooled
@@ -28,6 +29,7 @@ from nonignorable.studies.ppma import simulate as ppma
 from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.design import papers_methods
 from nonignorable.studies.ppma.scenarios import catalogue
+from tests.forked import run_snakemake
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -133,8 +135,14 @@ def nonignorable(folder, *arguments, **options):
     return run_module(folder, "nonignorable", *arguments, **options)
 
 
-def reproduce(folder, *arguments, cores=2, **options):
-    return nonignorable(folder, "reproduce", "--cores", cores, *arguments, **options)
+def reproduce(folder, *arguments, cores=2, succeeds=True, **environment):
+    words = [str(word) for word in ("--cores", cores, *arguments)]
+    # Variables such as PYTHONPATH take effect only in a new interpreter.
+    if environment or "--slurm" in words:
+        return nonignorable(folder, "reproduce", *words, succeeds=succeeds, **environment)
+    status, output = run_snakemake(folder, snakemake_command(words)[3:])
+    assert (status == 0) == succeeds, output[-6000:]
+    return output
 
 
 def planned_rules(folder, *arguments, **environment):

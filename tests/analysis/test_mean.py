@@ -20,7 +20,7 @@ SURVEY = pd.read_csv(EXAMPLES / "survey.csv")
 
 
 def replicate_sample(design, n, seed, replicate):
-    return [array[0] for array in generate(design, n, seed, [replicate])]
+    return [array[0] for array in generate(design, n, seed, [replicate])[:2]]
 
 
 def table(data=SURVEY, formula=FORMULA, **options):

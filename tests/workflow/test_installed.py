@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import platformdirs
 import pytest
 
 from tests.reference.trials import VISITS
@@ -49,6 +50,10 @@ def test_a_wheel_and_a_git_url_work_from_an_empty_folder(tmp_path, finished):
 
     folder = configure(tmp_path / "empty", TINY)
     elsewhere = {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(cache), "HOME": str(cache)}
+    # The other tests' kernels spare compiling them all again. Those of one module are left out.
+    compiled = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("nonignorable")
+    left_out = shutil.ignore_patterns("*.moments.*", "*.partial")
+    shutil.copytree(compiled, cache / "nonignorable", ignore=left_out)
     elsewhere["PYTHONPYCACHEPREFIX"] = str(tmp_path / "bytecode")
     run(folder, program, "reproduce", **elsewhere)
     assert (folder / "results" / "report.html").exists()
@@ -58,7 +63,7 @@ def test_a_wheel_and_a_git_url_work_from_an_empty_folder(tmp_path, finished):
     dropout = [EXAMPLES / "trial.csv", "--visits", *VISITS, "--arm", "arm", "--model", "mixture"]
     assert "drug - placebo" in run(folder, program, "dropout", *dropout, **elsewhere)
     # So a read-only installation caches as well as any other.
-    assert list(cache.rglob("*.nbc"))
+    assert list(cache.rglob("*.moments.*.nbc"))
     assert set(package.rglob("*")) == installed
 
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]

@@ -4,10 +4,10 @@ import pandas as pd
 
 from nonignorable.atomic import write_text
 from nonignorable.comparison.compare import read_numbers
-from nonignorable.pipeline.config import load_yaml
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import choices_in_force, read_comparisons
 from nonignorable.pipeline.report_inputs import read_run, read_tables
+from nonignorable.pipeline.yaml_files import load_yaml
 from nonignorable.report.page import Contents, erratum, render
 from nonignorable.studies.registry import STUDIES
 

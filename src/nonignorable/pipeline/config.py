@@ -9,24 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import jsonschema
-import yaml
 
 from nonignorable.errors import InputError
 from nonignorable.locations import CONFIG, RESOURCES, WORKFLOW
 from nonignorable.names import NUMBER
+from nonignorable.pipeline.yaml_files import Config, load_yaml
 from nonignorable.store.shards import UnusableShard, read_header
 from nonignorable.studies.ppl.design import MODELS
 from nonignorable.studies.ppl.grid import PplGrid
 from nonignorable.studies.ppma.grid import PpmaGrid
-
-Config = dict[str, Any]
-
-
-def load_yaml(path: Path) -> Any:
-    try:
-        return yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
 def checked_config(*layers: Config, what: str = "The configuration") -> Config:

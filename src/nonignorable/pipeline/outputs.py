@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 from nonignorable.atomic import atomic_path, write_text
 from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
 from nonignorable.latex import to_latex
-from nonignorable.pipeline.config import Config, load_yaml
 from nonignorable.pipeline.jobs import read_shards
+from nonignorable.pipeline.yaml_files import Config, load_yaml
 from nonignorable.studies.measures import SD
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study
