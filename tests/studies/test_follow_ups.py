@@ -195,7 +195,7 @@ def test_rejection_is_the_t_tests_power_by_a_p_value_or_by_an_interval(write_cod
     assert by_test["rejection"].tolist() == pytest.approx([0.05, power], abs=0.05)
     assert by_test["rejection"].tolist() == pytest.approx(by_interval["rejection"].tolist())
     assert by_test["bias"].notna().all() and by_test[["coverage", "ciw"]].isna().all(axis=None)
-    assert rows["mine"].std() == pytest.approx(1, abs=0.1)
+    assert rows["mine"].is_unique and rows["mine"].std() == pytest.approx(1, abs=0.1)
 
 
 @pytest.mark.parametrize(
