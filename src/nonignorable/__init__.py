@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from nonignorable.analysis.mean.api import sensitivity_of_mean
     from nonignorable.analysis.mean.result import MeanResult
     from nonignorable.analysis.pooling import pool
-    from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
+    from nonignorable.errors import (
+        ConvergenceWarning,
+        InputError,
+        ReadingWarning,
+        UnstableResultWarning,
+    )
     from nonignorable.files.formats import read_table
     from nonignorable.pipeline.samples import simulate_sample
     from nonignorable.studies.ppma.paired import paired_differences
@@ -23,6 +28,7 @@ __all__ = [
     "EffectResult",
     "InputError",
     "MeanResult",
+    "ReadingWarning",
     "UnstableResultWarning",
     "compare_dropout_models",
     "load_replicates",
@@ -38,7 +44,9 @@ __all__ = [
 # Imported on first use, so that the pipeline's many jobs do not each load pandas and formulaic.
 _MODULES = {
     "DropoutResult": "analysis.dropout.result",
-    **dict.fromkeys(["ConvergenceWarning", "InputError", "UnstableResultWarning"], "errors"),
+    **dict.fromkeys(
+        ["ConvergenceWarning", "InputError", "ReadingWarning", "UnstableResultWarning"], "errors"
+    ),
     "MeanResult": "analysis.mean.result",
     "compare_dropout_models": "analysis.dropout.api",
     **dict.fromkeys(["load_replicates", "refit_replicate"], "studies.replicates"),

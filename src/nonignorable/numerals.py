@@ -1,9 +1,10 @@
-"""Reading numbers from text."""
+"""Reading numbers as the decimals that they were written as."""
 
 import contextlib
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from nonignorable.arrays import Floats
 from nonignorable.names import NUMBER
@@ -22,3 +23,29 @@ def numbers_in(text: pd.Series) -> Floats:
 
 def _cast(text: pd.Series) -> Floats:
     return text.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+
+
+def as_decimals(values: Floats, precision: float) -> Floats:
+    """Give the shortest decimals that are stored as `values`, at this relative precision."""
+    distinct, places = np.unique(values, return_inverse=True)
+    decimals = distinct.copy()
+    unsettled = np.flatnonzero(np.isfinite(distinct) & (distinct != np.round(distinct)))
+    for digits in range(1, 16):
+        stored = distinct[unsettled]
+        rounded = to_digits_of(stored, stored, digits)
+        near = np.abs(rounded - stored) <= precision * np.abs(stored)
+        decimals[unsettled[near]] = rounded[near]
+        unsettled = unsettled[~near]
+    return decimals[places]
+
+
+@np.errstate(all="ignore")
+def to_digits_of(values: Floats, sizes: Floats, digits: int) -> Floats:
+    """Round each value at the place of that significant digit of its size, or at a whole number."""
+    scale = 10.0 ** np.maximum(digits - 1 - np.floor(np.log10(np.abs(sizes))), 0)
+    return np.where(np.isfinite(scale), np.round(values * scale) / scale, values)
+
+
+def from_single_precision(values: np.ndarray) -> Floats:
+    """Give the decimals that single-precision values stand for: 3.3, and not 3.2999999523."""
+    return pa.array(values.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy()

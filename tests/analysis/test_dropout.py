@@ -60,17 +60,17 @@ def test_the_interval_covers_the_effect_in_a_small_trial(model):
     assert_nominal(np.mean([covers_the_effect(model, 15, k) for k in range(REPLICATES)]))
 
 
-@pytest.mark.parametrize("baseline", [None, "week0"])
+@pytest.mark.parametrize("baseline", [False, None, "week0"])
 def test_the_mar_effect_is_near_maximum_likelihood(baseline):
     effect = compare(models=["selection-mar"], baseline=baseline).effects.iloc[0]
-    expected = ml_effect(WIDE, VISITS, ["drug", "placebo"], bool(baseline))
+    expected = ml_effect(WIDE, VISITS, ["drug", "placebo"], baseline is not False)
     assert effect["contrast"] == "drug - placebo"
     assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 10)
 
 
 def test_beat_the_blues(real_data):
     wide, visits = pd.read_csv(real_data / "btheb.csv"), [f"bdi_{m}m" for m in (0, 2, 3, 5, 8)]
-    result = compare(wide, visits=visits, models=None)
+    result = compare(wide, visits=visits, models=None, baseline=False)
     effect = result.effects.set_index("model").loc["selection-mar"]
     expected = ml_effect(wide, visits, ["BtheB", "TAU"], adjusted=False)
     assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 5)
@@ -270,6 +270,8 @@ def test_draws_are_laid_out_for_arviz(full):
         (["day-7", "day0"], [-7, 0]),
         (["day 3", "day -1", "Baseline"], [3, -1, -1e-9]),
         (["1 month", "6 months"], [1, 6]),
+        (["Week 2 (-15 min)", "Week 0 (-15 min)"], [2, 0]),
+        (["cycle 1 day 8", "cycle 2 day 1"], None),
         (["day 7", "week 2"], None),
         (["early", "late"], None),
     ],
@@ -290,20 +292,20 @@ COMPLETER = int(WIDE.dropna()["patient"].iloc[0])
         (
             LONG.query("patient != @COMPLETER or visit != 'week0'"),
             {},
-            f"first visit .*: {COMPLETER}",
+            rf"baseline \(week0\).*: {COMPLETER}",
         ),
         (
             LONG.query("patient != @COMPLETER or visit != 'week4'"),
             {"models": ["selection-mnar"]},
-            "cannot take gaps.*--cut-at-gap",
+            "cannot take gaps.*cut_at_gap=True",
         ),
-        (LONG.replace("week4", "early"), {}, "--order"),
+        (LONG.replace("week4", "early"), {}, "visit_order"),
         (WIDE, {"reference": "none"}, "The arms are drug, placebo"),
-        (WIDE.assign(week0=0), {}, "week0 is constant"),
+        (WIDE.assign(week0=1), {}, "week0 is constant"),
         (WIDE.assign(week8=WIDE["week4"] + 0 * WIDE["week8"]), {}, "week8 is constant or an exact"),
         (WIDE.head(95), {}, "Arm drug has .* need 7"),
         (WIDE.assign(**WIDE[VISITS].round() % 2), {}, "only two values"),
-        (pd.concat([WIDE] * 112), {}, "limit of 20,000"),
+        (pd.concat([WIDE] * 112), {"subject": None}, "limit of 20,000"),
         (WIDE, {"models": ["copula"]}, "must be among"),
         (WIDE, {"models": ["selection-mar"], "delta": 5}, "only to the mixture"),
         (WIDE, {"time": "week"}, "Name the columns"),
@@ -319,7 +321,7 @@ def test_cutting_at_a_gap_equals_deleting_what_follows_it():
     gap = compare(LONG.query("patient != @COMPLETER or visit != 'week4'"), cut_at_gap=True)
     deleted = compare(LONG.query("patient != @COMPLETER or visit == 'week0'"))
     pd.testing.assert_frame_equal(gap.to_frame(), deleted.to_frame())
-    assert f"2 later values: {COMPLETER}" in gap.notes[1]
+    assert f"2 later values: {COMPLETER}" in " ".join(gap.notes)
 
 
 def test_the_pointwise_log_likelihood_is_each_subjects_and_gives_arviz_its_loo():

@@ -213,7 +213,7 @@ LEFT = WIDE["week12"].isna()
         ),
         (WIDE, {"covariates": "age * arm"}, "arm is the subject, arm"),
         (WIDE, {"arm": None}, "two arms"),
-        (WIDE.replace("placebo", "low"), {}, "Give --reference"),
+        (WIDE.replace("placebo", "low"), {}, "Give `reference`"),
         (WIDE, {"delta": {"none": 1}}, "no arm 'none'"),
         (WIDE, {"delta": 2}, "by arm"),
         (WIDE, {"assumptions": ["locf"]}, "must be among"),

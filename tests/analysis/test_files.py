@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nonignorable import InputError, read_table
-from nonignorable.analysis.columns import Columns, as_numbers
+from nonignorable.analysis.columns.cells import as_numbers
+from nonignorable.analysis.columns.reader import Columns
 from nonignorable.names import find_column
 
 FRAME = pd.DataFrame(
@@ -20,7 +21,7 @@ def assert_reads_as_frame(path, **options):
     table = read_table(path, ["y ~ âge + town"], **options)
     np.testing.assert_array_equal(as_numbers(find_column(table, "y")), FRAME["y"])
     np.testing.assert_array_equal(as_numbers(find_column(table, "âge")), FRAME["âge"])
-    assert Columns(table).labels("town").tolist() == FRAME["town"].tolist()
+    assert Columns.of(table).labels("town").tolist() == FRAME["town"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,7 @@ def assert_reads_as_frame(path, **options):
     ],
     ids=range(15),
 )
+@pytest.mark.filterwarnings("ignore::nonignorable.ReadingWarning")
 def test_text_files_as_people_save_them(content, tmp_path):
     (tmp_path / "data.csv").write_bytes(content)
     assert_reads_as_frame(tmp_path / "data.csv")
@@ -66,9 +68,9 @@ def test_other_formats(tmp_path):
     [
         ("", "empty"),
         ("y,x\n", "no rows"),
-        ("y;x\n1,234;1\n2,500;2\n", "'1,234' .*line 2.*--decimal"),
-        ("y;x\n1.234;1\n", "--decimal"),
-        ('y,x,ticked\n"56,500",1,"1,3"\n', "--decimal"),
+        ("y;x\n1,234;1\n2,500;2\n", "'1,234' .*line 2.*decimal="),
+        ("y;x\n1.234;1\n", "decimal="),
+        ('y,x,ticked\n"56,500",1,"1,3"\n', "decimal="),
         ("id,y,x\n1,2,3\nTotal (n=1),2,3\nSD,0,0\nMin,2,3\nMax,2,3\n", "Line 3 is labelled"),
         ("y;x\n1,5;1\n2.5;2\n", "mixes decimal points"),
         ("y,x\n1,5,2\n", "Line 2 has 3 fields"),
@@ -95,9 +97,10 @@ def test_a_labelled_stata_code_is_not_taken_for_a_value(tmp_path):
     path = tmp_path / "data.dta"
     labels = {"y": {-9: "refused", -8: "refused"}}
     pd.DataFrame({"y": [3, -9, 5]}).to_stata(path, value_labels=labels)
-    with pytest.raises(InputError, match="--missing -9"):
-        as_numbers(read_table(path)["y"])
-    np.testing.assert_array_equal(as_numbers(read_table(path)["y"], "refused"), [3, np.nan, 5])
+    with pytest.raises(InputError, match=r"labelled 'refused'.*missing_codes=\['-9'\]"):
+        Columns.of(read_table(path)).outcomes("y")
+    read = Columns.of(read_table(path), "refused").outcomes("y")
+    np.testing.assert_array_equal(read[:, 0], [3, np.nan, 5])
     assert read_table(path, value_labels=False)["y"].tolist() == [3, -9, 5]
 
 
@@ -109,10 +112,10 @@ def test_dots_and_digits_in_a_formula_do_not_make_a_data_row_the_header(tmp_path
 
 def test_workbooks_with_rival_sheets_or_error_cells(tmp_path):
     path = tmp_path / "data.xlsx"
-    with pd.ExcelWriter(path) as workbook:
+    with pd.ExcelWriter(path, engine="openpyxl") as workbook:
         FRAME.assign(y=[1, "#DIV/0!", 3]).to_excel(workbook, sheet_name="old")
         FRAME.to_excel(workbook, sheet_name="new")
-    with pytest.raises(InputError, match=r"sheets old, new.*--sheet"):
+    with pytest.raises(InputError, match=r"sheets old, new.*`sheet`"):
         assert_reads_as_frame(path)
     with pytest.raises(InputError, match=r"'#ERROR'.*row 3"):
         assert_reads_as_frame(path, sheet="old")
@@ -127,7 +130,7 @@ def test_a_damaged_file_is_an_input_error(ending, tmp_path):
 
 
 @given(
-    values=st.lists(st.floats(allow_infinity=False), min_size=1, max_size=8),
+    values=st.lists(st.floats(-1e100, 1e100) | st.just(np.nan), min_size=1, max_size=8),
     separator=st.sampled_from(",;\t|"),
     decimal=st.sampled_from(".,"),
 )

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from nonignorable import InputError, compare_dropout_models, read_table, sensitivity_of_mean
-from nonignorable.analysis.codes import suspected_codes
+from nonignorable.analysis.columns.codes import suspected_codes
 from nonignorable.cli.main import main
 from tests.support import ROOT
 
@@ -20,7 +20,7 @@ INPUTS = ROOT / "tests" / "data" / "inputs"
 ML = "--method cc ml --lambda 0"
 M = f"--formula 'y ~ age + school' {ML}"
 L = "--id id --time visit --outcome y --arm arm --model mixture"
-WIDE = "--visits v0 v1 v2 v3 --arm arm --model mixture"
+WIDE = "--visits v0 v1 v2 v3 --arm arm --model mixture --no-baseline"
 SURVEY = pd.read_csv(INPUTS / "survey.csv")
 THE_SURVEYS = pytest.approx([47.93, 50.02], abs=0.005)
 
@@ -85,8 +85,8 @@ def test_these_give_the_right_number(run, file, options, expected):
         ("qualtrics.csv", f"--formula 'Q3 ~ Q1 + Q2' {ML}", r"--skip-rows 2", [47.93, 50.02]),
         ("region-na.csv", f"--formula 'y ~ age + C(g)' {ML}", r"(?<=give )--keep NA", [47.93, 49]),
         ("locf.csv", f"{L} --baseline Baseline", r"--where 'DTYPE!=LOCF'", [-7.7]),
-        ("two-params.csv", L, r"--where PARAMCD=A", [-8.7]),
-        ("unscheduled.csv", L, r"--where 'visit!=2.1' 'visit!=8.1'", [-8.7]),
+        ("two-params.csv", L, r"--where PARAMCD=A", [-7.7]),
+        ("unscheduled.csv", L, r"--where 'visit!=2.1' 'visit!=8.1'", [-7.7]),
     ],
 )
 def test_these_are_refused_with_advice_that_works(run, file, options, advice, expected):
@@ -171,6 +171,13 @@ def test_records_are_seldom_taken_for_a_summary(tmp_path, rng):
         (range(1, 10), [9, 9], []),
         (range(18, 91), [99, 99], []),
         (range(-20, 20), [-9, -9], []),
+        ([*range(11)] * 9, [-1] * 5, [-1]),
+        ([*range(1, 23)] * 9, [-9] * 20 + [-5] * 6, [-9, -5]),
+        ([0] * 50 + [*range(5, 80)], [-1] * 9 + [-2] * 4, [-2, -1]),
+        (range(18, 91), [-2, -1], [-2, -1]),
+        ([*range(11)] * 9, [-1] * 5 + [-2] * 2 + [-4], []),
+        ([*range(0, 30, 5)] * 9, [-5] * 3 + [-10], []),
+        ([1, 2, 3] * 9, [-1, -2, -3] * 9, []),
         (range(30, 66), [4321, 4321], []),
     ],
 )
@@ -187,7 +194,7 @@ def test_a_thousands_point_is_read_by_any_columns_evidence_or_asked_about(tmp_pa
     (path := tmp_path / "s.tsv").write_text("y\tx\tother\n942\t1\t0,5\n1.026\t2\t1,25\n")
     assert read_table(path, ["y", "x"])["y"].tolist() == ["942", "1026"]
     path.write_text("y\tx\n942\t1\n1.026\t2\n")
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal="):
         read_table(path, ["y", "x"])
 
 
@@ -197,14 +204,17 @@ def test_short_utf_8_is_not_guessed_at(tmp_path, name):
     assert list(read_table(tmp_path / "s.csv")) == ["y", name]
 
 
-def test_labels_are_merged_only_in_text_and_then_with_a_note():
+def test_words_are_merged_with_a_note_and_codes_only_on_request():
     genotypes = np.resize(["AA", "Aa", "aa", "BB"], len(SURVEY))
 
     def notes(column, **options):
         data = SURVEY.assign(g=column)
         return " ".join(sensitivity_of_mean(data, "y ~ age + g", methods="cc", **options).notes)
 
-    assert "AA = Aa = aa" in notes(genotypes)
+    with pytest.raises(InputError, match="one label or several: AA = Aa = aa"):
+        notes(genotypes)
+    assert "one label: AA = Aa = aa" in notes(genotypes, exact_labels=False)
+    assert "one label: No = no" in notes(np.resize(["No", "Yes", "No", "no"], len(SURVEY)))
     assert notes(pd.Categorical(genotypes)) == notes(genotypes, exact_labels=True)
     assert "categories: AA, Aa, BB, aa" in notes(genotypes, exact_labels=True)
 
@@ -238,7 +248,7 @@ def test_the_control_arm_is_known_by_name_or_asked_for(run, tmp_path, control):
 
 
 def test_a_run_in_visit_comes_before_the_baseline(run):
-    assert "Day -7, Baseline, Day 14" in run("run-in.csv", L)[1]
+    assert "Day -7, Baseline, Day 14" in run("run-in.csv", f"{L} --no-baseline")[1]
     order = "--order 'Day -7' Baseline 'Day 14' 'Day 28' 'Day 56'"
     result, messages = run("run-in.csv", f"{L} --baseline Baseline {order}")
     assert "used: Baseline, Day 14" in messages
@@ -251,7 +261,7 @@ def test_a_labelled_files_codes_order_its_visits_and_an_empty_second_row_is_igno
     names = ["start", "early", "mid", "end"]
     coded = long.assign(visit=pd.Categorical.from_codes(pd.factorize(long["visit"])[0], names))
     pd.concat([coded, coded[:5].assign(y=np.nan)]).to_stata(tmp_path / "t.dta")
-    result, messages = run(tmp_path / "t.dta", L)
+    result, messages = run(tmp_path / "t.dta", f"{L} --baseline start")
     assert "start, early, mid, end" in messages
     assert values(result) == values(run("adam-base-chg.csv", L)[0])
 
@@ -266,7 +276,8 @@ def test_a_change_from_baseline_gives_the_levels_losses_and_figure(name):
         "baseline": "BASE",
         "models": "mixture",
     }
-    level, change = (compare_dropout_models(long, outcome=y, **layout) for y in ("y", name))
+    level = compare_dropout_models(long, outcome="y", **layout)
+    change = compare_dropout_models(long, outcome=name, change=name == "score" or None, **layout)
     columns = ["dic", "loss_t1", "loss_t4", "effect"]
     pd.testing.assert_frame_equal(change.to_frame()[columns], level.to_frame()[columns], rtol=1e-3)
     baseline = long.groupby("id")["BASE"].first().mean()
@@ -275,8 +286,8 @@ def test_a_change_from_baseline_gives_the_levels_losses_and_figure(name):
     assert lines[0] == pytest.approx(lines[1])
 
 
-def test_notes_on_an_unadjusted_effect_and_on_a_delta_that_moves_nothing(run, tmp_path):
-    assert "not adjusted for Baseline" in run("adam-base-chg.csv", L)[1]
+def test_notes_on_the_baseline_and_on_a_delta_that_moves_nothing(run, tmp_path):
+    assert "Baseline is taken as the baseline" in run("adam-base-chg.csv", L)[1]
     pd.read_csv(INPUTS / "locf.csv").drop(columns="DTYPE").to_csv(tmp_path / "t.csv")
     result, messages = run(tmp_path / "t.csv", f"{L} --delta 5")
     assert "δ moves nothing" in messages
@@ -290,7 +301,8 @@ def test_where_takes_alternatives_and_is_never_code(run):
     groups = pd.read_csv(INPUTS / "coded-group.csv").groupby("g")["y"].count()
     assert respondents("g=1 G=2.0") == respondents("g!=3") == groups[1] + groups[2]
     assert "is never" in run("coded-group.csv", f"{M} --where 'g=1 or True'")[1]
-    assert "COLUMN=VALUE" in run("coded-group.csv", f"{M} --where 'g>1'")[1]
+    assert "COLUMN=VALUE" in run("coded-group.csv", f"{M} --where g")[1]
+    assert respondents("'g>1' 'g<=2.5'") == respondents("g==2") == groups[2]
 
 
 @pytest.mark.parametrize("cell", ["(47.1)", "47.1-", "about 47"])

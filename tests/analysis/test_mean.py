@@ -114,7 +114,7 @@ def test_the_normal_models_rows_are_marked_where_it_does_not_fit(name, low, high
 
 def test_a_doubtful_result_is_also_a_warning():
     y, z = replicate_sample(DESIGNS["2C"].design, 400, 0, 0)
-    with pytest.warns(UnstableResultWarning, match="skewed.*--method spline") as caught:
+    with pytest.warns(UnstableResultWarning, match="skewed.*methods=.'spline'") as caught:
         sensitivity_of_mean(outcome=y, covariates=z, methods=["ml"])
     assert caught[0].filename == __file__
 
@@ -202,7 +202,7 @@ def with_cell(column, row, value):
         (with_cell("income", 7, "<5"), FORMULA, r"'<5', which is not a number \(row 7\)"),
         (with_cell("income", 7, np.inf), FORMULA, "'inf', which is not a number"),
         (with_cell("age", 4, "forty"), FORMULA, r"'forty'.*row 4.*C\(age\)"),
-        (SURVEY.assign(age=SURVEY["age"].astype(str) + "%"), FORMULA, "not a number"),
+        (SURVEY.assign(age=SURVEY["age"].astype(str) + "%"), FORMULA, "stored as text.*44%"),
         (SURVEY.assign(income=np.nan), FORMULA, "no respondent"),
         (SURVEY.head(12), "income ~ age", "at least 11 respondents"),
         (SURVEY.assign(income=SURVEY["income"] * 0 + SURVEY["age"] / 3), FORMULA, "exact linear"),

@@ -144,11 +144,14 @@ def test_completed_data_average_to_the_estimate():
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (SAMPLE["high"].mask(SAMPLE.index == 5, 7), "mostly 0 or 1, but is 7 in 1 of.*--missing 7"),
-        (SAMPLE["high"].mask(SAMPLE.index % 5 == 0, 9), "--missing 9"),
-        (SAMPLE["high"].mask(SAMPLE.index % 99 == 0, 2), "--keep 2"),
+        (
+            SAMPLE["high"].mask(SAMPLE.index == 5, 7),
+            "mostly 0 or 1, but is 7 in 1 of.*missing_codes=.'7'",
+        ),
+        (SAMPLE["high"].mask(SAMPLE.index % 5 == 0, 9), "missing_codes=.'9'"),
+        (SAMPLE["high"].mask(SAMPLE.index % 99 == 0, 2), "keep_values=.'high=2'"),
         (WORDS.mask(SAMPLE.index == 5, "Don't know"), "mostly No or Yes, but is Don't know"),
-        (SAMPLE["high"] + 3, "3, 4, and none is plainly the event.*--event"),
+        (SAMPLE["high"] + 3, "3, 4, and none is plainly the event.*`event`"),
         (SAMPLE["high"] * SAMPLE["group"], "separation.*predicted exactly by group"),
         (SAMPLE["high"] * 0 + (SAMPLE["b"] > 0), "separation.*predicted exactly by b"),
     ],
@@ -160,7 +163,7 @@ def test_an_unusable_outcome_is_refused_with_the_cause(values, message):
 
 
 def test_a_comparison_does_not_hide_a_leftover_code():
-    with pytest.raises(InputError, match="--missing 9"):
+    with pytest.raises(InputError, match=r"missing_codes=.'9'"):
         table(SAMPLE.assign(high=SAMPLE["high"].fillna(9)), "high == 1 ~ a")
 
 

@@ -145,7 +145,7 @@ def changed(column, rows, value):
         (changed("psu", SAMPLE.index == 4, np.nan), {}, "psu is missing in row 4"),
         (SAMPLE, {"weights": [1, 2]}, "a value for each of"),
         (SAMPLE, {"bounds": (0, 5)}, "outside the bounds"),
-        (changed("a", SAMPLE.index < 9, np.nan), {}, "a is missing in 9 .*--mark-gaps"),
+        (changed("a", SAMPLE.index < 9, np.nan), {}, "a is missing in 9 .*mark_gaps=True"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nonignorable.analysis.trial.records import Visit
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
@@ -35,18 +36,22 @@ def first_dependent(data: Floats, tolerance: float = 1e-10) -> int | None:
     return None
 
 
-def check_overlap(y: Floats, visits: Sequence[str], needed: Sequence[int], where: str = "") -> None:
+def check_overlap(
+    y: Floats, visits: Sequence[Visit], needed: Sequence[int], where: str = ""
+) -> None:
     """With gaps, a visit's regression on the earlier ones could fit the few whole records exactly.
 
     That does no harm only where each pair of visits has many subjects.
     """
     seen = ~np.isnan(y)
     whole, pairs = np.logical_and.accumulate(seen, axis=1).sum(axis=0), seen.T @ (1.0 * seen)
-    for j, (name, count) in enumerate(zip(visits, needed, strict=True)):
+    for j, (visit, count) in enumerate(zip(visits, needed, strict=True)):
         if whole[j] < count and pairs[j, : j + 1].min() < _MANY * count:
-            worst = visits[int(pairs[j, : max(j, 1)].argmin())]
+            worst = visits[int(pairs[j, : max(j, 1)].argmin())] if pairs[j, j] >= count else visit
             raise InputError(
-                f"Too few subjects{where} were seen at {name} and at every visit before it: "
+                f"Too few subjects{where} were seen at {visit.name} and at every visit before it: "
                 f"{whole[j]}, where the model needs {count}. Leave out a visit that many missed, "
-                f"such as {worst if pairs[j, j] >= count else name}, with --visits or --where."
+                f"such as {worst.name}, with ",
+                worst.omission,
+                ".",
             )

@@ -1,9 +1,10 @@
 """Checks of the options that both analyses take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 
 DEFAULT_SEED = 2021
@@ -26,3 +27,12 @@ def chosen(kind: str, names: str | Sequence[str], allowed: Sequence[str]) -> lis
 def check_range(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         raise InputError(f"{name} must be between {low:,} and {high:,}; got {value:,}.")
+
+
+def check_shifts(deltas: Iterable[float], outcomes: Floats) -> None:
+    """Refuse a δ so large that the outcomes would be lost in its rounding."""
+    most = 1e6 * float(np.nanstd(outcomes))
+    if not all(abs(delta) <= most for delta in deltas):
+        raise InputError(
+            f"δ must be a finite number, and at most a million SDs of the outcome ({most:.3g})."
+        )

@@ -1,7 +1,7 @@
 """Rubin's rules, for any analysis of completed data."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,8 @@ def pool(
     copies
         As from `MeanResult.completed`, all under one method and one φ.
     analysis
-        Takes a copy, and gives estimates and their standard errors: two numbers, arrays or Series.
+        Takes a copy, and gives estimates and their standard errors: two numbers, arrays, Series or
+        dictionaries. Where both have names, they are paired by name.
     df
         The analysis's degrees of freedom if nothing were missing; in a survey, the design's.
     confidence_level
@@ -60,8 +61,9 @@ def _checked(result: Any, number: int) -> pd.DataFrame:
     if not isinstance(result, tuple | list) or len(result) != 2 or max(map(np.ndim, result)) > 1:
         raise InputError("The analysis must return a pair: estimates, and their standard errors.")
     estimates, errors = (pd.Series(part, dtype=float) for part in result)
-    if len(errors) == len(estimates) and not all(isinstance(part, pd.Series) for part in result):
-        index = errors.index if isinstance(result[1], pd.Series) else estimates.index
+    named = [isinstance(part, pd.Series | Mapping) for part in result]
+    if len(errors) == len(estimates) and not all(named):
+        index = errors.index if named[1] else estimates.index
         estimates, errors = estimates.set_axis(index), errors.set_axis(index)
     if not estimates.index.is_unique or set(estimates.index) != set(errors.index):
         raise InputError("The analysis must give one standard error for each estimate, by name.")

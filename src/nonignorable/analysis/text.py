@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 
 from nonignorable.arrays import Integers
@@ -54,7 +55,20 @@ def by_last_visit(arms: Sequence[str], visits: Sequence[str], counts: Iterable[I
     return f"Subjects by last visit seen, with the visits in the order used\n{table}"
 
 
-def with_notes(parts: Iterable[str], notes: Iterable[str]) -> str:
-    """The parts that are not empty, as paragraphs."""
-    said = "\n".join(wrapped(note, "Note: ") for note in notes)
-    return "\n\n".join(part for part in (*parts, said) if part)
+class Printable(ABC):
+    """A result that prints as paragraphs, followed by its notes."""
+
+    @property
+    @abstractmethod
+    def notes(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def _paragraphs(self) -> list[str]: ...
+
+    def to_text(self, notes: Iterable[str]) -> str:
+        """Give the printed result with these notes, which the command spells in its own way."""
+        said = "\n".join(wrapped(note, "Note: ") for note in notes)
+        return "\n\n".join(part for part in (*self._paragraphs(), said) if part)
+
+    def __repr__(self) -> str:
+        return self.to_text(self.notes)

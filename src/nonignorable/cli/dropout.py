@@ -46,6 +46,6 @@ def run(options: argparse.Namespace) -> None:
     from nonignorable.analysis.dropout.api import compare_dropout_models
 
     own = ("cut_at_gap", "models", "delta", "delta_arms", "unseen_prior", "k", "draws", "max_draws")
-    data, settings = trial.read(options, own)
+    data, notes, settings = trial.read(options, own)
     result = compare_dropout_models(data, **settings)
-    shared.report(result, options, trial.order_used(result.visits))
+    shared.report(result, options, notes, trial.order_used(result.visits))

@@ -51,10 +51,12 @@ def run(options: argparse.Namespace) -> None:
     from nonignorable.analysis.effect.api import treatment_effect
 
     own = ("covariates", "assumptions", "variances", "cumulative", "imputations")
-    data, settings = trial.read(options, own, [options.covariates] if options.covariates else [])
+    data, notes, settings = trial.read(
+        options, own, [options.covariates] if options.covariates else []
+    )
     delta = dict(options.delta or ())
     if len(delta) < len(options.delta or ()):
         raise InputError("--delta names an arm twice.")
     result = treatment_effect(data, delta=delta, **settings)
     shown = result if options.grid is None else result.tipping_grid(options.grid or None)
-    shared.report(shown, options, trial.order_used(result.visits))
+    shared.report(shown, options, notes, trial.order_used(result.visits))

@@ -6,11 +6,14 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from typing import NoReturn
 
 from nonignorable.cli import diff, dropout, effect, mean, pipeline, show
+from nonignorable.cli.spelling import as_flag
 from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
+from nonignorable.messages import Spelling, in_python, spelled
 
 
 class Parser(argparse.ArgumentParser):
@@ -26,7 +29,9 @@ def build_parser() -> Parser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (mean, dropout, effect, show, diff):
         name, about = module.__name__.rpartition(".")[2], module.__doc__
-        module.add_options(commands.add_parser(name, help=about, description=about))
+        own = commands.add_parser(name, help=about, description=about)
+        own.set_defaults(spelling=partial(as_flag, own))
+        module.add_options(own)
     for name, command in pipeline.COMMANDS.items():
         commands.add_parser(name, help=command.__doc__)
     return parser
@@ -36,11 +41,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    spelling: Spelling = in_python
     try:
         # Everything after these commands is Snakemake's, so it is not parsed here.
         if words and words[0] in pipeline.COMMANDS:
             return pipeline.COMMANDS[words[0]](words[1:])
         options = build_parser().parse_args(words)
+        spelling = options.spelling
         with warnings.catch_warnings():
             # The results' notes say the same.
             warnings.simplefilter("ignore", UnstableResultWarning)
@@ -50,7 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (InputError, OSError) as error:
-        print(f"nonignorable: {error}", file=sys.stderr)
+        message = spelled(error.message, spelling) if isinstance(error, InputError) else error
+        print(f"nonignorable: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

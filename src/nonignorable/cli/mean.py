@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nonignorable.atomic import atomic_path
 from nonignorable.cli import shared
 from nonignorable.errors import InputError
 
@@ -53,6 +52,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         type=shared.named_number,
+        dest="population_means",
         metavar="COLUMN=MEAN",
         help="for a non-probability sample",
     )
@@ -96,7 +96,7 @@ def run(options: argparse.Namespace) -> None:
     from nonignorable.files.formats import read_table
 
     shared.check_output(options.completed, [".csv"], options.file)
-    options.population_means = options.population_mean and dict(options.population_mean)
+    options.population_means = options.population_means and dict(options.population_means)
     settings = shared.given(
         options,
         *("lambdas", "phis", "methods", "phi_prior", "threshold", "population_means"),
@@ -106,27 +106,22 @@ def run(options: argparse.Namespace) -> None:
         names = list(options.population_means or ())
         settings["population_covariance"] = read_table(options.population_covariance, names)
     columns = [options.formula, *(settings[role] for role in _DESIGN if role in settings)]
-    data, kept = shared.read_data(options, columns)
-    result = sensitivity_of_mean(
-        data, options.formula, subset=kept if options.where else None, **settings
-    )
+    data, notes = shared.read_data(options, columns)
+    result = sensitivity_of_mean(data, options.formula, **settings)
     if options.completed:
-        _save_completed(result, options.completed, options.copies)
-    shared.report(result, options)
+        notes += _save_completed(result, options.completed, options.copies)
+    shared.report(result, options, notes)
 
 
-def _save_completed(result: "MeanResult", path: Path, copies: int) -> None:
-    """The copies of every Bayesian and spline row, one under another."""
+def _save_completed(result: "MeanResult", path: Path, copies: int) -> list[str]:
+    """Save the copies of every Bayesian and spline row, one under another."""
     cases = dict.fromkeys((r.method, r.phi) for r in result.rows if r.method in ("bayes", "spline"))
     if not cases:
         raise InputError("--completed needs the method bayes or spline.")
-    with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        for method, phi in cases:
-            for copy, frame in enumerate(result.completed(method, phi=phi, count=copies), 1):
-                for name, value in {
-                    ".imputation": copy,
-                    ".phi": phi,
-                    ".method": method,
-                }.items():
-                    frame.insert(0, name, value, allow_duplicates=True)
-                shared.inert(frame).to_csv(file, index=False, header=file.tell() == 0)
+    return shared.save_stacked(
+        path,
+        (
+            ({".method": method, ".phi": phi}, result.completed(method, phi=phi, count=copies))
+            for method, phi in cases
+        ),
+    )

@@ -5,23 +5,29 @@ import json
 import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from nonignorable.atomic import atomic_path
 from nonignorable.errors import InputError
-from nonignorable.names import NUMBER
+from nonignorable.messages import spelled
+from nonignorable.names import NUMBER, listed
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
 _PLOT_ENDINGS = (".png", ".pdf", ".svg")
+#: Signs alone, such as the test results + and +/-, are text to a spreadsheet.
+_FORMULA = re.compile(r"\s*(=.|[-+@].*[\w\"'])", re.DOTALL)
 
 
 class Result(Protocol):
     @property
     def notes(self) -> tuple[str, ...]: ...
+
+    def to_text(self, notes: Iterable[str]) -> str: ...
 
     def to_frame(self) -> "pd.DataFrame": ...
 
@@ -29,6 +35,8 @@ class Result(Protocol):
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    # Many options take several values, and would take a file's name that came after them.
+    parser.usage = "%(prog)s FILE [options]"
     parser.add_argument(
         "file",
         type=Path,
@@ -42,7 +50,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         action="extend",
         dest="missing_codes",
         metavar="CODE",
-        help="further codes for a missing outcome",
+        help="further codes for a missing outcome; COLUMN=CODE for any other column",
     )
     reading(
         "--keep",
@@ -50,7 +58,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         action="extend",
         dest="keep_values",
         metavar="VALUE",
-        help="values that are real, though they look like such codes",
+        help="values that are real, though they look like such codes; or COLUMN=VALUE",
     )
     reading(
         "--where",
@@ -58,12 +66,13 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="COLUMN=VALUE",
-        help="keep these rows; or COLUMN!=VALUE. Values for one column are alternatives",
+        help="keep these rows; also !=, <, <=, > and >=, in quotes. Values that one column must "
+        "equal are alternatives",
     )
     reading(
         "--exact-labels",
-        action="store_true",
-        help="keep apart labels that differ in letter case or spaces",
+        action=argparse.BooleanOptionalAction,
+        help="whether labels that differ in letter case, spaces or zeros are different",
     )
     reading(
         "--skip-rows",
@@ -82,8 +91,17 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     reading("--encoding", help="of a text file that is not UTF-8, UTF-16 or Windows-1252")
     reading(
         "--no-value-labels",
-        action="store_true",
+        action="store_false",
+        dest="value_labels",
         help="read a Stata or SPSS file's numbers, not labels",
+    )
+    reading(
+        "--as-numbers",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN",
+        help="do so for these columns alone",
     )
     group = parser.add_argument_group("output")
     add_format(group)
@@ -114,7 +132,7 @@ def named_number(text: str) -> tuple[str, float]:
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     """The options that were set, so that the library's defaults stand for the rest."""
-    names += ("missing_codes", "keep_values", "exact_labels", "confidence_level", "rng")
+    names += ("where", "missing_codes", "keep_values", "exact_labels", "confidence_level", "rng")
     return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
 
 
@@ -130,40 +148,54 @@ def check_output(path: Path | None, endings: Sequence[str], source: Path) -> Non
         raise InputError(f"{path} is the data file, and will not be overwritten.")
 
 
-def read_data(
-    options: argparse.Namespace, columns: Sequence[str]
-) -> tuple["pd.DataFrame", "pd.Series"]:
-    """All the rows, and which of them --where keeps."""
-    from nonignorable.files.formats import read_table
-    from nonignorable.files.where import Condition, rows_where
+def read_data(options: argparse.Namespace, used: Sequence[str]) -> tuple["pd.DataFrame", list[str]]:
+    """Read the file, and give it with the notes on how it was read."""
+    from nonignorable.analysis.columns.where import parsed
+    from nonignorable.files.formats import read_file
 
-    conditions = [Condition.of(text) for text in options.where]
     check_output(options.plot, _PLOT_ENDINGS, options.file)
-    frame = read_table(
+    notes: list[str] = []
+    frame = read_file(
         options.file,
-        [*columns, *(condition.column for condition in conditions)],
-        sheet=options.sheet,
-        decimal=options.decimal,
-        encoding=options.encoding,
-        value_labels=not options.no_value_labels,
-        skip_rows=options.skip_rows,
+        [*used, *(parsed(condition).column for condition in options.where)],
+        notes,
+        *(options.sheet, options.decimal, options.encoding),
+        *(options.value_labels, options.as_numbers, options.skip_rows),
     )
-    kept = rows_where(frame, conditions)
-    if conditions:
-        frame.attrs["notes"] = [f"--where keeps {kept.sum():,} of {len(frame):,} rows."]
-    return frame, kept
+    return frame, notes
 
 
-def report(result: Result, options: argparse.Namespace, messages: Sequence[str] = ()) -> None:
-    """The printed table includes its notes; beside CSV and JSON they go to standard error."""
+def report(
+    result: Result, options: argparse.Namespace, notes: Sequence[str], heading: Sequence[str] = ()
+) -> None:
+    """Print a result with these notes and its own, which beside CSV and JSON go to standard error.
+
+    So do the lines of `heading`, which the printed table has already.
+    """
     if options.plot:
         from nonignorable.plotting import save
 
         save(result.plot(), options.plot)
+    notes = [spelled(note, options.spelling) for note in (*notes, *result.notes)]
     if options.format == "table":
-        print(result)
-        return
-    print_frame(result.to_frame(), options.format, [*messages, *result.notes])
+        print(result.to_text(notes))
+    else:
+        print_frame(result.to_frame(), options.format, [*heading, *notes])
+
+
+def save_stacked(
+    path: Path, cases: Iterable[tuple[dict[str, object], Iterable["pd.DataFrame"]]]
+) -> list[str]:
+    """Save each case's completed copies in one CSV file, after columns that tell them apart."""
+    notes: list[str] = []
+    with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        for case, copies in cases:
+            for number, frame in enumerate(copies, 1):
+                for place, (name, value) in enumerate({**case, ".imputation": number}.items()):
+                    frame.insert(place, name, value, allow_duplicates=True)
+                safe, notes = inert(frame)
+                safe.to_csv(file, index=False, header=file.tell() == 0)
+    return notes
 
 
 def print_frame(frame: "pd.DataFrame", form: str, messages: Sequence[str]) -> None:
@@ -171,26 +203,31 @@ def print_frame(frame: "pd.DataFrame", form: str, messages: Sequence[str]) -> No
     for message in messages:
         print(message, file=sys.stderr)
     if form == "csv":
-        print(inert(frame).to_csv(index=False, lineterminator="\n"), end="")
+        safe, notes = inert(frame)
+        print(safe.to_csv(index=False, lineterminator="\n"), end="")
+        sys.stderr.writelines(f"{note}\n" for note in notes)
     else:
         rows = [{k: _for_json(v) for k, v in row.items()} for row in frame.to_dict("records")]
         print(json.dumps(rows, indent=2, allow_nan=False))
 
 
-def inert(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
+def inert(frame: "pd.DataFrame") -> tuple["pd.DataFrame", list[str]]:
+    """Put an apostrophe before any text that a spreadsheet would run, and say so in a note."""
+    escaped: dict[str, None] = {}
 
     def guard(cell: object) -> object:
-        if not isinstance(cell, str) or not cell.startswith(("=", "+", "-", "@", "\t", "\r")):
-            return cell
-        try:
-            float(cell)
-        except ValueError:
+        if isinstance(cell, str) and _FORMULA.match(cell) and not re.fullmatch(NUMBER, cell):
+            escaped[cell] = None
             return "'" + cell
         return cell
 
     guarded = frame.apply(lambda column: column.map(guard) if column.dtype.kind in "OU" else column)
-    return guarded.rename(columns=guard)
+    guarded = guarded.rename(columns=guard)
+    note = (
+        "A spreadsheet would run some text as a formula, so it is written after an apostrophe: "
+        f"{listed(map(repr, escaped), 3)}."
+    )
+    return guarded, [note] if escaped else []
 
 
 def _for_json(value: object) -> object:

@@ -9,13 +9,19 @@ from nonignorable.cli import shared
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMNS = ("subject", "time", "outcome", "arm", "baseline")
+_COLUMNS = ("time", "outcome", "arm", "baseline")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     layout = parser.add_argument_group("columns").add_argument
     layout("--visits", nargs="+", metavar="COLUMN", help="wide data: a column for each visit")
-    layout("--id", dest="subject", metavar="COLUMN", help="the subject; optional in wide data")
+    layout(
+        "--id",
+        nargs="+",
+        dest="subject",
+        metavar="COLUMN",
+        help="the subject, or a site and a number within it; optional in wide data",
+    )
     layout("--time", metavar="COLUMN", help="long data: the visit")
     layout("--outcome", metavar="COLUMN", help="long data: the measurement")
     layout(
@@ -27,25 +33,32 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     layout("--arm", metavar="COLUMN")
     layout("--reference", metavar="ARM", help="default: the one named like a control")
-    layout("--baseline", metavar="COLUMN", help="a measurement before treatment, to adjust for")
+    layout(
+        "--baseline",
+        metavar="COLUMN",
+        help="a column or visit to adjust for; default: the last visit at time 0 or less, "
+        "or named baseline",
+    )
+    layout(
+        "--no-baseline", action="store_const", const=False, dest="baseline", help="adjust for none"
+    )
     layout(
         "--change",
         action=argparse.BooleanOptionalAction,
-        help="whether the outcome is a change from the baseline; by default its name and values "
-        "tell",
+        help="whether the outcome is a change from the baseline; by default, if it is named so",
     )
 
 
 def read(
     options: argparse.Namespace, own: Sequence[str], formulas: Sequence[str] = ()
-) -> tuple["pd.DataFrame", dict[str, Any]]:
-    """The rows to analyse; and the settings that were given, of these options and of `own`."""
+) -> tuple["pd.DataFrame", list[str], dict[str, Any]]:
+    """Give the data, the notes on reading them, and the options that were set, `own` included."""
     settings = shared.given(
-        options, *_COLUMNS, "visits", "visit_order", "reference", "change", *own
+        options, *_COLUMNS, "subject", "visits", "visit_order", "reference", "change", *own
     )
-    names = [*settings.get("visits", []), *(settings[key] for key in _COLUMNS if key in settings)]
-    data, kept = shared.read_data(options, [*names, *formulas])
-    return data[kept], settings
+    names = [*(options.visits or ()), *(options.subject or ())]
+    names += [settings[key] for key in _COLUMNS if settings.get(key)]
+    return *shared.read_data(options, [*names, *formulas]), settings
 
 
 def order_used(visits: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns import as_numbers, rows_named
+from nonignorable.analysis.columns.cells import as_numbers, rows_named
 from nonignorable.errors import InputError
 from nonignorable.files.formats import read_table
 from nonignorable.names import find_column, fold, listed, unaliased
@@ -21,7 +21,7 @@ def read_published(path: Path, study: Study, measures: pd.DataFrame) -> pd.DataF
         frame = read_table(path, [*study.keys, "value", *_OPTIONAL])
         return _numbers_of(frame, study, study.as_printed(measures))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: ", error.message) from None
 
 
 def _numbers_of(frame: pd.DataFrame, study: Study, ours: pd.DataFrame) -> pd.DataFrame:

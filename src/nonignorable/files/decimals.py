@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from nonignorable.errors import InputError
+from nonignorable.messages import Option
 from nonignorable.names import mentioned_columns
 
 _OTHER = {".": ",", ",": "."}
@@ -33,7 +34,10 @@ def with_decimal_points(
         if mark is None or mark == separator:
             raise InputError(
                 f"{doubtful} could have a decimal mark or a thousands separator. Say which the "
-                "decimal mark is: --decimal . or --decimal ,"
+                "decimal mark is: ",
+                Option("decimal", "."),
+                " or ",
+                Option("decimal", ","),
             )
     if mark is None:
         return frame

@@ -12,44 +12,82 @@ from bs4 import UnicodeDammit
 
 from nonignorable.errors import InputError
 from nonignorable.files.decimals import with_decimal_points
-from nonignorable.files.header import HEADER_ROWS, Header, Row, likeliest_header, table_below
+from nonignorable.files.header import HEADER_ROWS, Header, Row, best_header, table_below
 from nonignorable.files.summary_rows import refuse_summary_rows
+from nonignorable.messages import Message, Option
 
 _SEPARATORS = ",;\t| "
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_ENCODINGS = ["utf-8", "windows-1252"]
 
 
 def read_delimited(
-    stored: bytes, wanted: Sequence[str], decimal: str | None, encoding: str | None, skip: int
+    stored: bytes,
+    wanted: Sequence[str],
+    decimal: str | None,
+    encoding: str | None,
+    skip: int,
+    notes: list[str],
 ) -> pd.DataFrame:
     if not stored:
         raise InputError("The file is empty.")
-    if encoding:
-        text = stored.decode(encoding)
-    else:
-        text = UnicodeDammit(stored, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if len(_CONTROL.findall(text, 0, 2000)) > 0.01 * min(len(text), 2000) + 2:
-        raise InputError(
-            "This is a binary file, such as R's .rds, and not text. Save it as CSV, or give it the "
-            "ending of its format. If it is text after all, name its --encoding."
-        )
-    content = text.encode()
+    content = (stored.decode(encoding) if encoding else _decoded(stored, notes)).encode()
+    # The default limit would pass off a long comment as a stray quotation mark.
+    csv.field_size_limit(max(len(content), csv.field_size_limit()))
 
     def header_with(separator: str) -> Header:
         rows: list[Row] = []
         with contextlib.suppress(InputError):
             rows.extend(itertools.islice(_rows(content, separator), HEADER_ROWS))
-        header = likeliest_header(rows, wanted)
+        header = best_header(rows, wanted)
         # Titles and names hold spaces too, so a space must find more names to be believed.
         return header._replace(width=min(header.width, 1)) if separator == " " else header
 
-    separator = max(_SEPARATORS, key=lambda candidate: header_with(candidate)[:2])
+    headers = {separator: header_with(separator) for separator in _SEPARATORS}
+    separator = max(headers, key=lambda candidate: headers[candidate].merit)
+    rows: Iterator[Row] = _rows(content, separator)
+    first = list(itertools.islice(rows, 2 * HEADER_ROWS))
+    line, names = first[headers[separator].position] if first else (0, [])
     # With commas, one field too many is more often a decimal comma than a row's name.
-    rows, header = _rows(content, separator), header_with(separator)
-    frame = table_below(rows, header, "line", skip, row_names=separator != ",")
+    if separator != "," and _begin_with_names([c for k, c in first if k > line and c], len(names)):
+        names.insert(0, "")
+        notes.append("The header is one field short, so the first column is taken as row names.")
+    frame = table_below(itertools.chain(first, rows), headers[separator], "line", skip)
     frame = with_decimal_points(frame, wanted, decimal, separator)
     refuse_summary_rows(frame, wanted)
     return frame
+
+
+def _decoded(stored: bytes, notes: list[str]) -> str:
+    """Read text by its byte-order mark, as UTF-8, or as Windows-1252."""
+    found = UnicodeDammit(stored, user_encodings=_ENCODINGS)
+    text, encoding = found.unicode_markup or "", found.original_encoding
+    if len(_CONTROL.findall(text, 0, 2000)) > 0.01 * min(len(text), 2000) + 2:
+        raise InputError(
+            "This is a binary file, such as R's .rds, and not text. Save it as CSV, or give it the "
+            "ending of its format. If it is text after all, give ",
+            Option("encoding"),
+            ".",
+        )
+    # Past those encodings the library guesses, and its guesses are not taken.
+    stated = [found.detector.sniffed_encoding, *_ENCODINGS]
+    if encoding not in stated or found.contains_replacement_characters:
+        raise InputError(
+            "The file is neither UTF-8 nor Windows-1252. Name its encoding: for example, ",
+            Option("encoding", "cp850"),
+            " if it was saved for MS-DOS, or mac-roman if for Macintosh.",
+        )
+    if encoding != "utf-8":
+        notes.append(
+            Message(f"The file is read as {encoding}; ", Option("encoding"), " names another.")
+        )
+    return text
+
+
+def _begin_with_names(rows: list[list[str]], width: int) -> bool:
+    """Say whether each row starts with a name that the header has no field for, as R writes it."""
+    longer = {len(cells) for cells in rows} == {width + 1} and any(cells[-1] for cells in rows)
+    return longer and len({cells[0] for cells in rows}) == len(rows)
 
 
 def _rows(content: bytes, separator: str) -> Iterator[Row]:

@@ -6,29 +6,25 @@ import io
 import lzma
 import os
 import sys
+import warnings
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
-import pyreadstat
+import pyarrow.parquet as pq
 
-from nonignorable.errors import InputError
+from nonignorable.errors import InputError, ReadingWarning
+from nonignorable.files import statistical
 from nonignorable.files.delimited import read_delimited
-from nonignorable.files.value_labels import with_labels
+from nonignorable.files.frames import from_arrow
 from nonignorable.files.workbook import read_workbook
+from nonignorable.messages import Option
 from nonignorable.names import listed
 
 MOST_BYTES = 10**9
 _COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_STATISTICAL: dict[str, Any] = {
-    ".dta": pyreadstat.read_dta,
-    ".sav": pyreadstat.read_sav,
-    ".zsav": pyreadstat.read_sav,
-    ".sas7bdat": pyreadstat.read_sas7bdat,
-    **dict.fromkeys([".xpt", ".ssp", ".xport"], pyreadstat.read_xport),
-}
 
 
 def read_table(
@@ -39,6 +35,7 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     value_labels: bool = True,
+    as_numbers: Sequence[str] = (),
     skip_rows: int = 0,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file, which may be compressed.
@@ -54,6 +51,8 @@ def read_table(
         Needed only where the file is ambiguous, which an error will say.
     value_labels
         Whether a Stata or SPSS file's labels are used, or only the numbers behind them.
+    as_numbers
+        Columns of such a file to read as numbers, though every value has a label.
     skip_rows
         How many rows under the header hold labels or units, in a text or Excel file.
 
@@ -61,9 +60,34 @@ def read_table(
     -------
     A data frame whose index numbers the file's lines or rows. Cells of text and Excel files stay
     text, so that the analyses can name any that is not a number.
+
+    Warns
+    -----
+    ReadingWarning
+        If the text is not UTF-8, or has a column of row names without a heading.
     """
-    file = Path(path)
-    if str(path) != "-" and (not file.exists() or file.is_dir()):
+    notes: list[str] = []
+    frame = read_file(
+        Path(path), columns, notes, sheet, decimal, encoding, value_labels, as_numbers, skip_rows
+    )
+    for note in notes:
+        warnings.warn(note, ReadingWarning, stacklevel=2)
+    return frame
+
+
+def read_file(
+    file: Path,
+    columns: Sequence[str],
+    notes: list[str],
+    sheet: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    value_labels: bool,
+    as_numbers: Sequence[str],
+    skip_rows: int,
+) -> pd.DataFrame:
+    """Do as `read_table` does, but add to `notes` what that warns of."""
+    if str(file) != "-" and (not file.exists() or file.is_dir()):
         raise InputError(f"There is no file {file}.")
     if skip_rows < 0:
         raise InputError("The number of rows to skip cannot be negative.")
@@ -73,25 +97,25 @@ def read_table(
         if ending in (".xlsx", ".xlsm", ".xls"):
             return read_workbook(content, columns, sheet, skip_rows)
         if ending == ".parquet":
-            frame = pd.read_parquet(io.BytesIO(content))
+            frame = from_arrow(pq.read_table(io.BytesIO(content)))
             frame = frame.reset_index(drop=not any(frame.index.names))
-        elif ending in _STATISTICAL:
-            frame, about = _STATISTICAL[ending](io.BytesIO(content), encoding=encoding)
-            for name, labels in about.variable_value_labels.items() if value_labels else ():
-                frame[name] = with_labels(frame[name], labels)
+        elif ending in statistical.READERS:
+            scales = [as_numbers] if isinstance(as_numbers, str) else as_numbers
+            frame = statistical.read_statistical(content, ending, encoding, value_labels, scales)
         else:
-            return read_delimited(content, columns, decimal, encoding, skip_rows)
+            return read_delimited(content, columns, decimal, encoding, skip_rows, notes)
     except InputError:
         raise
     except UnicodeError as error:
         raise InputError(
-            f"{file} has text that is not {encoding or 'UTF-8'}. Name its encoding, such as "
-            "--encoding windows-1252."
+            f"{file} has text that is not {encoding or 'UTF-8'}. Name its encoding, as in ",
+            Option("encoding", "windows-1252"),
+            " for Western languages on Windows.",
         ) from error
     except Exception as error:  # each format's library has errors of its own
         raise InputError(f"{file} cannot be read as a {ending or 'text'} file: {error}") from error
     if skip_rows:
-        raise InputError(f"--skip-rows is for text and Excel files, and {file} is neither.")
+        raise InputError(f"Rows can be skipped in text and Excel files, and {file} is neither.")
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
 
 

@@ -1,12 +1,14 @@
 """Finding the table in a grid of cells that may have titles and empty rows."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from nonignorable.errors import InputError
+from nonignorable.files.cell_types import UntypedText
 from nonignorable.names import fold, is_mentioned
 from nonignorable.progress import with_progress
 
@@ -18,58 +20,57 @@ _BATCH = 20_000
 
 
 class Header(NamedTuple):
-    """A row that may be the header. Of two, the greater is the likelier."""
+    """A row that may be the header."""
 
-    names_found: int
-    width: int
-    earliness: int
+    names_found: int = 0
+    width: int = 0
+    position: int = 0
 
     @property
-    def position(self) -> int:
-        return -self.earliness
+    def merit(self) -> tuple[int, int]:
+        """The row that has more of the wanted names is the header, and failing that the wider."""
+        return self.names_found, self.width
 
 
-def likeliest_header(rows: Iterable[Row], wanted: Sequence[str]) -> Header:
+def best_header(rows: Iterable[Row], wanted: Sequence[str]) -> Header:
     candidates = [
         Header(
             sum(is_mentioned(cell, wanted) for cell in set(map(fold, cells)) if len(cell) < 300),
             # Counting a blank corner cell keeps the header as wide as the rows below it.
             len(_trimmed(cells)),
-            -position,
+            position,
         )
         for position, (_, cells) in enumerate(itertools.islice(rows, HEADER_ROWS))
     ]
-    return max(candidates, default=Header(0, 0, 0))
+    return max(candidates, key=lambda header: header.merit, default=Header())
 
 
-def table_below(
-    rows: Iterator[Row], header: Header, unit: str, skip: int, row_names: bool = False
-) -> pd.DataFrame:
-    """The rows under the header, as text. `unit` is what messages call a row.
-
-    With `row_names`, the header may lack a field for a first column of names, as R writes it.
-    """
+def table_below(rows: Iterator[Row], header: Header, unit: str, skip: int) -> pd.DataFrame:
+    """Give the rows under the header, as text. `unit` is what messages call a row."""
     if not header.width:
         raise InputError("The file is empty.")
-    _, names = next(itertools.islice(rows, header.position, None))
+    *above, (_, names) = itertools.islice(rows, header.position + 1)
     names = [name.strip() for name in _trimmed(names)]
-    filled: Iterator[Row] = itertools.islice(
-        (row for row in rows if "".join(row[1]).strip()), skip, None
-    )
-    first = list(itertools.islice(filled, HEADER_ROWS))
-    filled = itertools.chain(first, filled)
-    if row_names and _begin_with_names([cells for _, cells in first], len(names)):
-        names.insert(0, "")
+    filled = itertools.islice((row for row in rows if "".join(row[1]).strip()), skip, None)
     batches = iter(lambda: list(itertools.islice(filled, _BATCH)), [])
     parts = [_as_frame(batch, len(names), unit) for batch in with_progress(batches, "reading")]
     if not parts:
         raise InputError("The file has a header but no rows of data.")
+    shapes = (
+        {_shape(cells) for cells in parts[0][:HEADER_ROWS].to_numpy().tolist()} if above else ()
+    )
+    for number, cells in above:
+        if any(_shape(cells)) and _shape(cells) in shapes:
+            raise InputError(
+                f"{unit.capitalize()} {number} looks like a record, but stands above the header "
+                f"({unit} {above[-1][0] + 1}). Move the header to the top, or remove that {unit}."
+            )
     return pd.concat(parts).set_axis(names, axis=1).rename_axis(unit)
 
 
-def _begin_with_names(rows: list[list[str]], width: int) -> bool:
-    longer = {len(cells) for cells in rows} == {width + 1} and any(cells[-1] for cells in rows)
-    return longer and len({cells[0] for cells in rows}) == len(rows)
+def _shape(cells: list[str]) -> tuple[bool, ...]:
+    """Say which of a row's cells hold numbers, up to the last that is filled."""
+    return tuple(bool(re.fullmatch(r"[-+]?[\d.,]*\d", cell.strip())) for cell in _trimmed(cells))
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -84,5 +85,7 @@ def _as_frame(rows: list[Row], width: int, unit: str) -> pd.DataFrame:
                 f"{width}: {' | '.join(cells)[:80]!r}. Give every row a field for each column, "
                 "quote values that hold the separator, and remove notes from the table."
             )
-    frame = pd.DataFrame([cells[:width] for _, cells in rows], [n for n, _ in rows], dtype="str")
+    frame = pd.DataFrame(
+        [cells[:width] for _, cells in rows], [n for n, _ in rows], dtype=UntypedText()
+    )
     return frame.apply(lambda column: column.str.strip())

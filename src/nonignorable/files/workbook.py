@@ -1,14 +1,18 @@
 """Excel workbooks."""
 
 import io
+import re
+import zipfile
 from collections.abc import Iterator, Sequence
 
+import openpyxl
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.files.header import Row, likeliest_header, table_below
+from nonignorable.files.header import Row, best_header, table_below
 from nonignorable.files.summary_rows import refuse_summary_rows
-from nonignorable.names import fold, listed
+from nonignorable.messages import Option
+from nonignorable.names import fold, listed, mentioned_columns
 
 
 def read_workbook(
@@ -20,16 +24,29 @@ def read_workbook(
     names = [name for name in sheets if sheet is None or fold(name) == fold(sheet)]
     if not names:
         raise InputError(f"There is no sheet {sheet!r}. Its sheets are {listed(sheets)}.")
-    headers = {name: likeliest_header(_rows(sheets[name]), wanted) for name in names}
-    best = max(names, key=lambda name: headers[name])
+    headers = {name: best_header(_rows(sheets[name]), wanted) for name in names}
+    best = max(names, key=lambda name: headers[name].merit)
     rivals = [
         name
         for name, header in headers.items()
         if header.width and header.names_found == headers[best].names_found
     ]
     if len(rivals) > 1:
-        raise InputError(f"The data could be on sheets {listed(rivals)}. Choose one with --sheet.")
+        raise InputError(
+            f"The data could be on sheets {listed(rivals)}. Choose one with ", Option("sheet"), "."
+        )
     frame = table_below(_rows(sheets[best]), headers[best], "row", skip)
+    used = {column.name for column in mentioned_columns(frame, wanted)}
+    places = {place for place, name in enumerate(frame, start=1) if name in used}
+    if cells := [
+        cell.coordinate
+        for cell in _uncomputed(content, best)
+        if cell.column in places and cell.row > headers[best].position + 1
+    ]:
+        raise InputError(
+            f"The workbook holds no value for the formulas in cells {listed(cells, 5)}. Open it in "
+            "a spreadsheet program, let that calculate them, and save it."
+        )
     refuse_summary_rows(frame, wanted)
     return frame
 
@@ -38,3 +55,25 @@ def _rows(cells: pd.DataFrame) -> Iterator[Row]:
     for number, row in enumerate(cells.itertuples(index=False), start=1):
         # pandas gives "" for an empty cell, and NaN for an error such as #DIV/0!.
         yield number, ["#ERROR" if pd.isna(cell) else str(cell) for cell in row]
+
+
+def _uncomputed(content: bytes, sheet: str) -> Iterator[openpyxl.cell.ReadOnlyCell]:
+    """Find the formulas that a program wrote and no spreadsheet has calculated since."""
+    if not content.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = b"".join(archive.read(name) for name in archive.namelist() if "/work" in name)
+    if not re.search(rb"<(\w+:)?f[ >]", parts):
+        return
+    # Some programs store 0 for every formula, and ask for all to be calculated on opening.
+    placeholders = (None, 0) if re.search(rb'fullCalcOnLoad="(1|true)"', parts) else (None,)
+    formulas, values = (
+        openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=saved)[sheet]
+        for saved in (False, True)
+    )
+    formulas.reset_dimensions()
+    values.reset_dimensions()
+    for rows in zip(formulas.rows, values.rows, strict=True):
+        for formula, value in zip(*rows, strict=True):
+            if formula.data_type == "f" and value.data_type == "n" and value.value in placeholders:
+                yield formula

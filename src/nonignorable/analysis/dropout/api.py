@@ -3,12 +3,13 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from nonignorable.analysis.columns import Columns, MissingCodes
+from nonignorable.analysis.columns.declarations import Declaration
+from nonignorable.analysis.columns.reader import Columns
+from nonignorable.analysis.columns.where import as_conditions
 from nonignorable.analysis.dropout import checks
 from nonignorable.analysis.dropout.effects import Estimand
 from nonignorable.analysis.dropout.fitting import (
@@ -21,29 +22,32 @@ from nonignorable.analysis.dropout.fitting import (
     has_converged,
 )
 from nonignorable.analysis.dropout.result import DropoutResult
-from nonignorable.analysis.dropout.trial import Trial, read_trial
-from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
+from nonignorable.analysis.dropout.trial import Trial, by_arm
+from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
 from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
-from nonignorable.analysis.trial.reading import Layout
+from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.reading import read_trial
 from nonignorable.errors import ConvergenceWarning, InputError
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
+from nonignorable.messages import Message
 from nonignorable.names import listed
 from nonignorable.progress import with_progress
 
 
 def compare_dropout_models(
-    data: pd.DataFrame,
+    data: Any,
     *,
     visits: Sequence[str] | None = None,
-    subject: str | None = None,
+    subject: str | Sequence[str] | None = None,
     time: str | None = None,
     outcome: str | None = None,
     visit_order: Sequence[object] | None = None,
     arm: str | None = None,
     reference: object = None,
-    baseline: str | None = None,
+    baseline: str | Literal[False] | None = None,
     change: bool | None = None,
+    where: str | Sequence[str] = (),
     models: Sequence[str] | None = None,
     delta: float = 0.0,
     delta_arms: Sequence[object] | None = None,
@@ -51,9 +55,9 @@ def compare_dropout_models(
     summaries: Mapping[str, Summary] | None = None,
     k: float = math.inf,
     cut_at_gap: bool = False,
-    missing_codes: MissingCodes = (),
-    keep_values: MissingCodes = (),
-    exact_labels: bool = False,
+    missing_codes: Declaration = (),
+    keep_values: Declaration = (),
+    exact_labels: bool | None = None,
     confidence_level: float = 0.95,
     draws: int = 4000,
     max_draws: int = 32_000,
@@ -65,17 +69,20 @@ def compare_dropout_models(
     ----------
     data
         Wide, with a column for each of `visits`; or long, with the columns `subject`, `time` and
-        `outcome`. In wide data `subject` is optional, and names subjects in messages.
+        `outcome`. In wide data `subject` is optional, and names subjects in messages. It
+        may be several columns, such as a site and a number within it. Any data frame will do that
+        Arrow or narwhals can convert.
     visit_order
         The visits in order, where their names do not show it.
     arm, reference
         The column of arms, and the arm that the others are compared with. The default reference
         is an arm named like a control. Without one, δ and its tipping point need it named.
     baseline
-        A measurement from before treatment. It becomes the first visit, and every arm's mean is
-        taken at its mean over all arms.
+        A column or a visit from before treatment. It becomes the first visit, and every arm's mean
+        is taken at its mean over all arms. By default it is the last visit whose whole label is a
+        time of 0 or less, or the word baseline. False says that there is none.
     change
-        Whether the outcome is a change from `baseline`; by default, its name and values tell.
+        Whether the outcome is a change from `baseline`. By default it is one if it is named so.
     models
         Any of "selection-mar", "selection-mnar", "mixture" and "mixture-shared"; by default all.
     delta, delta_arms
@@ -92,9 +99,7 @@ def compare_dropout_models(
     cut_at_gap
         Cut a subject who misses a visit and returns at that visit, as "selection-mnar" needs.
         Otherwise such gaps are missing at random.
-    missing_codes
-        Further values of the outcome that mean missing.
-    keep_values, exact_labels
+    where, missing_codes, keep_values, exact_labels
         As for `sensitivity_of_mean`.
     confidence_level
         Of every interval.
@@ -120,27 +125,29 @@ def compare_dropout_models(
     check_range("The cap on draws", max_draws, LEAST_ESS, 200_000)
     check_range("The mean of the unseen outcome's prior", unseen_prior[0], -5, 5)
     check_range("The SD of the unseen outcome's prior", unseen_prior[1], 0.001, 5)
-    if not math.isfinite(delta):
-        raise InputError("δ must be a finite number.")
     if {name.upper() for name in summaries or {}} & set(SUMMARIES):
         raise InputError("The names T1 to T4 are taken. Give your own summaries other names.")
 
-    data = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
-    layout = Layout(visits, subject, time, outcome, visit_order, arm, baseline, change)
-    trial = read_trial(Columns(data, missing_codes, keep_values, exact_labels), layout, cut_at_gap)
+    columns = Columns.of(data, missing_codes, keep_values, exact_labels)
+    layout = Layout(
+        visits, subject, time, outcome, visit_order, arm, baseline, change, as_conditions(where)
+    )
+    read = read_trial(columns, layout)
+    trial = by_arm(read, cut_at_gap)
     checks.check_trial(trial)
+    check_shifts([delta], np.concatenate(trial.arms))
     priors = Priors(Units.of(trial.arms), unseen_mean=unseen_prior[0], unseen_sd=unseen_prior[1])
 
     # With one arm there is nothing to share, and the two mixtures are the same.
     applicable = [name for name in MODELS if name != "mixture-shared" or len(trial.arms) > 1]
     if obstacle := checks.mnar_obstacle(trial):
         if models is not None and UNRANKED in chosen("models", models, list(MODELS)):
-            raise InputError(f"{obstacle} Choose other models.")
+            raise InputError(obstacle, " Or choose other models.")
         if tuple(unseen_prior) != (0, 1):
-            raise InputError(f"{obstacle} The unseen outcome's prior applies to no other model.")
+            raise InputError(obstacle, " The unseen outcome's prior applies to no other model.")
         applicable.remove(UNRANKED)
         if models is None:
-            trial.notes.append(f"{obstacle} It was left out.")
+            trial.notes.append(Message(obstacle, " It was left out."))
     models = chosen("models", applicable if models is None else models, list(MODELS))
     most_draws = checks.most_draws(trial, len(models))
     if draws > most_draws:
@@ -155,7 +162,7 @@ def compare_dropout_models(
             "The unseen outcome's prior applies only to selection-mnar, which was not chosen."
         )
     shifts = _Shifts(delta, delta_arms, any(model in MIXTURES for model in models))
-    estimand = _estimand(trial, reference, baseline is not None, shifts, confidence_level)
+    estimand = _estimand(trial, reference, read.has_baseline, shifts, confidence_level)
     sampling = Sampling(draws, min(max_draws, most_draws), seed_of(rng))
     fitted = {
         model: fit_model(model, trial.arms, priors, sampling, estimand, summaries or {})
@@ -177,7 +184,7 @@ def _estimand(
     trial: Trial, reference: object, adjusted: bool, shifts: _Shifts, level: float
 ) -> Estimand:
     """Without a reference, contrasts are with the first arm, and no arm is shifted by default."""
-    base = reference_arm(trial.arm_names, reference)
+    base = reference_arm(trial.arm_names, reference, trial.notes)
     if shifts.arms is not None:
         names = [shifts.arms] if isinstance(shifts.arms, str) else shifts.arms
         shifted = [arm_index(trial.arm_names, name) for name in names]

@@ -6,6 +6,7 @@ from nonignorable.analysis.degeneracy import check_overlap, first_dependent, ref
 from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import pattern_counts
+from nonignorable.messages import Message, Option
 
 _SMALL_PATTERN = 3
 _MOST_MNAR_CELLS = 100_000
@@ -24,7 +25,7 @@ def check_trial(trial: Trial) -> None:
     values = np.concatenate(trial.arms).ravel()
     refuse_binary(values[~np.isnan(values)], "The outcome")
     for name, y in zip(trial.arm_names, trial.arms, strict=True):
-        check_overlap(y, trial.visit_names, range(4, 4 + y.shape[1]), f" in arm {name}")
+        check_overlap(y, trial.visits, range(4, 4 + y.shape[1]), f" in arm {name}")
         whole = y[~np.isnan(y).any(axis=1)]
         constant = np.flatnonzero(np.nanmax(y, axis=0) == np.nanmin(y, axis=0))
         visit = int(constant[0]) if len(constant) else None
@@ -34,7 +35,9 @@ def check_trial(trial: Trial) -> None:
         if visit is not None:
             raise InputError(
                 f"Among those who completed arm {name}, {trial.visit_names[visit]} is constant or "
-                "an exact function of earlier visits. Leave that visit out."
+                "an exact function of earlier visits. Leave that visit out with ",
+                trial.visits[visit].omission,
+                ".",
             )
 
 
@@ -55,7 +58,11 @@ def small_pattern_notes(trial: Trial) -> list[str]:
 def mnar_obstacle(trial: Trial) -> str:
     """A sentence on why the MNAR selection model does not apply; empty if it does."""
     if trial.has_gaps:
-        return "selection-mnar cannot take gaps; --cut-at-gap would run it on less of the data."
+        return Message(
+            "selection-mnar cannot take gaps; ",
+            Option("cut_at_gap", True),
+            " would run it on less of the data.",
+        )
     cells = sum(y.size for y in trial.arms)
     if cells > _MOST_MNAR_CELLS:
         return (

@@ -1,7 +1,5 @@
 """A model comparison as plain text."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from nonignorable.analysis import text
@@ -20,16 +18,14 @@ def describe(
     priors: Priors,
     k: float,
     tables: tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame],
-    notes: Sequence[str],
-) -> str:
+) -> list[str]:
     ranking, means, effects = tables
-    parts = [
+    return [
         text.by_last_visit(trial.arm_names, trial.visit_names, map(pattern_counts, trial.arms)),
         _ranking(ranking, k),
         _estimates(trial, estimand, means, effects),
         _assumptions(trial, estimand, priors, list(ranking["model"])),
     ]
-    return text.with_notes(parts, notes)
 
 
 def _ranking(ranking: pd.DataFrame, k: float) -> str:

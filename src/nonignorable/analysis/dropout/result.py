@@ -13,6 +13,7 @@ from nonignorable.analysis.dropout.fitting import MIXTURES, UNRANKED, FittedMode
 from nonignorable.analysis.dropout.printing import describe
 from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.analysis.options import chosen
+from nonignorable.analysis.text import Printable
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.dic import pointwise_log_likelihood
@@ -34,7 +35,7 @@ _EFFECT = [
 _MOST_LOG_LIKELIHOODS = 100_000_000
 
 
-class DropoutResult:
+class DropoutResult(Printable):
     """Models ranked by DIC, and the treatment effect under each."""
 
     def __init__(
@@ -214,6 +215,6 @@ class DropoutResult:
     def _contrast(self, arm: int) -> str:
         return f"{self._trial.arm_names[arm]} - {self._trial.arm_names[self._estimand.reference]}"
 
-    def __repr__(self) -> str:
+    def _paragraphs(self) -> list[str]:
         tables = (self.ranking, self.means, self.effects)
-        return describe(self._trial, self._estimand, self._priors, self._k, tables, self.notes)
+        return describe(self._trial, self._estimand, self._priors, self._k, tables)

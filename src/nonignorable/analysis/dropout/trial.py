@@ -4,11 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.analysis.columns import Columns
-from nonignorable.analysis.trial.baseline import with_baseline
-from nonignorable.analysis.trial.layouts import Records
-from nonignorable.analysis.trial.reading import Layout, read_arms, read_records
-from nonignorable.analysis.trial.visit_order import apparent_baseline
+from nonignorable.analysis.trial.reading import TrialData
+from nonignorable.analysis.trial.records import Records, Visit
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import has_gaps
@@ -18,7 +15,7 @@ from nonignorable.names import listed
 class Trial(NamedTuple):
     arms: list[Floats]
     arm_names: list[str]
-    visit_names: list[str]
+    visits: list[Visit]
     #: Whether the outcome was given as a change from baseline. `arms` has the baseline added back.
     is_change: bool
     notes: list[str]
@@ -26,34 +23,34 @@ class Trial(NamedTuple):
     subjects: list[str]
 
     @property
+    def visit_names(self) -> list[str]:
+        return [visit.name for visit in self.visits]
+
+    @property
     def has_gaps(self) -> bool:
         return any(map(has_gaps, self.arms))
 
 
-def read_trial(columns: Columns, layout: Layout, cut_at_gap: bool = False) -> Trial:
-    records = read_records(columns, layout)
-    if layout.baseline is None and (apparent := apparent_baseline(records.visits)):
-        columns.notes.append(
-            f"The effect is not adjusted for {apparent}, which seems to be a "
-            "baseline. --baseline adjusts for it, and usually narrows the interval."
-        )
-    records, is_change = with_baseline(records, columns, layout.baseline, layout.change)
+def by_arm(data: TrialData, cut_at_gap: bool = False) -> Trial:
+    records, arms, names, notes = data.records, data.arm, data.arm_names, data.columns.notes
     if len(records.visits) < 2 or len(records.y) == 0:
         raise InputError("The models need subjects with at least two scheduled visits.")
     if (absent := np.isnan(records.y[:, 0])).any():
         raise InputError(
-            f"The models need everyone's first visit ({records.visits[0]}), and it is missing for: "
-            f"{listed(records.subjects[absent])}."
+            f"The models need everyone's first visit ({records.visits[0].name}), and it is missing "
+            f"for: {listed(records.subjects[absent])}."
         )
+    if data.is_change:
+        baseline = records.y[:, :1]
+        records = records._replace(y=np.hstack([baseline, records.y[:, 1:] + baseline]))
     if cut_at_gap:
-        records = records._replace(y=_cut(records, columns.notes))
-    columns.notes += records.notes_on_gaps()
-    arms, names = read_arms(records, columns, layout.arm)
+        records = records._replace(y=_cut(records, notes))
+    notes += records.notes_on_gaps()
     # A fixed order of the subjects makes every result independent of the order they came in.
     rows = np.lexsort(records.y.T)
-    by_arm = [records.y[rows[arms[rows] == arm]] for arm in range(len(names))]
+    outcomes = [records.y[rows[arms[rows] == arm]] for arm in range(len(names))]
     subjects = [str(name) for name in records.subjects[rows[np.argsort(arms[rows], kind="stable")]]]
-    return Trial(by_arm, names, records.visits, is_change, columns.notes, subjects)
+    return Trial(outcomes, names, records.visits, data.is_change, notes, subjects)
 
 
 def _cut(records: Records, notes: list[str]) -> Floats:

@@ -1,46 +1,51 @@
 """The public function of the treatment effect under reference-based assumptions."""
 
-import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns import Columns, MissingCodes
+from nonignorable.analysis.columns.declarations import Declaration
+from nonignorable.analysis.columns.reader import Columns
+from nonignorable.analysis.columns.where import as_conditions
 from nonignorable.analysis.effect import checks
 from nonignorable.analysis.effect.fitting import VARIANCES, Settings, fit_all
 from nonignorable.analysis.effect.result import EffectResult
-from nonignorable.analysis.effect.trial import Trial, read_trial
-from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
+from nonignorable.analysis.effect.trial import Trial, with_covariates
+from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
 from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
-from nonignorable.analysis.trial.reading import Layout
+from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.reading import read_trial
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.reference_based import ASSUMPTIONS
+from nonignorable.messages import Option
 from nonignorable.names import listed
 
 
 def treatment_effect(
-    data: pd.DataFrame,
+    data: Any,
     *,
     visits: Sequence[str] | None = None,
-    subject: str | None = None,
+    subject: str | Sequence[str] | None = None,
     time: str | None = None,
     outcome: str | None = None,
     visit_order: Sequence[object] | None = None,
     arm: str | None = None,
     reference: object = None,
-    baseline: str | None = None,
+    baseline: str | Literal[False] | None = None,
     change: bool | None = None,
+    where: str | Sequence[str] = (),
     covariates: str | Sequence[str] | None = None,
     assumptions: Sequence[str] = ASSUMPTIONS,
     variances: Sequence[str] | None = None,
     delta: Mapping[object, float] | None = None,
     cumulative: bool = False,
-    missing_codes: MissingCodes = (),
-    keep_values: MissingCodes = (),
-    exact_labels: bool = False,
+    missing_codes: Declaration = (),
+    keep_values: Declaration = (),
+    exact_labels: bool | None = None,
     confidence_level: float = 0.95,
     imputations: int = 2000,
     rng: int | np.random.Generator | None = DEFAULT_SEED,
@@ -52,10 +57,8 @@ def treatment_effect(
 
     Parameters
     ----------
-    data, visits, subject, time, outcome, visit_order, arm, reference, change
-        As for `compare_dropout_models`.
-    baseline
-        A column or a visit. It is a covariate, and by default a first visit at time 0.
+    data, visits, subject, time, outcome, visit_order, arm, reference, baseline, change
+        As for `compare_dropout_models`. The baseline is a covariate.
     covariates
         Further ones, as in ``"sex + C(site)"``, or a list of columns.
     assumptions
@@ -67,7 +70,7 @@ def treatment_effect(
     delta, cumulative
         By arm, a shift of the visits after a subject's last. If `cumulative`, the k-th of those
         visits is shifted by k times as much.
-    missing_codes, keep_values, exact_labels
+    where, missing_codes, keep_values, exact_labels
         As for `sensitivity_of_mean`.
     confidence_level
         Of every interval.
@@ -84,10 +87,12 @@ def treatment_effect(
     assumptions = chosen("assumptions", assumptions, ASSUMPTIONS)
     wanted = chosen("variances", VARIANCES if variances is None else variances, VARIANCES)
 
-    data = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
-    layout = Layout(visits, subject, time, outcome, visit_order, arm, baseline, change)
-    trial = read_trial(Columns(data, missing_codes, keep_values, exact_labels), layout, covariates)
-    base = reference_arm(trial.arm_names, reference)
+    columns = Columns.of(data, missing_codes, keep_values, exact_labels)
+    layout = Layout(
+        visits, subject, time, outcome, visit_order, arm, baseline, change, as_conditions(where)
+    )
+    trial = with_covariates(read_trial(columns, layout), layout, covariates)
+    base = reference_arm(trial.arm_names, reference, trial.notes)
     if base is None and assumptions != ["mar"]:
         raise InputError(unknown_reference(trial.arm_names, "Every assumption but mar depends on"))
     trial = trial.with_reference_first(base or 0)
@@ -95,7 +100,7 @@ def treatment_effect(
     checks.check_trial(trial)
     if "jackknife" in wanted and (obstacle := checks.jackknife_obstacle(trial)):
         if variances is not None:
-            raise InputError(f"{obstacle} Choose --variance rubin.")
+            raise InputError(f"{obstacle} Choose ", Option("variances", ["rubin"]), ".")
         wanted.remove("jackknife")
         trial.notes.append(f"{obstacle} It was left out.")
     settings = Settings(deltas, cumulative, confidence_level, int(imputations), seed_of(rng))
@@ -111,8 +116,7 @@ def _deltas(trial: Trial, delta: Mapping[object, float]) -> Floats:
     arms = [arm_index(trial.arm_names, name) for name in delta]
     if len(set(arms)) < len(arms):
         raise InputError(f"An arm has more than one δ: {listed(delta)}.")
-    if not all(map(math.isfinite, delta.values())):
-        raise InputError("δ must be a finite number.")
+    check_shifts(delta.values(), trial.y)
     deltas = np.zeros(len(trial.arm_names))
     deltas[arms] = list(delta.values())
     left = np.bincount(trial.arm, np.isnan(trial.y[:, -1]))

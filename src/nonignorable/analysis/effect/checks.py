@@ -21,20 +21,25 @@ def check_trial(trial: Trial) -> None:
             raise InputError(
                 f"Too few subjects: {rows.sum()} were seen at {name}. With {len(trial.arm_names)} "
                 f"arms, {len(trial.covariates.names)} covariate columns and {visit - 1} earlier "
-                f"visits, its regression needs {columns + visit + 2}."
+                f"visits, its regression needs {columns + visit + 2}. Use fewer covariates, or "
+                "leave that visit out with ",
+                trial.visits[visit - 1].omission,
+                ".",
             )
         counts = np.bincount(trial.arm[rows], minlength=len(trial.arm_names))
         if counts.min() < _LEAST_IN_ARM:
             raise InputError(
                 f"Too few subjects: arm {trial.arm_names[counts.argmin()]} has {counts.min()} at "
                 f"{name}, and every arm needs {_LEAST_IN_ARM} at every visit. Leave that visit out "
-                "with --visits or --where."
+                "with ",
+                trial.visits[visit - 1].omission,
+                ".",
             )
     refuse_binary(trial.y[seen], "The outcome")
     _check_rank(trial, np.ones(len(seen), bool), None)
     for visit, rows in enumerate(seen.T):
         _check_rank(trial, rows, visit)
-    check_overlap(trial.y, trial.visit_names, range(columns + 3, columns + 3 + seen.shape[1]))
+    check_overlap(trial.y, trial.visits, range(columns + 3, columns + 3 + seen.shape[1]))
 
 
 def jackknife_obstacle(trial: Trial) -> str:
@@ -75,5 +80,7 @@ def _check_rank(trial: Trial, rows: Mask, visit: int | None) -> None:
         if len(known) > last + 1 and first_dependent(known) == last:
             raise InputError(
                 f"{trial.visit_names[visit]} is constant, or an exact function of the covariates "
-                "and earlier visits. Leave that visit out."
+                "and earlier visits. Leave that visit out with ",
+                trial.visits[visit].omission,
+                ".",
             )

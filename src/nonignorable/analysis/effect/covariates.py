@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns import Columns
-from nonignorable.analysis.covariates import read_covariate
+from nonignorable.analysis.columns.covariates import Kind, read_covariate
+from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.formulas import terms as syntax
 from nonignorable.analysis.formulas.matrix import evaluate
-from nonignorable.analysis.trial.layouts import Records
-from nonignorable.analysis.trial.reading import Layout
+from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.records import PLACE, Records
 from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
 from nonignorable.names import fold, listed
 
 MOST_COLUMNS = 200
-_PLACE = re.compile(r"site|cent(er|re)|countr|region|strat|clinic|hospital|investigator")
 _FEW_VALUES = 8
 
 
@@ -67,7 +66,14 @@ def _from_formula(
     columns: Columns, records: Records, layout: Layout, formula: str, baseline: str | None
 ) -> SubjectCovariates:
     formula = syntax.normalised(formula.strip().removeprefix("~"), columns.frame)
-    roles = [layout.subject, layout.time, layout.outcome, layout.arm, *(layout.visits or ())]
+    # Of several identifiers, those before the last, such as a site, may well be covariates.
+    roles = [
+        *layout.identifiers[-1:],
+        layout.time,
+        layout.outcome,
+        layout.arm,
+        *(layout.visits or ()),
+    ]
     reserved = {columns.find(name).name for name in roles if name is not None}
     terms, variables = syntax.covariate_terms(formula, columns.frame, reserved), {}
     for name in syntax.variables_of(terms):
@@ -76,7 +82,7 @@ def _from_formula(
                 f"{name} is the subject, arm, visit or outcome, so it cannot be a covariate. Each "
                 "arm and covariate already has its own effect at every visit."
             )
-        variables[name] = _variable(columns, records, name, formula)
+        variables[name] = _variable(columns, records, name, syntax.declared_kind(name, terms))
     table = pd.DataFrame(variables, pd.RangeIndex(len(records.y)))
     subjects = pd.DataFrame({"": 0}, pd.Index(records.subjects, name="subject"))
     values, names, _ = evaluate(terms, table, subjects, _check_size)
@@ -84,22 +90,23 @@ def _from_formula(
     return SubjectCovariates(values, names, [str(term) for term in terms][1:], factors)
 
 
-def _variable(columns: Columns, records: Records, name: str, formula: str) -> Any:
-    by_row = read_covariate(columns, name, syntax.is_declared_categorical(name, formula))
+def _variable(columns: Columns, records: Records, name: str, kind: Kind) -> Any:
+    by_row = read_covariate(columns, name, kind)
     values = records.per_subject(by_row, name)
     if (absent := values.isna().to_numpy()).any():
         raise InputError(
-            f"The covariate {name} is missing for: {listed(records.subjects[absent])}."
-            f"{columns.read_as_missing(name, np.asarray(pd.isna(by_row)))} Fill it in, or leave it "
-            "out. Leaving out those subjects would change the population."
+            f"The covariate {name} is missing for: {listed(records.subjects[absent])}.",
+            columns.read_as_missing(name, np.asarray(pd.isna(by_row))),
+            " Fill it in, or leave it out. Leaving out those subjects would change the population.",
         )
     if isinstance(by_row, pd.Categorical):
         return values.array
     count = values.nunique()
     if (
-        count > 2
+        kind is None
+        and count > 2
         and (values % 1 == 0).all()
-        and (count <= _FEW_VALUES or _PLACE.search(fold(name)))
+        and (count <= _FEW_VALUES or PLACE.search(fold(name)))
     ):
         columns.notes.append(
             f"{name} is taken as a number. If it names categories, write C({name})."

@@ -16,6 +16,7 @@ from nonignorable.estimators.dropout.pooled_ml import PooledData
 from nonignorable.estimators.dropout.reference_based import Ancova, Surface
 from nonignorable.estimators.interval import p_values, t_intervals
 from nonignorable.estimators.rubin import pooled_df
+from nonignorable.messages import Option
 from nonignorable.progress import with_progress
 from nonignorable.streams import stream
 
@@ -86,7 +87,7 @@ def fit_all(
     ancova = Ancova.of(trial.arm, z / z.std(axis=0), (trial.y - centre) / scale)
     pooled = PooledData.of(ancova.data, ancova.visits)
     if (whole := pooled.fit()) is None:
-        raise _no_maximum("")
+        raise _no_maximum()
     fitted, units = {}, np.append(scale, np.ones(ancova.arms))
     for variance in with_progress(variances, "variances"):
         if variance == "jackknife":
@@ -99,7 +100,9 @@ def fit_all(
         for assumption, (linear, quadratic, between) in zip(assumptions, surfaces, strict=True):
             if not np.isfinite(quadratic).all():
                 raise _no_maximum(
-                    " once a subject is left out, which --variance rubin does not need"
+                    " once a subject is left out, which ",
+                    Option("variances", ["rubin"]),
+                    " does not need",
                 )
             linear = linear * units
             linear[: ancova.arms, :, 0] += centre
@@ -110,8 +113,10 @@ def fit_all(
     return {(a, v): fitted[a, v] for a in assumptions for v in variances}
 
 
-def _no_maximum(when: str) -> InputError:
+def _no_maximum(*when: str | Option) -> InputError:
     return InputError(
-        f"The covariance of the visits cannot be estimated{when}: too few subjects were seen at "
-        "all of them, or one follows exactly from others. Leave out a visit or a covariate."
+        "The covariance of the visits cannot be estimated",
+        *when,
+        ": too few subjects were seen at "
+        "all of them, or one follows exactly from others. Leave out a visit or a covariate.",
     )

@@ -11,6 +11,7 @@ from nonignorable.analysis import text
 from nonignorable.analysis.effect.fitting import COLUMNS, Fitted, Settings
 from nonignorable.analysis.effect.printing import shifts_in_grid
 from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.options import check_shifts
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.typeset import aligned
@@ -22,7 +23,7 @@ _MOST_VALUES = 101
 _STEPS = 3
 
 
-class TippingGrid:
+class TippingGrid(text.Printable):
     """For each assumption, variance and contrast. Any third arm keeps the δ that it was given."""
 
     def __init__(
@@ -39,6 +40,7 @@ class TippingGrid:
         self.reference_deltas = (
             self.deltas if reference_deltas is None else _checked(reference_deltas)
         )
+        check_shifts([*self.deltas, *self.reference_deltas], trial.y)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -90,7 +92,7 @@ class TippingGrid:
         step = next(k * power for k in (1, 2, 2.5, 5, 10) if k * power >= least)
         return step * np.arange(-_STEPS, _STEPS + 1)
 
-    def __repr__(self) -> str:
+    def _paragraphs(self) -> list[str]:
         names, settings = self._trial.arm_names, self._settings
         parts = [
             f"Effect at {self._trial.visit_names[-1]} (p-value), by δ"
@@ -111,7 +113,7 @@ class TippingGrid:
             table = aligned(["", *(f"{delta:zg} " for delta in self.deltas)], rows, labels=0)
             title = f"{', '.join(key)}: δ in {names[arm]} across, and in {names[0]} down"
             parts.append(f"{title}\n{table}")
-        return text.with_notes(parts, self.notes)
+        return parts
 
 
 def _checked(deltas: Sequence[float]) -> Floats:

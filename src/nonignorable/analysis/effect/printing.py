@@ -29,7 +29,7 @@ _VARIANCES = (
 )
 
 
-def describe(trial: Trial, settings: Settings, effects: pd.DataFrame) -> str:
+def describe(trial: Trial, settings: Settings, effects: pd.DataFrame) -> list[str]:
     adjusted = listed(trial.covariates.terms, 200)
     title = f"Effect on {trial.measure}, {100 * settings.level:g}% intervals" + (
         f", adjusted for {adjusted}" if adjusted else ", unadjusted"
@@ -50,7 +50,7 @@ def describe(trial: Trial, settings: Settings, effects: pd.DataFrame) -> str:
     ]
     if set(effects["assumption"]) != {"mar"} and effects["variance"].nunique() > 1:
         parts.append(text.wrapped(_VARIANCES))
-    return text.with_notes(parts, trial.notes)
+    return parts
 
 
 def shifts(trial: Trial, settings: Settings) -> str:

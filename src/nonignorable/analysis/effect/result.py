@@ -10,12 +10,13 @@ from nonignorable.analysis.effect.fitting import COLUMNS, Fitted, Settings
 from nonignorable.analysis.effect.grid import TippingGrid
 from nonignorable.analysis.effect.printing import describe
 from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.text import Printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class EffectResult:
+class EffectResult(Printable):
     """Effects and adjusted means, by assumption, variance and visit."""
 
     def __init__(
@@ -84,5 +85,5 @@ class EffectResult:
 
         return plot_effect(self._trial, self.means, self.effects, self._settings)
 
-    def __repr__(self) -> str:
+    def _paragraphs(self) -> list[str]:
         return describe(self._trial, self._settings, self.effects)

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.analysis.columns import Columns
 from nonignorable.analysis.effect.covariates import SubjectCovariates, read_covariates
-from nonignorable.analysis.trial.baseline import with_baseline
-from nonignorable.analysis.trial.reading import Layout, read_arms, read_records
-from nonignorable.analysis.trial.visit_order import apparent_baseline
+from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.reading import TrialData
+from nonignorable.analysis.trial.records import Visit
 from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
-from nonignorable.names import listed
+from nonignorable.messages import Option
 
 
 class Trial(NamedTuple):
@@ -22,12 +21,16 @@ class Trial(NamedTuple):
     #: The baseline comes first, if there is one.
     covariates: SubjectCovariates
     arm_names: list[str]
-    visit_names: list[str]
+    visits: list[Visit]
     baseline_name: str | None
     #: The outcome's name in long data.
     outcome_name: str
     is_change: bool
     notes: list[str]
+
+    @property
+    def visit_names(self) -> list[str]:
+        return [visit.name for visit in self.visits]
 
     @property
     def measure(self) -> str:
@@ -42,35 +45,20 @@ class Trial(NamedTuple):
         return self._replace(arm=np.argsort(order)[self.arm], arm_names=names)
 
 
-def read_trial(columns: Columns, layout: Layout, covariates: str | Sequence[str] | None) -> Trial:
-    records, baseline = read_records(columns, layout), layout.baseline
-    if baseline is None and (baseline := apparent_baseline(records.visits)):
-        if not np.nan_to_num(records.y[:, records.visits.index(baseline)]).any():
-            raise InputError(
-                f"The outcome is empty or 0 at {baseline}, so it seems to be a change. Name the "
-                "column that it changed from with --baseline."
-            )
-        columns.notes.append(
-            f"{baseline} is taken as the baseline, and the effect is adjusted for it."
-        )
-    records, is_change = with_baseline(records, columns, baseline, layout.change)
+def with_covariates(
+    data: TrialData, layout: Layout, covariates: str | Sequence[str] | None
+) -> Trial:
+    records, columns = data.records, data.columns
     y, visits, start = records.y, records.visits, None
-    if baseline is not None:
-        if (absent := np.isnan(y[:, 0])).any():
-            raise InputError(
-                f"The baseline ({visits[0]}) is a covariate, so everyone needs it, and it is "
-                f"missing for: {listed(records.subjects[absent])}."
-            )
-        start = (visits[0], y[:, 0])
-        y, visits = y[:, 1:] - (y[:, :1] if is_change else 0), visits[1:]
-    if not visits:
-        raise InputError("There is no visit after the baseline.")
-    columns.notes += records.notes_on_gaps()
-    arm, names = read_arms(records, columns, layout.arm)
-    if len(names) < 2:
-        raise InputError("An effect needs at least two arms. Name their column with --arm.")
+    if data.has_baseline:
+        y, visits, start = y[:, 1:], visits[1:], (visits[0].name, y[:, 0])
+    columns.notes.extend(records.notes_on_gaps())
+    if len(data.arm_names) < 2:
+        raise InputError(
+            "An effect needs at least two arms. Name their column with ", Option("arm"), "."
+        )
     adjusted = read_covariates(columns, records, layout, covariates, start)
     # A fixed order of the subjects makes every result independent of the order they came in.
-    rows = np.lexsort([*adjusted.values.T, *y.T, arm])
-    described = (names, visits, start and start[0], records.outcome, is_change, columns.notes)
-    return Trial(y[rows], arm[rows], adjusted.of_rows(rows), *described)
+    rows = np.lexsort([*adjusted.values.T, *y.T, data.arm])
+    described = (visits, start and start[0], records.outcome, data.is_change, columns.notes)
+    return Trial(y[rows], data.arm[rows], adjusted.of_rows(rows), data.arm_names, *described)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from formulaic.errors import FormulaicError
 
-from nonignorable.analysis.columns import rows_named
+from nonignorable.analysis.columns.cells import rows_named
+from nonignorable.analysis.formulas.arithmetic import Variable
 from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 
@@ -35,9 +36,7 @@ def evaluate(
     try:
         with np.errstate(all="ignore"):
             # Sparse until its size is known, since interactions can multiply it.
-            matrix = terms.get_model_matrix(
-                variables, na_action="ignore", output="sparse", context=_FUNCTIONS
-            )
+            matrix = _matrix_of(terms, variables, na_action="ignore", output="sparse")
     except (FormulaicError, ValueError, TypeError) as error:
         raise InputError(
             f"The formula cannot be evaluated: {str(error).splitlines()[0]} NumPy's functions are "
@@ -54,6 +53,10 @@ def evaluate(
     for name, column in zip(names, values.T, strict=True):
         if (undefined := needed & ~np.isfinite(column)).any():
             raise InputError(f"{name} is not finite in {rows_named(frame.iloc[:, 0], undefined)}.")
-    return Matrix(
-        values, names, lambda rows: dense(spec.get_model_matrix(rows, context=_FUNCTIONS))
-    )
+    return Matrix(values, names, lambda rows: dense(_matrix_of(spec, rows)))
+
+
+def _matrix_of(terms: Any, variables: pd.DataFrame, **options: str) -> Any:
+    """Pass the variables as the formula's context, where they keep their own arithmetic."""
+    context = {name: Variable(column) for name, column in variables.items()}
+    return terms.get_model_matrix(variables[[]], context=_FUNCTIONS | context, **options)

@@ -11,6 +11,7 @@ from formulaic import Formula, SimpleFormula
 from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 
+from nonignorable.analysis.columns.covariates import Kind
 from nonignorable.errors import InputError
 from nonignorable.names import OTHER_COLUMNS, find_column, fold
 
@@ -63,8 +64,14 @@ def covariate_terms(right: str, frame: pd.DataFrame, reserved: set[Hashable]) ->
     return terms
 
 
-def is_declared_categorical(name: str, side: str) -> bool:
-    return re.search(rf"\bC\(\s*`?{re.escape(name)}`?\s*[,)]", side) is not None
+def declared_kind(name: str, terms: Any) -> Kind:
+    """Say what the formula makes of a variable: C(x) is categories, and log(x) or I(x) numbers."""
+    calls = [f.expr for term in terms for f in term.factors if f.eval_method.value == "python"]
+    variable = rf"`?(?<![\w.]){re.escape(name)}(?!\w)`?"
+    if any(re.search(rf"\bC\(\s*{variable}\s*[,)]", call) for call in calls):
+        return "categories"
+    computed = any(re.search(variable, call) and not re.search("['\"]", call) for call in calls)
+    return "numbers" if computed else None
 
 
 def parse(side: str) -> Any:

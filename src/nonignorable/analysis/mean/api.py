@@ -3,12 +3,15 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns import Columns, MissingCodes
+from nonignorable.analysis.columns.declarations import Declaration
+from nonignorable.analysis.columns.reader import Columns
+from nonignorable.analysis.columns.where import as_conditions
 from nonignorable.analysis.mean import sample as checks
 from nonignorable.analysis.mean.arrays import frame_of, read_arrays
 from nonignorable.analysis.mean.assess import Analysis, Request, analyse, without_model
@@ -19,10 +22,17 @@ from nonignorable.analysis.mean.groups import analyse_groups
 from nonignorable.analysis.mean.model import ProxyModel, Settings
 from nonignorable.analysis.mean.population import population_of
 from nonignorable.analysis.mean.result import MeanResult
-from nonignorable.analysis.mean.survey import Column, column_of, read_groups, read_survey
+from nonignorable.analysis.mean.survey import (
+    Column,
+    chosen_rows,
+    column_of,
+    read_groups,
+    read_survey,
+)
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
+from nonignorable.messages import Message, Option
 from nonignorable.names import listed
 
 METHODS = ("cc", "ml", "bayes", "spline")
@@ -30,7 +40,7 @@ _MOST_DOUBTS = 12
 
 
 def sensitivity_of_mean(
-    data: pd.DataFrame | None = None,
+    data: Any = None,
     formula: str | None = None,
     *,
     outcome: ArrayLike | None = None,
@@ -41,6 +51,7 @@ def sensitivity_of_mean(
     cluster: Column = None,
     by: Column = None,
     subset: ArrayLike | None = None,
+    where: str | Sequence[str] = (),
     event: object = None,
     mark_gaps: bool = False,
     bounds: tuple[float, float] = (-math.inf, math.inf),
@@ -51,9 +62,9 @@ def sensitivity_of_mean(
     threshold: float | None = None,
     population_means: Mapping[str, float] | None = None,
     population_covariance: pd.DataFrame | None = None,
-    missing_codes: MissingCodes = (),
-    keep_values: MissingCodes = (),
-    exact_labels: bool = False,
+    missing_codes: Declaration = (),
+    keep_values: Declaration = (),
+    exact_labels: bool | None = None,
     confidence_level: float = 0.95,
     resamples: int = 10_000,
     draws: int = 10_000,
@@ -70,15 +81,17 @@ def sensitivity_of_mean(
     Parameters
     ----------
     data, formula
-        A data frame and a formula such as ``"income ~ age + region"``.
+        A data frame and a formula such as ``"income ~ age + region"``. Any data frame will do
+        that Arrow or narwhals can convert.
     outcome, proxy, covariates
         In place of those: the outcome, NaN where missing, with a ready proxy or a numeric matrix.
     weights, strata, cluster
         A survey's design, each as a column's name or as values. Clusters are within strata.
     by
         Subgroups, likewise. Each is estimated as a domain of the whole design.
-    subset
-        True for the rows to analyse. The others count only in the design.
+    subset, where
+        The rows to analyse: as True and False, or by conditions such as ``"age>=60"`` and
+        ``"sex=female"``. The others count only in the design.
     event
         The value to count, when the outcome has two. By default it is 1, true or yes.
     mark_gaps
@@ -99,11 +112,14 @@ def sensitivity_of_mean(
     population_covariance
         For a proportion in such a sample: the population's covariance matrix of those columns.
     missing_codes
-        Further values of the outcome that mean missing, such as -99 or "refused".
+        Further values of the outcome that mean missing, such as -99 or "refused". Those of another
+        column are written as ``"age=-9"``, or given as a dictionary by column.
     keep_values
-        Values that are real, though they look like such codes: a true 999, or a region "NA".
+        Values that are real, though they look like such codes: a true 999, or a region "NA". They
+        may be given by column in the same ways.
     exact_labels
-        Keep apart labels that differ only in letter case or spaces.
+        Whether labels that differ only in letter case, spaces or zeros are different. By default
+        words are merged, and codes such as AA and Aa are refused.
     confidence_level
         Of every interval.
     resamples
@@ -143,21 +159,18 @@ def sensitivity_of_mean(
     if population_means is not None and by is not None:
         raise InputError("Population means are those of one group, so analyse each on its own.")
 
-    notes: list[str] = []
-
-    def columns_of(frame: pd.DataFrame) -> Columns:
-        return Columns(frame, missing_codes, keep_values, exact_labels, notes)
-
     given = [values for values in (proxy, covariates) if values is not None]
-    if data is not None and formula is not None and outcome is None and not given:
-        data = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
-    elif data is None and formula is None and outcome is not None and len(given) == 1:
+    if data is None and formula is None and outcome is not None and len(given) == 1:
         data = frame_of(outcome, given[0])
-    else:
+    elif data is None or formula is None or outcome is not None or given:
         raise InputError("Give data and a formula, or an outcome and either a proxy or covariates.")
+    columns = Columns.of(data, missing_codes, keep_values, exact_labels)
+    data, notes = columns.frame, columns.notes
     roles = {"weights": weights, "strata": strata, "cluster": cluster}
-    kept, used, design, names = read_survey(data, roles, subset, columns_of)
-    columns = columns_of(data if used.all() else data[used])
+    kept, used, design, names = read_survey(
+        columns, roles, chosen_rows(columns, subset, as_conditions(where))
+    )
+    columns = columns.on(data if used.all() else data[used])
     if formula is None:
         y, z = read_arrays(columns, event, mark_gaps)
     else:
@@ -165,7 +178,7 @@ def sensitivity_of_mean(
     sample, groups = checks.Sample(*y, *z, design, names, np.flatnonzero(used[kept])), None
     if by is not None:
         column = column_of(data, "by", by)[used]
-        sample, groups = sample._replace(by=column.name), read_groups(columns_of(column.to_frame()))
+        sample, groups = sample._replace(by=column.name), read_groups(columns.on(column.to_frame()))
     order = sample.fixed_order(None if groups is None else groups.codes)
     sample = sample.of_rows(order)
 
@@ -204,7 +217,7 @@ def _doubts(analyses: list[Analysis]) -> list[str]:
             groups.setdefault(doubt, []).append(analysis.sample.group)
     by = analyses[0].sample.by
     doubts = [
-        doubt if names == [None] else f"Where {by} = {listed(names)}: {doubt}"
+        doubt if names == [None] else Message(f"Where {by} = {listed(names)}: ", doubt)
         for doubt, names in groups.items()
     ]
     if len(doubts) > _MOST_DOUBTS:
@@ -226,7 +239,9 @@ def _applicable(
     usable = [method for method, fault in faults.items() if not fault]
     if reasons := " ".join(filter(None, faults.values())):
         if asked_for:
-            raise InputError(f"The method {reasons} Without --method, those that apply are run.")
+            raise InputError(
+                f"The method {reasons} Without ", Option("methods"), ", those that apply are run."
+            )
         notes.append(f"Some methods were left out: {reasons}")
     return request._replace(methods=usable)
 

@@ -1,17 +1,16 @@
 """An outcome and covariates that were given as arrays."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns import Columns
-from nonignorable.analysis.covariates import incomplete
+from nonignorable.analysis.columns.covariates import incomplete
+from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.mean.gaps import gap_advice, with_indicators, with_stand_ins
 from nonignorable.analysis.mean.outcome import Outcome, outcome_of_column
 from nonignorable.analysis.mean.sample import Covariates, check_size
 from nonignorable.errors import InputError
+from nonignorable.files.frames import as_pandas
 
 
 def frame_of(outcome: ArrayLike, covariates: ArrayLike) -> pd.DataFrame:
@@ -23,7 +22,8 @@ def frame_of(outcome: ArrayLike, covariates: ArrayLike) -> pd.DataFrame:
         raise InputError("The outcome and the covariates have different indexes. Align them first.")
     if np.ndim(outcome) != 1 or np.ndim(covariates) not in (1, 2):
         raise InputError("The outcome must have one dimension, and the covariates one or two.")
-    table, y = pd.DataFrame(covariates), pd.Series(outcome)
+    table = as_pandas(covariates) if np.ndim(covariates) == 2 else pd.DataFrame(covariates)
+    y = pd.Series(outcome)
     check_size(*table.shape)
     if len(table) != len(y) or table.shape[1] == 0:
         raise InputError(
@@ -36,7 +36,7 @@ def frame_of(outcome: ArrayLike, covariates: ArrayLike) -> pd.DataFrame:
 def read_arrays(columns: Columns, event: object, mark_gaps: bool) -> tuple[Outcome, Covariates]:
     outcome, names = outcome_of_column(columns, "outcome", event), list(columns.frame)[:-1]
     # By position, since two columns may have one name.
-    own = (replace(columns, frame=columns.frame.iloc[:, [k]]) for k in range(len(names)))
+    own = (columns.on(columns.frame.iloc[:, [k]]) for k in range(len(names)))
     filled, gaps = [], {}
     for name, column in zip(names, own, strict=True):
         values = column.numbers(name)
@@ -46,4 +46,4 @@ def read_arrays(columns: Columns, event: object, mark_gaps: bool) -> tuple[Outco
             values, gaps[name] = with_stand_ins(values, absent, name), absent
         filled.append(values)
     z = np.column_stack(filled)
-    return outcome, with_indicators(Covariates(z, names, names), gaps, outcome, columns.notes)
+    return outcome, with_indicators(Covariates(z, names, names, {}), gaps, outcome, columns.notes)

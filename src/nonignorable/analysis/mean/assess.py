@@ -10,6 +10,7 @@ from nonignorable.analysis.mean.model import Fitted, ProxyModel
 from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, obstacle
 from nonignorable.analysis.tipping import first_inclusion
 from nonignorable.estimators.interval import Estimate, t_interval, wilson_interval
+from nonignorable.messages import Message, Option
 from nonignorable.progress import with_progress
 
 _MOST_INADMISSIBLE = 0.05
@@ -120,8 +121,11 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
     notes = [_doubt(cause, phis, model) for cause, phis in doubts.items()]
     if faults := faults - {""}:
         notes.append(
-            f"The normal model does not fit, since {' and '.join(sorted(faults))}. The rows marked "
-            f"misfit can be biased, with too narrow an interval. {_remedy(model, request)}"
+            Message(
+                f"The normal model does not fit, since {' and '.join(sorted(faults))}. The rows "
+                "marked misfit can be biased, with too narrow an interval. ",
+                _remedy(model, request),
+            )
         )
     return Analysis(sample, model, rows, notes, tipping)
 
@@ -176,7 +180,7 @@ def _remedy(model: ProxyModel, request: Request) -> str:
         return "Prefer the spline's rows."
     if model.in_population or obstacle("spline", model.sample, ()):
         return "A transformation of the outcome or of a covariate may mend it."
-    return "Prefer --method spline."
+    return Message("Prefer ", Option("methods", ["spline"]), ".")
 
 
 def _tipping_phi(model: ProxyModel, method: str, threshold: float) -> float:

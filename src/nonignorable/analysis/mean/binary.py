@@ -166,7 +166,13 @@ class BinaryModel(ProxyModel):
 
 
 def _separated(sample: Sample, movement: Floats) -> InputError:
-    names = np.array(sample.covariate_names)[movement >= 0.2 * movement.max()]
+    # A first category has no column of its own, so the columns' movement would blame the others.
+    names = [
+        f"{name} = {level}"
+        for name, levels in sample.factors.items()
+        for level in levels.categories
+        if len(np.unique(sample.outcome[(levels == level) & ~sample.missing])) == 1
+    ] or list(np.array(sample.covariate_names)[movement >= 0.2 * movement.max()])
     return InputError(
         f"The probit regression of {sample.outcome_name} has no estimate, because of separation: "
         f"for some or all respondents, it is predicted exactly by {listed(names)}. Leave that out "

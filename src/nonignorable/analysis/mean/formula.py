@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns import Columns
-from nonignorable.analysis.covariates import incomplete, read_covariate
+from nonignorable.analysis.columns.covariates import incomplete, read_covariate
+from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.formulas import terms as syntax
 from nonignorable.analysis.formulas.matrix import evaluate
 from nonignorable.analysis.mean.gaps import (
@@ -26,6 +26,7 @@ from nonignorable.analysis.mean.outcome import (
 from nonignorable.analysis.mean.sample import Covariates, check_size
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.messages import Message, Option
 from nonignorable.names import listed
 
 
@@ -48,12 +49,16 @@ def read_formula(
         # A change may be modelled on where it started.
         if outcomes == {columns.find(name).name}:
             raise InputError(f"{name} is on both sides of the formula.")
-        values = read_covariate(columns, name, syntax.is_declared_categorical(name, right))
+        values = read_covariate(columns, name, syntax.declared_kind(name, terms))
         if isinstance(values, pd.Categorical):
             _refuse_unseen_levels(values, outcome.values, name)
         if (absent := np.asarray(pd.isna(values))).any():
             if not mark_gaps:
                 raise incomplete(columns, name, absent, gap_advice(absent, outcome))
+            if isinstance(values, pd.Categorical) and (
+                spelt := columns.read_as_missing(name, absent)
+            ):
+                columns.notes.append(Message(f"In {name},", spelt))
             values, gaps[name] = with_stand_ins(values, absent, name), absent
         variables[name] = values
     if not variables:
@@ -63,7 +68,8 @@ def read_formula(
     for name, rows in gaps.items():
         if isinstance(variables[name], pd.Categorical):
             z[rows] += over_categories(columns_of, table, name, rows)
-    covariates = Covariates(z, names, [str(term) for term in terms][1:])
+    factors = {name: v for name, v in variables.items() if isinstance(v, pd.Categorical)}
+    covariates = Covariates(z, names, [str(term) for term in terms][1:], factors)
     return outcome, with_indicators(covariates, gaps, outcome, columns.notes)
 
 
@@ -75,9 +81,12 @@ def _outcome(columns: Columns, terms: Any, event: object) -> Outcome:
         return outcome_of_column(columns, names[0], event)
     if re.search(r"""[=!]=\s*['"]""", str(terms)):
         raise InputError(
-            f"To count a label, write {names[0]} before the ~, and give it as --event."
+            f"To count a label, write {names[0]} before the ~, and give it as ",
+            Option("event"),
+            ".",
         )
-    parts = columns.outcomes(*names)
+    parts = np.column_stack([columns.numbers(name, is_outcome=True) for name in names])
+    columns.note_unused_codes(names)
     seen = ~np.isnan(parts.sum(axis=1))
     for name, part in zip(names, parts.T, strict=True):
         refuse_leftover_codes(columns, part, name)

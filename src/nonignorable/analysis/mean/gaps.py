@@ -11,15 +11,17 @@ from nonignorable.analysis.mean.outcome import Outcome
 from nonignorable.analysis.mean.sample import Covariates
 from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
+from nonignorable.messages import Message, Option
 
 _LEAST_RESPONDENTS = 5
 
 
 def gap_advice(gaps: Mask, outcome: Outcome) -> str:
-    return (
+    return Message(
         f"Of those, {np.isnan(outcome.values[gaps]).sum():,} are nonrespondents, so dropping them "
-        "could bias the result. --mark-gaps (in Python, mark_gaps=True) keeps them, with an "
-        "indicator of the gap in the proxy. Or leave the covariate out."
+        "could bias the result. ",
+        Option("mark_gaps", True),
+        " keeps them, with an indicator of the gap in the proxy. Or leave the covariate out.",
     )
 
 
@@ -50,7 +52,7 @@ def with_indicators(
     covariates: Covariates, gaps: dict[str, Mask], outcome: Outcome, notes: list[str]
 ) -> Covariates:
     """A gap has one if its respondents can show its effect."""
-    z, names, terms = covariates
+    z, names = covariates.values, covariates.names
     seen = ~np.isnan(outcome.values)
     for name, rows in gaps.items():
         answers, marked = outcome.values[rows & seen], np.column_stack([z, rows])
@@ -62,4 +64,4 @@ def with_indicators(
         else:
             notes.append(f"{note}, with an indicator of the gap.")
             z, names = marked, [*names, f"the gap in {name}"]
-    return Covariates(z, names, terms)
+    return covariates._replace(values=z, names=names)

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns import as_numbers
+from nonignorable.analysis.columns.cells import as_numbers
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
+from nonignorable.messages import Option
 from nonignorable.names import find_column, fold, listed
 
 
@@ -45,7 +46,9 @@ def _covariance(sample: Sample, given: pd.DataFrame | None) -> Floats:
         if sample.is_binary:
             raise InputError(
                 "A proportion also needs the population's covariance matrix of "
-                f"{listed(names, 200)}: give --population-covariance."
+                f"{listed(names, 200)}: give ",
+                Option("population_covariance"),
+                ".",
             )
         return np.zeros((len(names), len(names)))
     columns = [find_column(given, name) for name in names]

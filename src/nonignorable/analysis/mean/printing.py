@@ -16,8 +16,7 @@ def describe(
     analyses: Sequence[Analysis],
     threshold: float | None,
     level: float,
-    notes: Sequence[str],
-) -> str:
+) -> list[str]:
     heading = [
         f"{sample.estimand}, {100 * level:g}% intervals: {_counts(sample, model)}",
         text.wrapped(", ".join(sample.terms), "Covariates: "),
@@ -30,7 +29,7 @@ def describe(
         if part.sample.group is not None:
             table = f"{part.sample.group_title}: {_counts(part.sample, part.model)}\n{table}"
         parts += [table, _tipping_points(part.tipping, threshold)]
-    return text.with_notes(parts, notes)
+    return parts
 
 
 def _counts(sample: Sample, model: ProxyModel | None) -> str:

@@ -12,6 +12,7 @@ from nonignorable.analysis.mean.model import ProxyModel
 from nonignorable.analysis.mean.printing import describe
 from nonignorable.analysis.mean.sample import Sample, obstacle
 from nonignorable.analysis.options import check_range, chosen
+from nonignorable.analysis.text import Printable
 from nonignorable.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,9 +20,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class MeanResult:
-    #: What the reader should know, such as that the proxy is weak.
-    notes: tuple[str, ...]
+class MeanResult(Printable):
+    _notes: tuple[str, ...]
     confidence_level: float
     _request: Request
     _sample: Sample
@@ -29,6 +29,11 @@ class MeanResult:
     #: One for the whole sample, or one for each subgroup.
     _analyses: list[Analysis]
     _data: pd.DataFrame
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the reader should know, such as that the proxy is weak."""
+        return self._notes
 
     @property
     def rows(self) -> tuple[MeanRow, ...]:
@@ -129,14 +134,9 @@ class MeanResult:
             df=0 if sample.missing.all() else sample.respondents_design.df,
         )
 
-    def __repr__(self) -> str:
+    def _paragraphs(self) -> list[str]:
         return describe(
-            self._sample,
-            self._model,
-            self._analyses,
-            self.threshold,
-            self.confidence_level,
-            self.notes,
+            self._sample, self._model, self._analyses, self.threshold, self.confidence_level
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from nonignorable.analysis.degeneracy import first_dependent
 from nonignorable.arrays import Floats, Integers, Mask
@@ -28,6 +29,8 @@ class Covariates(NamedTuple):
     names: list[str]
     #: As the user named them; a term may have many columns.
     terms: list[str]
+    #: The variables that are categories.
+    factors: dict[str, pd.Categorical]
 
 
 class Sample(NamedTuple):
@@ -39,6 +42,7 @@ class Sample(NamedTuple):
     covariates: Floats
     covariate_names: list[str]
     terms: list[str]
+    factors: dict[str, pd.Categorical]
     design: Design
     #: The columns of the weights, strata and cluster, by those words.
     design_names: dict[str, Hashable]
@@ -83,6 +87,7 @@ class Sample(NamedTuple):
         return self._replace(
             outcome=self.outcome[rows],
             covariates=self.covariates[rows],
+            factors={name: values[rows] for name, values in self.factors.items()},
             design=self.design.domain(rows),
             rows=self.rows[rows],
         )

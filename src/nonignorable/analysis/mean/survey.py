@@ -1,22 +1,24 @@
 """The columns of a survey's design and subgroups."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns import Columns, NotANumberError, as_numbers, rows_named
-from nonignorable.analysis.covariates import read_covariate
+from nonignorable.analysis.columns.cells import not_a_number, parse_numbers, rows_named
+from nonignorable.analysis.columns.covariates import read_covariate
+from nonignorable.analysis.columns.reader import Columns
+from nonignorable.analysis.columns.where import rows_where
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.survey import Design
+from nonignorable.messages import Message, Option
 from nonignorable.names import find_column, listed
 
 #: A column's name, or its values.
 Column = str | ArrayLike | None
-ColumnsOf = Callable[[pd.DataFrame], Columns]
 
 
 class Survey(NamedTuple):
@@ -42,22 +44,28 @@ def column_of(data: pd.DataFrame, role: str, given: Column) -> pd.Series:
     return pd.Series(given, data.index, name=role)
 
 
-def read_survey(
-    data: pd.DataFrame, roles: dict[str, Column], subset: ArrayLike | None, columns_of: ColumnsOf
-) -> Survey:
+def chosen_rows(columns: Columns, subset: ArrayLike | None, where: Sequence[str]) -> Mask:
+    kept = rows_where(columns, where)
+    if where:
+        columns.notes.append(
+            f"Choosing {', '.join(where)} keeps {kept.sum():,} of {len(kept):,} rows, and leaves "
+            f"out {(~kept).sum():,}."
+        )
+    return kept if subset is None else kept & _subset(column_of(columns.frame, "subset", subset))
+
+
+def read_survey(columns: Columns, roles: dict[str, Column], kept: Mask) -> Survey:
     """`roles` has the weights, strata and cluster. Rows that are not used keep their clusters."""
+    data = columns.frame
     given = {role: column_of(data, role, c) for role, c in roles.items() if c is not None}
-    kept = (
-        np.ones(len(data), bool) if subset is None else _subset(column_of(data, "subset", subset))
-    )
     weights = kept.astype(float)
     if "weights" in given:
-        weights[kept] = _weights(columns_of(given["weights"][kept].to_frame()))
+        weights[kept] = _weights(columns.on(given["weights"][kept].to_frame()))
     used = weights > 0
     codes, placed = {}, np.ones(len(data), bool)
     for role in ("strata", "cluster"):
         if role in given:
-            codes[role] = _codes(columns_of(given[role].to_frame()), used)
+            codes[role] = _codes(columns.on(given[role].to_frame()), used)
             placed &= codes[role] >= 0
     strata, clusters = (codes[r][placed] if r in codes else None for r in ("strata", "cluster"))
     whole = Design.of(weights[placed], strata, clusters)
@@ -73,9 +81,11 @@ def read_survey(
 
 def read_groups(columns: Columns) -> pd.Categorical:
     """From a frame with one column. Rows without a group make one of their own."""
-    groups = pd.Categorical(read_covariate(columns, columns.frame.columns[0], categorical=True))
+    groups = pd.Categorical(read_covariate(columns, columns.frame.columns[0], "categories"))
     groups = groups.rename_categories(lambda label: str(label))
-    if groups.isna().any():
+    if (absent := groups.isna()).any():
+        if spelt := columns.read_as_missing(columns.frame.columns[0], absent):
+            columns.notes.append(Message("Rows with no subgroup make one of their own.", spelt))
         groups = groups.set_categories(groups.categories.union(["(missing)"], sort=False))
         groups = groups.fillna("(missing)")
     return groups
@@ -89,11 +99,15 @@ def _subset(column: pd.Series) -> Mask:
 
 def _weights(columns: Columns) -> Floats:
     column = columns.frame.iloc[:, 0]
-    try:
-        weights = as_numbers(column)
-    except NotANumberError as error:
-        advice = "A weight must be a number. For rows of labels under the header, give --skip-rows."
-        raise NotANumberError(error.cause, advice) from None
+    weights, unread = parse_numbers(column)
+    if unread.any():
+        raise InputError(
+            not_a_number(column, unread),
+            " A weight must be a number. For rows of labels under the header, give ",
+            Option("skip_rows"),
+            ".",
+        )
+    weights = np.where(columns.is_missing(column.name), np.nan, weights)
     for fault, rows in {"missing": np.isnan(weights), "negative": weights < 0}.items():
         if rows.any():
             raise InputError(
@@ -116,8 +130,8 @@ def _codes(columns: Columns, used: Mask) -> Integers:
     labels = columns.labels(name)
     if (absent := labels.isna().to_numpy() & used).any():
         raise InputError(
-            f"{name} is missing in {rows_named(labels, absent)}, and the design needs it."
-            + columns.read_as_missing(name, absent)
+            f"{name} is missing in {rows_named(labels, absent)}, and the design needs it.",
+            columns.read_as_missing(name, absent),
         )
     return pd.factorize(labels, sort=True)[0]
 
@@ -129,5 +143,9 @@ def _one_cluster(given: dict[str, pd.Series], rows: Integers) -> InputError:
     return InputError(
         f"There is only one {unit} in stratum {listed(strata.iloc[rows].unique())} of "
         f"{strata.name}, so it has no variance. Merge it with a similar stratum. If the file is "
-        "part of a survey, give the whole and choose the part with --where or --by."
+        "part of a survey, give the whole and choose the part with ",
+        Option("where"),
+        " or ",
+        Option("by"),
+        ".",
     )

@@ -2,7 +2,9 @@
 
 import re
 
+from nonignorable.analysis.columns.cells import canonical
 from nonignorable.errors import InputError
+from nonignorable.messages import Message, Option
 from nonignorable.names import fold, listed
 
 #: A name that is a control's and nothing else, and then one that begins like a control's.
@@ -18,25 +20,30 @@ _CONTROLS = (
 def arm_index(arm_names: list[str], name: object) -> int:
     for names, wanted in (
         (arm_names, str(name)),
-        (list(map(fold, arm_names)), fold(name)),
+        (list(map(canonical, arm_names)), canonical(name)),
     ):
-        if wanted in names:
+        if names.count(wanted) == 1:
             return names.index(wanted)
     raise InputError(f"There is no arm {name!r}. The arms are {listed(arm_names)}.")
 
 
-def reference_arm(arm_names: list[str], name: object) -> int | None:
-    """The arm named, the only arm, or the only one with a control's name; otherwise None."""
+def reference_arm(arm_names: list[str], name: object, notes: list[str]) -> int | None:
+    """Find the arm named, the only arm, or the only one with a control's name; otherwise None."""
     if name is not None:
         return arm_index(arm_names, name)
-    for pattern in _CONTROLS:
-        if found := [k for k, arm in enumerate(arm_names) if pattern.fullmatch(fold(arm))]:
-            return found[0] if len(found) == 1 else None
-    return 0 if len(arm_names) == 1 else None
+    if len(arm_names) == 1:
+        return 0
+    matches = ([arm for arm in arm_names if pattern.fullmatch(fold(arm))] for pattern in _CONTROLS)
+    found = next(filter(None, matches), [])
+    if len(found) != 1:
+        return None
+    notes.append(f"By its name, {found[0]} is taken as the reference arm.")
+    return arm_names.index(found[0])
 
 
 def unknown_reference(arm_names: list[str], needs_it: str) -> str:
-    return (
-        f"{needs_it} which arm is the control, and the names {listed(arm_names)} do not say. "
-        "Give --reference."
+    return Message(
+        f"{needs_it} which arm is the control, and the names {listed(arm_names)} do not say. Give ",
+        Option("reference"),
+        ".",
     )

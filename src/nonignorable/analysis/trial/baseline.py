@@ -1,74 +1,129 @@
-"""Making the baseline the first visit, and an outcome that is a change from it a level again."""
+"""Finding a trial's baseline, and whether its outcome is a change from it."""
 
 import re
 from collections.abc import Hashable
 
 import numpy as np
 
-from nonignorable.analysis.columns import Columns, as_numbers
-from nonignorable.analysis.trial.layouts import Records
-from nonignorable.analysis.trial.visit_order import is_before_treatment
+from nonignorable.analysis.columns.cells import canonical
+from nonignorable.analysis.columns.reader import Columns
+from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.records import Records, Visit
+from nonignorable.analysis.trial.visit_order import baseline_among
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.messages import Message, Option
 from nonignorable.names import fold, listed
 
-_CHANGE = re.compile(r"(?<![a-z])(chg|change|cfb|delta|diff)(?![a-z])")
+_CHANGE = re.compile(r"(?<![a-z])(chg|change|cfb)(?![a-z])")
+#: A change that is not a difference cannot be added to the baseline.
+_RATIO = re.compile(r"pchg|pct|perc|%|\b(fold|rel|relative|ratio|log\d*)\b")
+_BEFORE_TREATMENT = re.compile(
+    r"(?<!post.)(?<!post)baseline|screen|randomi[sz]|run.?in\b|(?<![a-z])(base|bl|pre)\b"
+)
 
 
-def with_baseline(
-    records: Records, columns: Columns, baseline: Hashable | None, change: bool | None
-) -> tuple[Records, bool]:
-    """Also says whether the outcome is a change. `change` is None when the data must tell."""
-    if baseline is None:
-        if change:
-            raise InputError("--change needs --baseline, the value that the outcome changed from.")
-        return records, False
-
-    visit = _visit_named(records, baseline)
-    if visit is not None and np.nan_to_num(records.y[:, visit]).any():
-        values, name = records.y[:, visit], records.visits[visit]
-    else:
-        column = columns.find(baseline)
-        values = records.per_subject(as_numbers(column, columns.missing_codes), baseline).to_numpy()
-        columns.refuse_codes(values, str(column.name))
-        name, visit = str(column.name), _last_visit_before(records, values)
-    start = 0 if visit is None else visit + 1
-    earlier = zip(records.visits[:start], records.y.T, strict=False)
-    if aside := [label for label, own in earlier if not _adds_nothing(own, values)]:
-        columns.notes.append(f"Visits up to the baseline are set aside: {listed(aside)}.")
-    later, visits = records.y[:, start:], records.visits[start:]
-    if change is None and (
-        change := _seems_a_change(later, values, [records.outcome or visits[-1]] if visits else [])
-    ):
+def with_baseline(records: Records, columns: Columns, layout: Layout) -> Records | None:
+    """Make the baseline the first visit, and set aside those before it; or give None."""
+    if layout.baseline is False:
+        return None
+    place = baseline_among([visit.label for visit in records.visits])
+    if layout.baseline is None:
+        if place is None:
+            if _is_named_early(records, 0, columns):
+                raise InputError(
+                    f"By its name, {records.visits[0].name} may come before treatment. If it is "
+                    "the baseline, give ",
+                    Option("baseline", records.visits[0].label),
+                    "; to adjust for no baseline, give ",
+                    Option("baseline", False),
+                    ".",
+                )
+            return None
+        baseline, values = records.visits[place], records.y[:, place]
+        if not np.nan_to_num(values).any():
+            raise InputError(
+                f"The outcome is empty or 0 at {baseline.name}, so it seems to be a change. Name "
+                "the column that it changed from with ",
+                Option("baseline"),
+                ".",
+            )
         columns.notes.append(
-            f"The outcome is taken as a change from {name}, "
-            "and means are changes too. If it is not, give --no-change; the effect is the same."
+            Message(
+                f"{baseline.name} is taken as the baseline, and the effect is adjusted for it. ",
+                Option("baseline", False),
+                " leaves it unadjusted.",
+            )
         )
-    y = np.column_stack([values, later + values[:, None] if change else later])
-    return records._replace(y=y, visits=[name, *visits]), bool(change)
+    elif (named := _visit_named(records, layout.baseline)) is not None:
+        place, baseline, values = named, records.visits[named], records.y[:, named]
+    else:
+        name = str(columns.find(layout.baseline).name)
+        values = records.per_subject(columns.numbers(name, is_outcome=True), name).to_numpy()
+        baseline = Visit(name, name, Option("baseline", False))
+        place = _visit_repeating(records, values) if place is None else place
+    start = 0 if place is None else place + 1
+    if start < len(records.visits) and _is_named_early(records, start, columns):
+        visit = records.visits[start]
+        raise InputError(
+            f"By its name, {visit.name} may come before treatment. If it does, leave it out with ",
+            visit.omission,
+            "; if not, give ",
+            columns.real.and_also([visit.label], records.time),
+            ".",
+        )
+    earlier = zip(records.visits[:start], records.y.T, strict=False)
+    if aside := [visit.name for visit, own in earlier if not _adds_nothing(own, values)]:
+        columns.notes.append(f"Visits up to the baseline are set aside: {listed(aside)}.")
+    return records._replace(
+        y=np.column_stack([values, records.y[:, start:]]),
+        visits=[baseline, *records.visits[start:]],
+    )
+
+
+def is_change(records: Records, declared: bool | None, notes: list[str]) -> bool:
+    """Say whether the outcome is a difference from the baseline, which is the first visit."""
+    baseline, *later = (visit.name for visit in records.visits)
+    names = [fold(name) for name in ([records.outcome] if records.outcome else later)]
+    if declared is not None or any(map(_RATIO.search, names)):
+        return bool(declared)
+    if all(map(_CHANGE.search, names)):
+        notes.append(
+            Message(
+                f"By its name, the outcome is taken as a change from {baseline}, and means are "
+                "changes too. If it is not, give ",
+                Option("change", False),
+                "; the effect is the same.",
+            )
+        )
+        return True
+    if _looks_like_a_change(records.y[:, 1:], records.y[:, 0]):
+        raise InputError(
+            f"The outcome lies round zero and {baseline} does not, so the outcome may be a change "
+            "from it. If it is, give ",
+            Option("change", True),
+            "; if not, give ",
+            Option("change", False),
+            ".",
+        )
+    return False
 
 
 def _visit_named(records: Records, baseline: Hashable) -> int | None:
-    """In long data, the visit "week 0" is also named "0"."""
-    for k, visit in enumerate(map(fold, records.visits)):
-        number = visit.rpartition(" ")[2].removesuffix(".0") if records.outcome else None
-        if fold(baseline) in (visit, number) or fold(baseline).removesuffix(".0") == number:
-            return k
+    """Find a visit by its name or its label, unless it is only the zero of a change."""
+    for place, (visit, values) in enumerate(zip(records.visits, records.y.T, strict=True)):
+        names = map(canonical, (visit.name, visit.label, re.sub(r"^\D+ ", "", visit.label)))
+        if canonical(baseline) in names and np.nan_to_num(values).any():
+            return place
     return None
 
 
-def _last_visit_before(records: Records, baseline: Floats) -> int | None:
-    """One that is named as before treatment, repeats the baseline, or is no change from it."""
-    found = None
-    for k, (name, values) in enumerate(zip(records.visits[:-1], records.y.T, strict=False)):
-        seen, early = ~np.isnan(values), is_before_treatment(name)
-        repeats = np.isclose(values[seen], baseline[seen], rtol=1e-6).sum() / max(seen.sum(), 1)
-        blank = not values[seen].any() and (k == 0 or early)
-        if is_before_treatment(name, or_at_zero=False) or blank or (early and repeats > 0.5):
-            found = k
-        elif repeats == 1:
-            return k
-    return found
+def _visit_repeating(records: Records, baseline: Floats) -> int | None:
+    """Find the visit at which every outcome is the baseline's, or a first one of no change."""
+    for place, values in enumerate(records.y.T[:-1]):
+        if (place == 0 or np.nan_to_num(values).any()) and _adds_nothing(values, baseline):
+            return place
+    return None
 
 
 def _adds_nothing(values: Floats, baseline: Floats) -> bool:
@@ -76,12 +131,20 @@ def _adds_nothing(values: Floats, baseline: Floats) -> bool:
     return not values[seen].any() or np.allclose(values[seen], baseline[seen], rtol=1e-6)
 
 
-def _seems_a_change(later: Floats, baseline: Floats, names: list[str]) -> bool:
-    """By its name, or because it lies round zero while the baseline stays on one side of zero."""
-    if any(_CHANGE.search(fold(name)) for name in names):
-        return True
-    seen, baseline = later[~np.isnan(later)], baseline[~np.isnan(baseline)]
-    if not (len(seen) and len(baseline)):
+def _is_named_early(records: Records, place: int, columns: Columns) -> bool:
+    """Say whether a visit's name speaks of a time before treatment, and the user has not."""
+    name, last = (fold(records.visits[k].label) for k in (place, -1))
+    # A word that the last visit has too, as in "week 2 vs baseline", says nothing of this one.
+    stands_out = not re.search(r"\d", name) or not _BEFORE_TREATMENT.search(last)
+    return bool(_BEFORE_TREATMENT.search(name) and stands_out) and not columns.is_real(
+        records.time, name
+    )
+
+
+def _looks_like_a_change(later: Floats, baseline: Floats) -> bool:
+    """Say whether the outcome lies round zero while the baseline stays on one side of zero."""
+    seen = later[~np.isnan(later)]
+    if not len(seen):
         return False
     one_sided = baseline.min() >= 0 or baseline.max() <= 0
     crossing = np.mean(seen * baseline.mean() < 0) > 0.1

@@ -1,54 +1,95 @@
 """From a wide or long data frame to a trial's subjects, with their arms and outcomes."""
 
-from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from nonignorable.analysis.columns import Columns
-from nonignorable.analysis.trial.layouts import Records, long_records, wide_records
+from nonignorable.analysis.columns.cells import texts_of
+from nonignorable.analysis.columns.reader import Columns
+from nonignorable.analysis.columns.where import rows_where
+from nonignorable.analysis.trial.baseline import is_change, with_baseline
+from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.records import Records, long_records, wide_records
 from nonignorable.arrays import Integers
 from nonignorable.errors import InputError
+from nonignorable.messages import Option
 from nonignorable.names import fold, listed
 
 MOST_ARMS = 12
 
 
-class Layout(NamedTuple):
-    """The user's word on the columns."""
+class TrialData(NamedTuple):
+    """A trial as its file gives it, with the subjects in the file's order."""
 
-    visits: Sequence[Hashable] | None = None
-    subject: str | None = None
-    time: str | None = None
-    outcome: str | None = None
-    visit_order: Sequence[object] | None = None
-    arm: str | None = None
-    baseline: Hashable | None = None
-    change: bool | None = None
+    #: The first visit is the baseline, if there is one.
+    records: Records
+    has_baseline: bool
+    #: Whether the later visits hold changes from the baseline.
+    is_change: bool
+    #: Each subject's arm, as a place among the names.
+    arm: Integers
+    arm_names: list[str]
+    #: The rows that were used, with the notes on how they were read.
+    columns: Columns
 
 
-def read_records(columns: Columns, layout: Layout) -> Records:
-    visits, subject, time, outcome, order, _, baseline, _ = layout
-    if visits is not None and time is None and outcome is None:
-        return wide_records(columns, visits, subject, order, baseline)
-    if visits is None and subject is not None and time is not None and outcome is not None:
-        return long_records(columns, subject, time, outcome, order)
+def read_trial(columns: Columns, layout: Layout) -> TrialData:
+    """Read a trial by the rules that every analysis of one shares."""
+    if layout.where:
+        columns = _chosen_rows(columns, layout)
+    records = _records(columns, layout)
+    if (adjusted := with_baseline(records, columns, layout)) is None:
+        if layout.change:
+            raise InputError(
+                "A change needs the value that it changed from. Give ", Option("baseline"), "."
+            )
+        return TrialData(records, False, False, *_arms(records, columns, layout.arm), columns)
+    name = adjusted.visits[0].name
+    if len(adjusted.visits) < 2:
+        raise InputError(f"There is no visit after the baseline ({name}).")
+    if (absent := np.isnan(adjusted.y[:, 0])).any():
+        raise InputError(
+            f"Everyone needs the baseline ({name}), and it is missing for: "
+            f"{listed(records.subjects[absent])}."
+        )
+    changed = is_change(adjusted, layout.change, columns.notes)
+    return TrialData(adjusted, True, changed, *_arms(records, columns, layout.arm), columns)
+
+
+def _chosen_rows(columns: Columns, layout: Layout) -> Columns:
+    kept = rows_where(columns, layout.where)
+    labels = [texts_of(columns.find(name)) for name in layout.identifiers]
+    subjects = pd.MultiIndex.from_arrays(labels or [np.arange(len(kept))])
+    everyone, left = (len(some.unique()) for some in (subjects, subjects[kept]))
+    columns.notes.append(
+        f"Choosing {', '.join(layout.where)} keeps {kept.sum():,} of {len(kept):,} rows, and "
+        f"leaves out {everyone - left:,} of {everyone:,} subjects."
+    )
+    return columns.on(columns.frame[kept])
+
+
+def _records(columns: Columns, layout: Layout) -> Records:
+    long = [layout.subject, layout.time, layout.outcome]
+    if layout.visits is not None and long[1:] == [None, None]:
+        return wide_records(columns, layout, layout.visits)
+    if layout.visits is None and None not in long and layout.identifiers:
+        return long_records(columns, layout)
     raise InputError(
-        "Name the columns of wide data with --visits, or those of long data with --id, --time "
-        "and --outcome (in Python: visits, or subject, time and outcome)."
+        *("Name the columns of wide data with ", Option("visits"), ", or those of long data with "),
+        *(Option("subject"), ", ", Option("time"), " and ", Option("outcome"), "."),
     )
 
 
-def read_arms(records: Records, columns: Columns, name: str | None) -> tuple[Integers, list[str]]:
-    """Each subject's arm, as a place among the names."""
+def _arms(records: Records, columns: Columns, name: str | None) -> tuple[Integers, list[str]]:
     if name is None:
         return np.zeros(len(records.y), int), ["all"]
     labels = columns.labels(name)
     arms = records.per_subject(labels, name)
     if (absent := arms.isna().to_numpy()).any():
         raise InputError(
-            f"These subjects have no {name}: {listed(records.subjects[absent])}."
-            + columns.read_as_missing(name, labels.isna().to_numpy())
+            f"These subjects have no {name}: {listed(records.subjects[absent])}.",
+            columns.read_as_missing(name, labels.isna().to_numpy()),
         )
     names = sorted(sorted(set(arms)), key=fold)
     if len(names) > MOST_ARMS:

@@ -5,7 +5,11 @@ import math
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
+from nonignorable.analysis.columns.cells import canonical
 from nonignorable.errors import InputError
+from nonignorable.messages import Option
 from nonignorable.names import fold, listed
 
 #: The times of visits that have a name and no number. A baseline comes after day −1.
@@ -13,31 +17,60 @@ _NAMED = dict.fromkeys(["baseline", "base", "bl", "pre", "randomisation", "rando
 _NAMED["screening"] = float("-inf")
 #: The hyphen of a range, as in "weeks 1-4", is no minus sign.
 _NUMBER = re.compile(r"(?:(?<!\d)-)?\d+(?:\.\d+)?")
-_SINCE_BASELINE = re.compile(r"from|post|after|since|chg|change|diff")
 _DAYS = {"hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")
 
 
 def times_of(labels: Sequence[str]) -> list[float] | None:
-    """The number in each label, if the labels differ in nothing else."""
-    texts = [fold(label) for label in labels]
-    # A hyphen that joins every label to its number, as in "week-2", is no minus sign.
-    if all(re.search(r"\w-\d", text) for text in texts if text not in _NAMED):
-        texts = [re.sub(r"(?<=[^\W\d])-(?=\d)", " ", text) for text in texts]
-    stems, times = set(), []
-    for text in texts:
-        if text in _NAMED:
-            times.append(_NAMED[text])
-        elif date := _ISO_DATE.fullmatch(text):
-            stems.add("date")
-            times.append(365.25 * int(date[1]) + 30.44 * int(date[2]) + 0.98 * int(date[3]))
-        elif numbers := list(_NUMBER.finditer(text)):
-            last = numbers[-1]
-            stems.add(re.sub(r"[\s-]|s\b", "", text[: last.start()] + "#" + text[last.end() :]))
-            times.append(float(last[0]))
-        else:
+    """Give the one number in which the labels differ, or None if they differ in more."""
+    texts = _without_joining_hyphens(labels)
+    numbered = [text for text in texts if text not in _NAMED]
+    times: list[float]
+    if all(dates := [_ISO_DATE.fullmatch(text) for text in numbered]):
+        times = [365.25 * int(d[1]) + 30.44 * int(d[2]) + 0.98 * int(d[3]) for d in dates if d]
+    else:
+        stems = {re.sub(r"[\s-]|s\b", "", _NUMBER.sub("#", text)) for text in numbered}
+        if len(stems) > 1 or "#" not in stems.pop():
             return None
-    return times if len(stems) <= 1 else None
+        numbers = np.array([_NUMBER.findall(text) for text in numbered], dtype=float)
+        varying = np.flatnonzero(np.ptp(numbers, axis=0))
+        if len(varying) > 1:
+            return None
+        times = numbers[:, varying[0] if len(varying) else 0].tolist()
+    in_turn = iter(times)
+    return [_NAMED[text] if text in _NAMED else next(in_turn) for text in texts]
+
+
+def baseline_among(labels: Sequence[str]) -> int | None:
+    """Find the last visit whose whole label is a time of 0 or less, or the word baseline.
+
+    The labels are in order. A number that is less than an earlier visit's is not a time.
+    """
+    texts = _without_joining_hyphens(labels)
+    times = times_of(labels) or [_time_alone(text) for text in texts]
+    found, latest = None, -math.inf
+    for place, (text, time) in enumerate(zip(texts, times, strict=True)):
+        if text == "baseline":
+            found = place
+        elif text not in _NAMED and time >= latest:
+            found, latest = (place if time <= 0 else found), time
+    return found
+
+
+def _time_alone(text: str) -> float:
+    """Read a label that is only a number and its unit. Any other has the time NaN."""
+    is_time = re.fullmatch(
+        f"(?:{'|'.join(_DAYS)}|visit)s?", _NUMBER.sub("", text, 1).strip() or "day"
+    )
+    return float(found[0]) if is_time and (found := _NUMBER.search(text)) else math.nan
+
+
+def _without_joining_hyphens(labels: Sequence[str]) -> list[str]:
+    """A hyphen that joins every label to its number, as in "week-2", is no minus sign."""
+    texts = [fold(label).replace("−", "-") for label in labels]
+    if all(re.search(r"\w-\d", text) for text in texts if re.search(r"\d", text)):
+        return [re.sub(r"(?<=[^\W\d])-(?=\d)", " ", text) for text in texts]
+    return texts
 
 
 def time_axis(labels: Sequence[str], with_baseline: bool) -> list[float]:
@@ -55,31 +88,21 @@ def time_axis(labels: Sequence[str], with_baseline: bool) -> list[float]:
     return list(range(len(labels) + with_baseline))
 
 
-def is_before_treatment(label: str, or_at_zero: bool = True) -> bool:
-    """By its name or its time."""
-    (time,) = times_of([label]) or [math.inf]
-    named = "baseline" in fold(label) and not _SINCE_BASELINE.search(fold(label))
-    return named or time < 0 or (time == 0 and or_at_zero)
-
-
-def apparent_baseline(labels: Sequence[str]) -> str | None:
-    """The last of the visits that open the trial before treatment."""
-    return [None, *itertools.takewhile(is_before_treatment, labels)][-1]
-
-
 def positions_in_time(labels: Sequence[str], order: Sequence[object] | None) -> list[float]:
-    """A sortable time for each label. Labels with equal times are spellings of one visit."""
+    """Give a sortable time for each label. Labels with equal times are spellings of one visit."""
     if order is not None:
-        places = {fold(label): place for place, label in enumerate(order)}
-        if unlisted := [label for label in labels if fold(label) not in places]:
+        places = {canonical(label): place for place, label in enumerate(order)}
+        if unlisted := [label for label in labels if canonical(label) not in places]:
             raise InputError(
-                f"The order of the visits leaves out {listed(unlisted)}. Add them, or leave out "
-                "their rows with --where."
+                f"The order of the visits leaves out {listed(unlisted)}. Add them to ",
+                Option("visit_order"),
+                ", or leave those visits out of the analysis.",
             )
-        return [places[fold(label)] for label in labels]
+        return [places[canonical(label)] for label in labels]
     if (times := times_of(labels)) is None:
         raise InputError(
-            f"The order of the visits {listed(labels)} cannot be told from their names. "
-            "Give it with --order (in Python, visit_order)."
+            f"The order of the visits {listed(labels)} cannot be told from their names. Give ",
+            Option("visit_order"),
+            ".",
         )
     return times

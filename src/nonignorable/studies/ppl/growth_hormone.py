@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns import Columns as UserColumns
-from nonignorable.analysis.dropout.trial import read_trial
-from nonignorable.analysis.trial.reading import Layout
+from nonignorable.analysis.columns.reader import Columns as UserColumns
+from nonignorable.analysis.dropout.trial import by_arm
+from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.reading import read_trial
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.files.formats import read_table
@@ -70,7 +71,8 @@ def _read_records(path: Path) -> list[Floats]:
     if set(_PUBLISHED_COLUMNS) <= set(frame):
         frame = frame.rename(columns=_PUBLISHED_COLUMNS)
         frame = frame.assign(arm=frame["arm"].map(_PUBLISHED_ARMS)).dropna(subset="arm")
-    trial = read_trial(UserColumns(frame), Layout([f"month{month}" for month in MONTHS], arm="arm"))
+    layout = Layout([f"month{month}" for month in MONTHS], arm="arm")
+    trial = by_arm(read_trial(UserColumns.of(frame), layout))
     arms = dict(zip((name.upper() for name in trial.arm_names), trial.arms, strict=True))
     if set(arms) != set(ARMS):
         raise InputError(f"{path}: the arms must be EG and EP, not {', '.join(trial.arm_names)}.")

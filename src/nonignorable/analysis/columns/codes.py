@@ -1,0 +1,69 @@
+"""Numbers that seem to stand for a missing value."""
+
+import re
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+
+#: Such as 9, 98, 9997, 888, 999.9, −1 and −99.
+_CODE = re.compile(r"-?(9+[5-9]?|8+|7+|66+)(\.9*[7-9])?|-[1-6]")
+_DIFFERENCE = re.compile(r"change|chg|cfb|diff|delta|gain", re.IGNORECASE)
+
+
+def suspected_codes(values: Floats, name: str = "") -> list[float]:
+    """Find the values at either end that are spelt like codes, and do not continue the rest."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    low, high = _run_of_codes(distinct), _run_of_codes(distinct[::-1])
+    if len(distinct) - low - high < 3:
+        return []
+    others = distinct[low : len(distinct) - high]
+    far = max(np.ptp(others) / 2, 2 * np.diff(others).max())
+    suspect = np.zeros(len(distinct), dtype=bool)
+    for k in range(low):
+        suspect[: k + 1] |= distinct[k + 1] - distinct[k] > far
+    for k in range(len(distinct) - high, len(distinct)):
+        suspect[k:] |= distinct[k] - distinct[k - 1] > far
+    # One 9 or 88 may well be an outlier, and one 999 hardly.
+    if counts[suspect].sum() < 2:
+        suspect &= np.abs(distinct) >= 99
+    below_zero = distinct < 0
+    if 0 < below_zero.sum() <= low and not _runs_through_zero(
+        distinct[~suspect], counts[~suspect], name
+    ):
+        suspect |= below_zero
+    return distinct[suspect].tolist()
+
+
+def _runs_through_zero(distinct: Floats, counts: Integers, name: str) -> bool:
+    """Say whether a few negative whole numbers are the lower end of a scale, as in a change score.
+
+    They then lie on its steps, none is much commoner than the next one up, and unless the scale is
+    short they are no commoner than their mirror images above zero.
+    """
+    below = distinct < 0
+    if not below.any() or np.array_equal(distinct, -distinct[::-1]):
+        return True
+    if (distinct % 1).any() or distinct[-1] > 1e15:
+        return False
+    step, depth = np.gcd.reduce(distinct[~below].astype(int)), -distinct[0]
+    count_of = dict(zip(distinct, counts, strict=True))
+    heaped = any(
+        v % step or count_of[v] > 3 * count_of.get(v + step, 0) + 3 for v in distinct[below]
+    )
+    mirrored = counts[(distinct > 0) & (distinct <= depth)].sum()
+    tapers = distinct[-1] <= 3 * depth or (mirrored and counts[below].sum() <= 1.5 * mirrored + 1)
+    # One negative value is a code, unless it is all but absent or the column is a difference.
+    is_stray = counts[below].sum() <= min(2, counts.sum() / 100)
+    return not heaped and bool(
+        _DIFFERENCE.search(name) or (tapers and (below.sum() > 1 or is_stray))
+    )
+
+
+def is_spelt_like_a_code(value: float) -> bool:
+    return _CODE.fullmatch(f"{value:.7g}") is not None
+
+
+def _run_of_codes(ordered: Floats) -> int:
+    plain = (k for k, value in enumerate(ordered) if not is_spelt_like_a_code(value))
+    return next(plain, len(ordered))

@@ -1,0 +1,196 @@
+"""Columns of a user's data frame, as numbers or labels, with errors that name the cell."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from nonignorable.analysis.columns import cells
+from nonignorable.analysis.columns.codes import suspected_codes
+from nonignorable.analysis.columns.declarations import (
+    Declaration,
+    Declared,
+    cells_among,
+    labelled_codes,
+)
+from nonignorable.analysis.columns.spellings import one_spelling_each, refuse_damage
+from nonignorable.arrays import Floats, Mask
+from nonignorable.errors import InputError
+from nonignorable.files.cell_types import UntypedText
+from nonignorable.files.frames import as_pandas
+from nonignorable.messages import Message, Option
+from nonignorable.names import find_column, fold, listed
+
+_MOST_ADVISED = 6
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A data frame, what the user declared of its values, and notes on how they were read."""
+
+    frame: pd.DataFrame
+    #: Values that mean missing. Those without a column are the outcome's.
+    missing: Declared
+    #: Values that are real, whatever they look like. Those without a column are so in all.
+    real: Declared
+    #: Whether labels that are spelt almost alike are different; None if the user has not said.
+    exact_labels: bool | None
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        data: Any,
+        missing_codes: Declaration = (),
+        keep_values: Declaration = (),
+        exact_labels: bool | None = None,
+    ) -> Self:
+        frame = as_pandas(data)
+        missing = Declared.of("missing_codes", missing_codes, frame)
+        columns = cls(frame, missing, Declared.of("keep_values", keep_values, frame), exact_labels)
+        for name, code in missing.entries:
+            if name is not None:
+                columns._note_unused([code], [columns.find(name)], str(name))
+        return columns
+
+    def on(self, frame: pd.DataFrame) -> Self:
+        """Apply the same declarations to other rows or columns, and add to the same notes."""
+        return replace(self, frame=frame)
+
+    def find(self, name: Hashable) -> pd.Series:
+        return find_column(self.frame, name)
+
+    def is_real(self, name: Hashable, value: object) -> bool:
+        """Say whether the user has vouched for this value of a column."""
+        return cells.canonical(value) in map(cells.canonical, self.real.values_for(None, name))
+
+    def outcomes(self, *names: Hashable) -> Floats:
+        """Read the outcome's columns, which are checked together for codes. NaN is missing."""
+        self.note_unused_codes(names)
+        return self._numbers([self.find(name) for name in names], is_outcome=True)
+
+    def note_unused_codes(self, outcomes: Sequence[Hashable]) -> None:
+        columns = [self.find(name) for name in outcomes]
+        self._note_unused(self.missing.values_for(None), columns, "the outcome")
+
+    def numbers(self, name: Hashable, *, is_outcome: bool = False, otherwise: str = "") -> Floats:
+        """Read one column. A refusal ends with `otherwise`, which is any further way out."""
+        return self._numbers([self.find(name)], is_outcome, otherwise)[:, 0]
+
+    def is_missing(self, name: Hashable, *, is_outcome: bool = False) -> Mask:
+        """Find the cells that were declared to be missing."""
+        column = self.find(name)
+        owners = [column.name, None] if is_outcome else [column.name]
+        return cells_among(column, self.missing.values_for(*owners))
+
+    def labels(self, name: Hashable, *, is_outcome: bool = False) -> pd.Series:
+        """Read a column as text, NaN where missing. Typed categories are taken as they are."""
+        column = self.find(name)
+        texts = cells.texts_of(column).mask(self.is_missing(name, is_outcome=is_outcome), "")
+        if isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_numeric_dtype(column):
+            return texts.mask(texts == "").astype("str")
+        spellings = texts.value_counts().index.to_series()
+        doubtful = spellings[~cells_among(spellings, self.real.values_for(None, column.name))]
+        refuse_damage(texts, doubtful)
+        absent = doubtful[doubtful.str.lower().isin(cells.MISSING_WORDS)]
+        present = spellings[~spellings.isin(absent)].tolist()
+        merged = one_spelling_each(column.name, present, self.exact_labels, self.notes)
+        return texts.map(merged).astype("str")
+
+    def read_as_missing(self, name: Hashable, rows: Mask) -> str:
+        """Give a sentence for when those rows are not empty, but are spelt like a missing value."""
+        column = self.find(name)
+        texts = cells.texts_of(column[rows & ~self.is_missing(name)])
+        if not (words := [text for text in texts.unique() if text.strip(".")]):
+            return ""
+        return Message(
+            f" {words[0]} was read as missing; if it is a real level, give ",
+            self.keeping(words[:1], [column.name]),
+            ".",
+        )
+
+    def keeping(self, values: Sequence[str], names: Sequence[Hashable]) -> Option:
+        """Give the option that makes these values real in these columns, and in no others."""
+        others = (column[:10_000] for name, column in self.frame.items() if name not in names)
+        if not any(cells_among(column, values).any() for column in others):
+            return self.real.and_also(values)
+        return self.real.and_also(f"{name}={value}" for name in names for value in values)
+
+    def missing_or_real(
+        self, values: Sequence[str], names: Sequence[Hashable], is_outcome: bool
+    ) -> Message:
+        """Give the sentence that asks which of the two these values are."""
+        return Message(
+            " If that stands for a missing value, give ",
+            self.missing.and_also(values, None if is_outcome else names[0]),
+            "; if it is real, give ",
+            self.keeping(values, names),
+            ".",
+        )
+
+    def _numbers(self, columns: list[pd.Series], is_outcome: bool, otherwise: str = "") -> Floats:
+        values = np.column_stack([self._parsed(c, is_outcome, otherwise) for c in columns])
+        names = [column.name for column in columns]
+        kept, _ = cells.parse_numbers(pd.Series(self.real.values_for(None, *names), dtype="str"))
+        labels = {float(c): c.label for column in columns for c in labelled_codes(column)}
+        doubtful = values[~np.isin(values, kept)]
+        if codes := [code for code in labels if code in doubtful]:
+            sign = f"labelled {listed(repr(labels[code]) for code in codes)}"
+            codes += [code for code in suspected_codes(doubtful) if code not in codes]
+        else:
+            codes, sign = suspected_codes(doubtful, listed(names)), "unlike its other values"
+        if codes:
+            typed = list(map(cells.spelling_of, codes))
+            raise InputError(
+                f"{listed(names)} is {listed(typed)} in {np.isin(values, codes).sum():,} cells, "
+                f"which is {sign}.",
+                self.missing_or_real(typed, names, is_outcome),
+                otherwise,
+            )
+        return values
+
+    def _parsed(self, column: pd.Series, is_outcome: bool, otherwise: str) -> Floats:
+        values, unread = cells.parse_numbers(column)
+        declared = self.is_missing(column.name, is_outcome=is_outcome)
+        if (unread := unread & ~declared).any():
+            advice = self._advice_on_text(column, unread, is_outcome)
+            raise InputError(cells.not_a_number(column, unread), advice, otherwise)
+        return np.where(declared, np.nan, values)
+
+    def _advice_on_text(self, column: pd.Series, unread: Mask, is_outcome: bool) -> str:
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return Message(
+                f" Its values are labels: {listed(column.cat.categories)}. If they are points on a "
+                "scale in a Stata or SPSS file, read their numbers with ",
+                Option("as_numbers", [column.name]),
+                ".",
+            )
+        if isinstance(column.dtype, UntypedText) and unread[0]:
+            numbers = [cells.parse_numbers(row)[0] for _, row in self.frame[:4].iterrows()]
+            if count := int(np.isfinite(numbers).any(axis=1).argmax()):
+                return Message(
+                    " If that is more of the header, such as labels or units, give ",
+                    Option("skip_rows", count),
+                    ".",
+                )
+        words = list(cells.texts_of(column[unread]).unique())
+        # To declare a mistyped number missing would throw an answer away.
+        if any(re.search(r"\d", word) and not word.startswith("#") for word in words):
+            return " Write it as a plain number."
+        return Message(
+            " Correct it or, if it stands for a missing value, give ",
+            self.missing.and_also(words[:_MOST_ADVISED], None if is_outcome else column.name),
+            ".",
+        )
+
+    def _note_unused(self, codes: Sequence[str], columns: list[pd.Series], where: str) -> None:
+        if unused := [
+            code
+            for code in codes
+            if fold(code) not in cells.MISSING_WORDS
+            and not any(cells_among(column, [code]).any() for column in columns)
+        ]:
+            self.notes.append(f"The missing code {listed(unused)} never occurs in {where}.")

@@ -1,0 +1,28 @@
+"""What a file says of its cells beyond their values."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+
+class UntypedText(pd.StringDtype):
+    """The type of a column of a text or Excel file, which declares none.
+
+    Such a column is text to pandas. An analysis reads it as numbers if that is what it holds,
+    whereas any other column of text has been declared to be text.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("pyarrow", np.nan)
+
+
+class LabelledCode(float):
+    """A number whose label in a Stata or SPSS file suggests that it is no measurement."""
+
+    label: str
+
+    def __new__(cls, value: float, label: str = "") -> Self:
+        code = super().__new__(cls, value)
+        code.label = label
+        return code

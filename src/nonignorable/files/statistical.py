@@ -1,0 +1,83 @@
+"""Stata, SPSS and SAS files, with their value labels and their short forms of numbers."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+
+from nonignorable.files.cell_types import LabelledCode
+from nonignorable.names import find_column
+from nonignorable.numerals import as_decimals, from_single_precision
+
+_SAS = {
+    ".sas7bdat": pyreadstat.read_sas7bdat,
+    **dict.fromkeys([".xpt", ".ssp", ".xport"], pyreadstat.read_xport),
+}
+READERS: dict[str, Any] = {
+    ".dta": pyreadstat.read_dta,
+    **dict.fromkeys([".sav", ".zsav"], pyreadstat.read_sav),
+    **_SAS,
+}
+_NO_ANSWER = re.compile(
+    r"refus|\bdon.?t know|\bdo not know|\bdk\b|missing|not (applic|asked|sure|stated)|inapplic"
+    r"|no (answer|response|opinion)|unknown|skip|declin|prefer not|\bn/?a\b",
+    re.IGNORECASE,
+)
+
+
+def read_statistical(
+    content: bytes, ending: str, encoding: str | None, value_labels: bool, as_numbers: Sequence[str]
+) -> pd.DataFrame:
+    frame, about = READERS[ending](io.BytesIO(content), encoding=encoding)
+    for name, kind in about.readstat_variable_types.items():
+        width = about.variable_storage_width[name]
+        if kind == "float" and frame[name].dtype == float:
+            frame[name] = from_single_precision(frame[name].to_numpy())
+        elif ending in _SAS and width < 8 and frame[name].dtype == float:
+            # SAS shortens a number by dropping its last bytes, and 12 bits are not its digits.
+            frame[name] = as_decimals(frame[name].to_numpy(), 2.0 ** (12 - 8 * width))
+    scales = {find_column(frame, name).name for name in as_numbers}
+    for name, labels in about.variable_value_labels.items() if value_labels else ():
+        frame[name] = _with_labels(frame[name], labels, name in scales)
+    return frame
+
+
+def _with_labels(column: pd.Series, labels: Mapping[Any, str], is_scale: bool) -> pd.Series:
+    """Give categories if every value has a label, and otherwise the values themselves.
+
+    A number whose label says that it is no answer, or that lies beyond the unlabelled ones, keeps
+    its label. An analysis then asks whether it is missing.
+    """
+    values = sorted(column.dropna().unique())
+    plain = [value for value in values if value not in labels]
+    if not plain and not is_scale:
+        return _categories(column, {value: labels[value] for value in values})
+    if not pd.api.types.is_numeric_dtype(column.infer_objects()):
+        return column.replace(labels)
+    step = np.diff(plain).max(initial=1)
+    low, high = (plain[0] - step, plain[-1] + step) if plain else (-np.inf, np.inf)
+    codes = {
+        value: LabelledCode(value, labels[value])
+        for value in set(values) - set(plain)
+        if _NO_ANSWER.search(labels[value]) or not low <= value <= high
+    }
+    if not codes:
+        return column
+    return pd.Series([codes.get(value, value) for value in column], column.index, dtype=object)
+
+
+def _categories(column: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
+    """Keep apart the values that share a label, as two clinics of one name would."""
+    uses = Counter(labels.values())
+    names = {
+        value: label if uses[label] == 1 else f"{label} ({str(value).removesuffix('.0')})"
+        for value, label in labels.items()
+    }
+    order = list(names.values())
+    # Stata's `encode` numbers labels alphabetically, which says nothing of their order.
+    return column.map(names).astype(pd.CategoricalDtype(order, ordered=order != sorted(order)))
