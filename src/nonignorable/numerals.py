@@ -49,3 +49,17 @@ def to_digits_of(values: Floats, sizes: Floats, digits: int) -> Floats:
 def from_single_precision(values: np.ndarray) -> Floats:
     """Give the decimals that single-precision values stand for: 3.3, and not 3.2999999523."""
     return pa.array(values.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy()
+
+
+@np.errstate(all="ignore")
+def without_binary_noise(values: Floats) -> Floats:
+    """Give the decimals if every value was once in single precision, and has since been widened."""
+    for some in (values[:100], values):
+        fractions = some[some % 1 > 0]
+        if not np.allclose(fractions, fractions.astype(np.float32), 1e-14, 0):
+            return values
+    return (
+        np.where(values % 1 > 0, from_single_precision(values), values)
+        if len(fractions)
+        else values
+    )

@@ -132,6 +132,9 @@ CASES = {
         [0],
         TRIAL,
     ),
+    "a visit after the dose on day 0": Case(
+        "effect", TRIAL.replace("Week 2", "Week 0"), [1], TRIAL
+    ),
     "an unnamed change": Case("dropout", CHANGES, [0], TRIAL),
     "a visit that repeats another": Case(
         "effect",

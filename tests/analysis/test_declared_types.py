@@ -116,7 +116,12 @@ def test_text_in_a_data_frame_is_categories_but_a_text_files_digits_are_numbers(
 def test_single_precision_is_its_decimal_in_parquet_in_memory_and_as_an_arm(tmp_path):
     data = read_table(INPUTS / "float-cutoff.dta").astype("float32")
     data.to_parquet(tmp_path / "s.parquet")
-    for source in (data, read_table(tmp_path / "s.parquet"), pl.from_pandas(data)):
+    for source in (
+        data,
+        data.astype(float),
+        read_table(tmp_path / "s.parquet"),
+        pl.from_pandas(data),
+    ):
         assert complete_cases(source, "gpa >= 3.3 ~ hours") == pytest.approx(0.423, abs=5e-4)
     doses = SITES.assign(arm=np.where(SITES["arm"] == "drug", 0.1, 0.3).astype("float32"))
     assert last_effect(doses, reference=0.3) == last_effect(SITES)
@@ -275,5 +280,13 @@ def test_where_orders_numbers_and_dates_and_counts_the_subjects_left_out():
     )
     result = treatment_effect(data, where="id>30", **LAYOUT | QUICK)
     assert f"leaves out {gone} of {SITES['id'].nunique()} subjects" in result.notes[0]
+    noon = data.assign(day=data["day"] + pd.Timedelta(hours=12))
+    assert last_effect(noon, where="day>2020-01-31") == expected
     with pytest.raises(InputError, match="base is 999"):
         last_effect(data.replace({"base": {23.5: 999}}), where="base>20", baseline=False)
+
+
+def test_a_statistic_of_the_outcome_is_that_of_the_respondents():
+    data = pd.read_csv(INPUTS / "survey.csv")
+    share = (data["y"].dropna() > data["y"].median()).mean()
+    assert complete_cases(data, "y > np.median(y) ~ age") == pytest.approx(share)

@@ -272,6 +272,8 @@ def test_draws_are_laid_out_for_arviz(full):
         (["1 month", "6 months"], [1, 6]),
         (["Week 2 (-15 min)", "Week 0 (-15 min)"], [2, 0]),
         (["cycle 1 day 8", "cycle 2 day 1"], None),
+        (["V1.9", "V1.10"], None),
+        (["28.01", "11.02"], None),
         (["day 7", "week 2"], None),
         (["early", "late"], None),
     ],

@@ -72,6 +72,8 @@ def test_other_formats(tmp_path):
         ("y;x\n1.234;1\n", "decimal="),
         ('y,x,ticked\n"56,500",1,"1,3"\n', "decimal="),
         ("id,y,x\n1,2,3\nTotal (n=1),2,3\nSD,0,0\nMin,2,3\nMax,2,3\n", "Line 3 is labelled"),
+        ("id,y,x\nNorth Total,2,3\n" + "1,2,3\n" * 20, "Line 2 is labelled"),
+        ("y;x;version\n942;1;2.1\n1.018;2;2.1\n", "decimal="),
         ("y;x\n1,5;1\n2.5;2\n", "mixes decimal points"),
         ("y,x\n1,5,2\n", "Line 2 has 3 fields"),
         ("y,x,z\n1,5,2\n\n1,2\n", "Line 4 has 2 fields"),
@@ -113,11 +115,11 @@ def test_dots_and_digits_in_a_formula_do_not_make_a_data_row_the_header(tmp_path
 def test_workbooks_with_rival_sheets_or_error_cells(tmp_path):
     path = tmp_path / "data.xlsx"
     with pd.ExcelWriter(path, engine="openpyxl") as workbook:
-        FRAME.assign(y=[1, "#DIV/0!", 3]).to_excel(workbook, sheet_name="old")
+        FRAME.assign(y=[1, "#DIV/0!", "#N/A"]).to_excel(workbook, sheet_name="old")
         FRAME.to_excel(workbook, sheet_name="new")
     with pytest.raises(InputError, match=r"sheets old, new.*`sheet`"):
         assert_reads_as_frame(path)
-    with pytest.raises(InputError, match=r"'#ERROR'.*row 3"):
+    with pytest.raises(InputError, match=r"'#DIV/0!'.*\(row 3\)"):
         assert_reads_as_frame(path, sheet="old")
     assert_reads_as_frame(path, sheet="New")
 

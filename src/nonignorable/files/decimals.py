@@ -29,9 +29,9 @@ def with_decimal_points(
     used = mentioned_columns(frame, wanted)
     mark = decimal or _evident_mark(used)
     if mark is None and (doubtful := _first_ambiguous(used, separator)):
-        # Beside commas, an unused column's "1,3" may be a list.
+        # Elsewhere, "1,3" may be a list beside commas, and "2.1" a version beside semicolons.
         mark = _evident_mark(columns)
-        if mark is None or mark == separator:
+        if mark is None or (mark, separator) in ((",", ","), (".", ";")):
             raise InputError(
                 f"{doubtful} could have a decimal mark or a thousands separator. Say which the "
                 "decimal mark is: ",

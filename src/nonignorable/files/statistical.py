@@ -24,8 +24,9 @@ READERS: dict[str, Any] = {
     **_SAS,
 }
 _NO_ANSWER = re.compile(
-    r"refus|\bdon.?t know|\bdo not know|\bdk\b|missing|not (applic|asked|sure|stated)|inapplic"
-    r"|no (answer|response|opinion)|unknown|skip|declin|prefer not|\bn/?a\b",
+    r"refus|\bdon.?t know|\bdo not know|\bdk\b|missing|inapplic|unknown|skip|declin|prefer not"
+    r"|not (applic|asked|sure|stated|ascertain|answer|report|avail|known|in universe)"
+    r"|no (answer|response|reply|opinion)|\bcan.?t (choose|say)|\bn/?a\b",
     re.IGNORECASE,
 )
 

@@ -1,6 +1,5 @@
-"""Refusing a closing row of sums or means, which would pass for a record."""
+"""Refusing a row of sums or means, which would pass for a record."""
 
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -8,26 +7,37 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.names import fold, mentioned_columns
+from nonignorable.names import fold, listed, mentioned_columns
 from nonignorable.numerals import numbers_in
 
-_LABEL = re.compile(r"((grand |sub ?)?totals?\b.*|(sum|mean|average|median)( ?[:(].*)?)")
+#: A total may stand anywhere, and the other statistics only among the last rows.
+_TOTAL = r"(?i)(.+ )?(sub ?)?totals?( ?[:(].*)?"
+_STATISTIC = r"(?i)(totals?\b.*|(sum|mean|average|median|sd|std.{0,5}|min|max)( ?[:(].*)?)"
 _LAST_ROWS = 10
 _LEAST_ABOVE = 5
 
 
 def refuse_summary_rows(frame: pd.DataFrame, wanted: Sequence[str]) -> None:
     """`frame` holds text, with decimal points."""
+    unit = str(frame.index.name).capitalize()
+    # A row's label is the first of its cells that is filled.
+    labels = frame.iloc[:, 0]
+    for _, column in frame.iloc[:, 1:4].items():
+        labels = labels.where(labels != "", column)
+    last = labels[-_LAST_ROWS:]
+    named = pd.concat([labels[labels.str.fullmatch(_TOTAL)], last[last.str.fullmatch(_STATISTIC)]])
+    # A label that recurs is a category, such as a kind of measurement.
+    counts = labels[labels.isin(named)].value_counts()
+    if found := {k: text for k, text in named.items() if counts[text] == 1 or "sub" in fold(text)}:
+        first, *others = sorted(found)
+        raise InputError(
+            f"{unit} {first} is labelled {found[first]!r}, so it seems to be a summary and not a "
+            f"record. Remove it{f', and likewise {listed(others)}' if others else ''}."
+        )
     texts = mentioned_columns(frame, wanted)
     numbers = [numbers_in(text) for text in texts]
     for row in range(max(len(frame) - _LAST_ROWS, 0), len(frame)):
-        where = f"{str(frame.index.name).capitalize()} {frame.index[row]}"
-        position, label = next((k, cell) for k, cell in enumerate(frame.iloc[row]) if cell)
-        if _LABEL.fullmatch(fold(label)) and (frame.iloc[:, position] == label).sum() == 1:
-            raise InputError(
-                f"{where} is labelled {label!r}, so it seems to be a summary and not a record. "
-                "Remove it."
-            )
+        where = f"{unit} {frame.index[row]}"
         cells = [
             _summarises(text.iloc[row], values[:row])
             for text, values in zip(texts, numbers, strict=True)

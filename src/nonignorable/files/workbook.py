@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import openpyxl
 import pandas as pd
@@ -35,17 +36,21 @@ def read_workbook(
         raise InputError(
             f"The data could be on sheets {listed(rivals)}. Choose one with ", Option("sheet"), "."
         )
-    frame = table_below(_rows(sheets[best]), headers[best], "row", skip)
+    cells = sheets[best]
+    if content.startswith(b"PK") and cells.isna().any(axis=None):
+        saved = _sheet(content, best, saved=True).values
+        cells = cells.fillna(pd.DataFrame(saved, dtype=object))
+    frame = table_below(_rows(cells), headers[best], "row", skip)
     used = {column.name for column in mentioned_columns(frame, wanted)}
     places = {place for place, name in enumerate(frame, start=1) if name in used}
-    if cells := [
+    if uncomputed := [
         cell.coordinate
         for cell in _uncomputed(content, best)
         if cell.column in places and cell.row > headers[best].position + 1
     ]:
         raise InputError(
-            f"The workbook holds no value for the formulas in cells {listed(cells, 5)}. Open it in "
-            "a spreadsheet program, let that calculate them, and save it."
+            f"The workbook holds no value for the formulas in cells {listed(uncomputed, 5)}. "
+            "Open it in a spreadsheet program, let that calculate them, and save it."
         )
     refuse_summary_rows(frame, wanted)
     return frame
@@ -67,13 +72,15 @@ def _uncomputed(content: bytes, sheet: str) -> Iterator[openpyxl.cell.ReadOnlyCe
         return
     # Some programs store 0 for every formula, and ask for all to be calculated on opening.
     placeholders = (None, 0) if re.search(rb'fullCalcOnLoad="(1|true)"', parts) else (None,)
-    formulas, values = (
-        openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=saved)[sheet]
-        for saved in (False, True)
-    )
-    formulas.reset_dimensions()
-    values.reset_dimensions()
+    formulas, values = (_sheet(content, sheet, saved) for saved in (False, True))
     for rows in zip(formulas.rows, values.rows, strict=True):
         for formula, value in zip(*rows, strict=True):
             if formula.data_type == "f" and value.data_type == "n" and value.value in placeholders:
                 yield formula
+
+
+def _sheet(content: bytes, name: str, saved: bool) -> Any:
+    """Open a sheet with its formulas or, if `saved`, with their values, errors among them."""
+    sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=saved)[name]
+    sheet.reset_dimensions()
+    return sheet

@@ -7,7 +7,8 @@ import numpy as np
 from nonignorable.arrays import Floats, Integers
 
 #: Such as 9, 98, 9997, 888, 999.9, −1 and −99.
-_CODE = re.compile(r"-?(9+[5-9]?|8+|7+|66+)(\.9*[7-9])?|-[1-6]")
+_CODE = re.compile(r"-?(9+[5-9]?|99+\d|8+|7+|66+)(\.9*[7-9])?|-[1-6]|-10+")
+_MOST_CODES = 8
 _DIFFERENCE = re.compile(r"change|chg|cfb|diff|delta|gain", re.IGNORECASE)
 
 
@@ -19,26 +20,29 @@ def suspected_codes(values: Floats, name: str = "") -> list[float]:
         return []
     others = distinct[low : len(distinct) - high]
     far = max(np.ptp(others) / 2, 2 * np.diff(others).max())
+    is_full_scale = len(others) <= 11 and (np.diff(others) == 1).all()
     suspect = np.zeros(len(distinct), dtype=bool)
     for k in range(low):
         suspect[: k + 1] |= distinct[k + 1] - distinct[k] > far
     for k in range(len(distinct) - high, len(distinct)):
-        suspect[k:] |= distinct[k] - distinct[k - 1] > far
+        gap = distinct[k] - distinct[k - 1]
+        # A scale on which every point is used ends where one is not, as 1 to 5 does before 7.
+        suspect[k:] |= gap > far or (is_full_scale and gap > 1 and counts[k:].sum() >= 5)
     # One 9 or 88 may well be an outlier, and one 999 hardly.
     if counts[suspect].sum() < 2:
         suspect &= np.abs(distinct) >= 99
-    below_zero = distinct < 0
-    if 0 < below_zero.sum() <= low and not _runs_through_zero(
-        distinct[~suspect], counts[~suspect], name
-    ):
-        suspect |= below_zero
+    negative = distinct[distinct < 0]
+    if 0 < len(negative) <= min(_MOST_CODES, len(distinct) - 3) and not (negative % 1).any():
+        suspect[: len(negative)] |= not _runs_through_zero(
+            distinct[~suspect], counts[~suspect], name
+        )
     return distinct[suspect].tolist()
 
 
 def _runs_through_zero(distinct: Floats, counts: Integers, name: str) -> bool:
     """Say whether a few negative whole numbers are the lower end of a scale, as in a change score.
 
-    They then lie on its steps, none is much commoner than the next one up, and unless the scale is
+    They then lie on its steps, none is much commoner than the next two up, and unless the scale is
     short they are no commoner than their mirror images above zero.
     """
     below = distinct < 0
@@ -48,9 +52,8 @@ def _runs_through_zero(distinct: Floats, counts: Integers, name: str) -> bool:
         return False
     step, depth = np.gcd.reduce(distinct[~below].astype(int)), -distinct[0]
     count_of = dict(zip(distinct, counts, strict=True))
-    heaped = any(
-        v % step or count_of[v] > 3 * count_of.get(v + step, 0) + 3 for v in distinct[below]
-    )
+    above = [max(count_of.get(v + k * step, 0) for k in (1, 2)) for v in distinct[below]]
+    heaped = (distinct[below] % step).any() or (counts[below] > 3 * np.array(above) + 3).any()
     mirrored = counts[(distinct > 0) & (distinct <= depth)].sum()
     tapers = distinct[-1] <= 3 * depth or (mirrored and counts[below].sum() <= 1.5 * mirrored + 1)
     # One negative value is a code, unless it is all but absent or the column is a difference.

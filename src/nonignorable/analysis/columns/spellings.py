@@ -11,9 +11,9 @@ from nonignorable.messages import Message, Option
 from nonignorable.names import NUMBER, listed
 
 #: What spreadsheets write in place of a value: an error, in any language, or a column's overflow.
-_ERROR = r"#[¡¿]?[A-ZÀ-Ü/0 ]+[!?]|#ERROR|#{3,}|Err:\d{3}"
+_ERROR = r"#\S{3,14}[!?]|#(NV|N/[B-Z]|Н/Д|ERROR)|#{3,}|Err:\d{3}"
 #: A spreadsheet shortens a number of 12 digits or more in this way.
-_SHORTENED = r"\d([.,]\d{1,6})?E\+(1[1-9]|2\d)"
+_SHORTENED = r"\d([.,]\d{1,8})?[eE]\+(1[1-9]|2\d)"
 
 
 def refuse_damage(texts: pd.Series, spellings: pd.Series) -> None:

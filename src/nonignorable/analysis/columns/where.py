@@ -17,8 +17,10 @@ from nonignorable.arrays import Mask
 from nonignorable.errors import InputError
 from nonignorable.messages import Option
 from nonignorable.names import NUMBER, fold, listed
+from nonignorable.numerals import without_binary_noise
 
 _ORDERINGS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+_DAY = r"\d{4}-\d\d-\d\d"
 _OPERATOR = re.compile("!=|<=|>=|==|=|<|>")
 
 
@@ -77,6 +79,8 @@ def _equal_to(columns: Columns, name: str, value: str) -> Mask:
     column = columns.find(name)
     if not value:
         rows = columns.labels(name).isna().to_numpy()
+    elif re.fullmatch(_DAY, value) and (dates := read_dates(columns, name)) is not None:
+        rows = (dates.dt.strftime("%Y-%m-%d") == value).to_numpy()
     elif cells_among(column, [value]).any():
         # A value that is asked for by name is real, even if it is spelt NA or was declared missing.
         real = columns.real._replace(entries=(*columns.real.entries, (column.name, value)))
@@ -85,7 +89,8 @@ def _equal_to(columns: Columns, name: str, value: str) -> Mask:
         rows = (spellings == value).to_numpy()
         rows = rows if rows.any() else cells_among(column, [value])
     else:
-        rows = np.zeros(len(column), bool)
+        # A file's decimal commas have become points.
+        rows = cells_among(column, [value.replace(",", ".")])
     if not rows.any():
         found = columns.labels(name).fillna("").unique()
         raise InputError(
@@ -97,11 +102,12 @@ def _equal_to(columns: Columns, name: str, value: str) -> Mask:
 def _in_order(columns: Columns, condition: Condition) -> Mask:
     name, symbol, value = condition
     if (dates := read_dates(columns, name)) is not None:
-        values, limit = dates, pd.to_datetime(value, format="ISO8601", errors="coerce", utc=True)
+        values = dates.dt.normalize() if re.fullmatch(_DAY, value) else dates
+        limit = pd.to_datetime(value, format="ISO8601", errors="coerce", utc=True)
     else:
         is_number = re.fullmatch(NUMBER, canonical(value))
         limit = float(canonical(value)) if is_number else np.nan
-        values = pd.Series(columns.numbers(name) if is_number else [])
+        values = pd.Series(without_binary_noise(columns.numbers(name)) if is_number else [])
     if pd.isna(limit):
         raise InputError(
             f"{name}{symbol}{value} needs a number or, for dates, one written as year-month-day."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nonignorable.numerals import to_digits_of
+from nonignorable.numerals import to_digits_of, without_binary_noise
 
 #: A double holds nearly 16 digits, and the last two are left to rounding.
 _DIGITS = 14
@@ -16,8 +16,8 @@ _TOLERANCE = 1e-12
 
 def _number(value: Any) -> Any:
     """Count a comparison as 0 or 1, where NumPy would add two of them as "or"."""
-    value = np.asarray(value)
-    return value.astype(float) if value.dtype == bool else value
+    values = np.asarray(value, dtype=float)
+    return without_binary_noise(values) if values.ndim else values
 
 
 def _adding(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -32,10 +32,10 @@ def _adding(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 def _comparing(name: str) -> Callable[[Any, Any], Any]:
     def method(self: "Variable", other: Any) -> Any:
         if self.dtype == float and np.asarray(other).dtype.kind in "fi":
-            left, right = np.asarray(self), np.asarray(other)
+            left, right = _number(self), _number(other)
             whole = (left % 1 == 0) & (right % 1 == 0)
             level = np.isclose(left, right, _TOLERANCE, 0) & ~whole
-            self = Variable(np.where(level, right, left), self.index)
+            self, other = Variable(np.where(level, right, left), self.index), right
         return getattr(pd.Series, name)(self, other)
 
     return method

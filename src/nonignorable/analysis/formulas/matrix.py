@@ -9,7 +9,7 @@ from formulaic.errors import FormulaicError
 
 from nonignorable.analysis.columns.cells import rows_named
 from nonignorable.analysis.formulas.arithmetic import Variable
-from nonignorable.arrays import Floats, Mask
+from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 
 #: What R's users expect beside formulaic's own.
@@ -30,9 +30,8 @@ def evaluate(
     variables: pd.DataFrame,
     frame: pd.DataFrame,
     check_size: Callable[[int, int], None],
-    needed: Mask | bool = True,
 ) -> Matrix:
-    """Values must be finite in the `needed` rows, which messages name as `frame` does."""
+    """Values must be finite. Messages name the rows as `frame` does."""
     try:
         with np.errstate(all="ignore"):
             # Sparse until its size is known, since interactions can multiply it.
@@ -51,7 +50,7 @@ def evaluate(
 
     values = dense(matrix)
     for name, column in zip(names, values.T, strict=True):
-        if (undefined := needed & ~np.isfinite(column)).any():
+        if (undefined := ~np.isfinite(column)).any():
             raise InputError(f"{name} is not finite in {rows_named(frame.iloc[:, 0], undefined)}.")
     return Matrix(values, names, lambda rows: dense(_matrix_of(spec, rows)))
 

@@ -90,12 +90,14 @@ def _outcome(columns: Columns, terms: Any, event: object) -> Outcome:
     seen = ~np.isnan(parts.sum(axis=1))
     for name, part in zip(names, parts.T, strict=True):
         refuse_leftover_codes(columns, part, name)
-    table = pd.DataFrame(parts, columns=names)
-    values, (name, *more), _ = evaluate(terms, table, columns.frame, check_size, seen)
+    table = pd.DataFrame(parts[seen], columns=names)
+    values, (name, *more), _ = evaluate(terms, table, columns.frame[seen], check_size)
     if more:
         raise InputError(f"The outcome {terms} has more than one column.")
     name = name[2:-1] if name.startswith("I(") else name
-    return outcome_of_numbers(columns, np.where(seen, values[:, 0], np.nan), name, event)
+    outcome = np.full(len(seen), np.nan)
+    outcome[seen] = values[:, 0]
+    return outcome_of_numbers(columns, outcome, name, event)
 
 
 def _refuse_unseen_levels(values: pd.Categorical, outcome: Floats, name: str) -> None:

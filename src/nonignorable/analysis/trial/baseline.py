@@ -17,7 +17,7 @@ from nonignorable.names import fold, listed
 
 _CHANGE = re.compile(r"(?<![a-z])(chg|change|cfb)(?![a-z])")
 #: A change that is not a difference cannot be added to the baseline.
-_RATIO = re.compile(r"pchg|pct|perc|%|\b(fold|rel|relative|ratio|log\d*)\b")
+_RATIO = re.compile(r"pchg|pct|percent|%|\b(pc|perc|prop|fold|rel|relative|ratio|log\d*)\b")
 _BEFORE_TREATMENT = re.compile(
     r"(?<!post.)(?<!post)baseline|screen|randomi[sz]|run.?in\b|(?<![a-z])(base|bl|pre)\b"
 )
@@ -61,17 +61,12 @@ def with_baseline(records: Records, columns: Columns, layout: Layout) -> Records
         name = str(columns.find(layout.baseline).name)
         values = records.per_subject(columns.numbers(name, is_outcome=True), name).to_numpy()
         baseline = Visit(name, name, Option("baseline", False))
+        if place is not None and _is_another_measurement(records, place, values):
+            place = _unless_after_treatment(records, place, columns, name)
         place = _visit_repeating(records, values) if place is None else place
     start = 0 if place is None else place + 1
     if start < len(records.visits) and _is_named_early(records, start, columns):
-        visit = records.visits[start]
-        raise InputError(
-            f"By its name, {visit.name} may come before treatment. If it does, leave it out with ",
-            visit.omission,
-            "; if not, give ",
-            columns.real.and_also([visit.label], records.time),
-            ".",
-        )
+        raise _maybe_early(records, start, columns, f"By its name, {records.visits[start].name}")
     earlier = zip(records.visits[:start], records.y.T, strict=False)
     if aside := [visit.name for visit, own in earlier if not _adds_nothing(own, values)]:
         columns.notes.append(f"Visits up to the baseline are set aside: {listed(aside)}.")
@@ -124,6 +119,37 @@ def _visit_repeating(records: Records, baseline: Floats) -> int | None:
         if (place == 0 or np.nan_to_num(values).any()) and _adds_nothing(values, baseline):
             return place
     return None
+
+
+def _is_another_measurement(records: Records, place: int, baseline: Floats) -> bool:
+    """Say whether a visit that is early only by its number mostly differs from the baseline."""
+    values = records.y[:, place]
+    seen = np.nan_to_num(values) != 0
+    repeats = np.isclose(values[seen], baseline[seen], rtol=1e-6).sum()
+    return fold(records.visits[place].label) != "baseline" and 2 * repeats < seen.sum()
+
+
+def _unless_after_treatment(
+    records: Records, place: int, columns: Columns, name: str
+) -> int | None:
+    """Ask about such a visit, which may be one after a dose on day 0; then give the one before."""
+    visit = records.visits[place]
+    if not columns.is_real(records.time, visit.label):
+        raise _maybe_early(
+            records, place, columns, f"{visit.name} is not {name}, but by its time it"
+        )
+    return place - 1 if place else None
+
+
+def _maybe_early(records: Records, place: int, columns: Columns, subject: str) -> InputError:
+    visit = records.visits[place]
+    return InputError(
+        f"{subject} may come before treatment. If it does, leave it out with ",
+        visit.omission,
+        "; if not, give ",
+        columns.real.and_also([visit.label], records.time),
+        ".",
+    )
 
 
 def _adds_nothing(values: Floats, baseline: Floats) -> bool:

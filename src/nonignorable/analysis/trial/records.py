@@ -141,7 +141,7 @@ def _in_order(visits: Sequence[Hashable], layout: Layout, notes: list[str]) -> l
 
 def _whole_times(names: Sequence[Hashable]) -> list[float] | None:
     labels = list(map(str, names))
-    # A fraction could be a date, such as 28.01.
+    # The order of the columns counts for more than a fraction, which could be a date such as 3.2.
     return None if any(re.search(r"\d\.\d", label) for label in labels) else times_of(labels)
 
 

@@ -17,6 +17,8 @@ _NAMED = dict.fromkeys(["baseline", "base", "bl", "pre", "randomisation", "rando
 _NAMED["screening"] = float("-inf")
 #: The hyphen of a range, as in "weeks 1-4", is no minus sign.
 _NUMBER = re.compile(r"(?:(?<!\d)-)?\d+(?:\.\d+)?")
+#: Such as the visit 1.10, which follows 1.9, or the date 28.01.
+_NO_DECIMAL = re.compile(r"[1-9]\d*\.\d*[1-9]0\b|\b[0-3]\d\.(0[1-9]|1[0-2])\b")
 _DAYS = {"hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")
 
@@ -30,7 +32,7 @@ def times_of(labels: Sequence[str]) -> list[float] | None:
         times = [365.25 * int(d[1]) + 30.44 * int(d[2]) + 0.98 * int(d[3]) for d in dates if d]
     else:
         stems = {re.sub(r"[\s-]|s\b", "", _NUMBER.sub("#", text)) for text in numbered}
-        if len(stems) > 1 or "#" not in stems.pop():
+        if len(stems) > 1 or "#" not in stems.pop() or any(map(_NO_DECIMAL.search, numbered)):
             return None
         numbers = np.array([_NUMBER.findall(text) for text in numbered], dtype=float)
         varying = np.flatnonzero(np.ptp(numbers, axis=0))
