@@ -1,6 +1,8 @@
 """Checks that the tests make on a smaller scale."""
 
+import multiprocessing
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ from nonignorable import UnstableResultWarning
 from tests.analysis.test_dropout import covers_the_effect
 from tests.analysis.test_effect import covers
 from tests.estimators.test_hot_deck import paired_differences
-from tests.reference import surveys
+from tests.reference import hard_surveys, surveys
 from tests.reference.trials import CORRELATIONS
 
 MAR_MODELS = ("selection-mar", "mixture", "mixture-shared")
@@ -23,15 +25,33 @@ def hot_deck_error():
         yield f"{design}, n = {n}, width: {width:+.2%} ± {width_se:.2%}"
 
 
+def shares_of(run, count=1000):
+    """Run each replicate, on every core, and give the share of each of its findings."""
+    warnings.simplefilter("ignore", UnstableResultWarning)
+    run(0)
+    with multiprocessing.get_context("fork").Pool() as workers:
+        shares = pd.DataFrame(workers.map(run, range(count))).mean()
+    return "; ".join(f"{name} {share:.1%}" for name, share in shares.items())
+
+
 def survey_coverage():
     """coverage of 95% intervals in 1000 informative, stratified cluster samples"""
-    warnings.simplefilter("ignore", UnstableResultWarning)
     for outcome, by in [("y", None), ("high", None), ("y", "group"), ("high", "group")]:
         for phi in (0, 0.5, 1):
-            copies = 0 if by else 20
-            runs = pd.DataFrame(surveys.coverage(outcome, phi, k, by, copies) for k in range(1000))
-            shares = "; ".join(f"{method} {share:.1%}" for method, share in runs.mean().items())
-            yield f"{outcome}{' in a subgroup' if by else ''}, φ = {phi}: {shares}"
+            run = partial(surveys.coverage, outcome, phi, by=by, copies=0 if by else 20, draws=2000)
+            yield f"{outcome}{' in a subgroup' if by else ''}, φ = {phi}: {shares_of(run)}"
+    for outcome in ("y", "high"):
+        run = partial(surveys.replicated_coverage, outcome, 1, draws=2000)
+        yield f"{outcome} with replicate weights, φ = 1: {shares_of(run)}"
+
+
+def hard_coverage():
+    """coverage and marks in 1000 samples with outcomes that are not normal, gaps or subgroups"""
+    options = {"methods": ["ml", "bayes", "spline"], "draws": 2000}
+    for name in hard_surveys.GENERATORS:
+        copies = ["spline"] if name.startswith("lognormal") else []
+        yield f"{name}: {shares_of(partial(hard_surveys.coverage, name, copies=copies, **options))}"
+    yield f"subgroups: {shares_of(partial(hard_surveys.subgroup_coverage, **options))}"
 
 
 def effect_coverage():

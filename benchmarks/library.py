@@ -57,6 +57,7 @@ def sizes():
     mean = ["--formula", "income ~ age + schooling + region", "--method"]
     design = ["--weights", "weight", "--strata", "stratum", "--cluster", "psu", "--mark-gaps"]
     dropout = ["--visits", "week0", "week4", "week8", "week12", "--arm", "arm"]
+    replicates = ["--weights", "weight", "--replicate-weights", "rep*", "--replicate-method", "sdr"]
     # The small files come twice, as the first time may compile kernels.
     warm_up = {
         "mean, 500 rows": (survey, 500, "mean", mean[:2]),
@@ -79,6 +80,18 @@ def sizes():
             "mean",
             ["--formula", "insured ~ age + schooling + sex", *design, "--by", "sex"],
         ),
+        "mean, 100,000 rows with 80 replicate weights, all methods": (
+            replicated_survey,
+            100_000,
+            "mean",
+            [*mean[:2], *replicates],
+        ),
+        "a proportion there": (
+            replicated_survey,
+            100_000,
+            "mean",
+            ["--formula", "income > 50 ~ age + schooling + region", *replicates],
+        ),
         "dropout, 2,000 subjects": (trial, 1000, "dropout", dropout),
         "effect, 20,000 subjects": (trial, 10_000, "effect", dropout),
     }
@@ -92,6 +105,13 @@ def timed(cases, rng):
             simulate(rng, n).to_csv(file, index=False)
             cost = cost_of("nonignorable", command, file, *options)
             yield f"{name}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB"
+
+
+def replicated_survey(rng, n):
+    weights = rng.integers(20, 300, (n, 1))
+    factors = 1 + rng.choice([-(0.5**0.5), 0, 0, 0.5**0.5], (n, 80))
+    replicates = pd.DataFrame((weights * factors).round().astype(int)).add_prefix("rep")
+    return survey(rng, n).assign(weight=weights).join(replicates)
 
 
 def wide_survey(rng, n):

@@ -1,5 +1,6 @@
 """Matching names as people type them."""
 
+import fnmatch
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -22,10 +23,17 @@ def fold(name: object) -> str:
 
 def is_mentioned(name: str, texts: Iterable[str]) -> bool:
     """Whether `name` is one of `texts` or, if it has a letter, stands as whole words in one."""
+    if any(re.search(r"[*?\[]", text) and matches_pattern(name, text) for text in texts):
+        return True
     name = fold(name)
     if not any(character.isalpha() for character in name):
         return any(name == fold(text) or f"`{name}`" in text for text in texts)
     return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", fold(text)) for text in texts)
+
+
+def matches_pattern(name: object, pattern: str) -> bool:
+    """Say whether a name matches a pattern such as REPWT*, in any letter case."""
+    return fnmatch.fnmatchcase(str(name).strip().casefold(), pattern.casefold())
 
 
 def mentioned_columns(frame: "pd.DataFrame", texts: Sequence[str]) -> list["pd.Series"]:

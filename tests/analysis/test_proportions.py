@@ -7,6 +7,7 @@ from scipy import optimize, stats
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from nonignorable import InputError, sensitivity_of_mean
+from tests.analysis.commands import INPUTS
 from tests.analysis.test_surveys import INTERVAL, NHANES_TERMS
 from tests.reference import surveys
 from tests.support import REPLICATES, assert_nominal
@@ -50,10 +51,11 @@ def test_both_methods_equal_the_r_package_ppmm(
     assert ml["estimate"].tolist() == pytest.approx(estimates, abs=1e-6)
     assert ml["proxy_correlation"].iloc[0] == pytest.approx(correlation, abs=2e-5)
     assert ml["mubp"].tolist() == pytest.approx(cc["estimate"][0] - np.array(estimates), abs=1e-6)
-    for ours, theirs in zip(
-        bayes[["lower", "estimate", "upper"]].to_numpy(), quantiles, strict=True
+    # ppmm takes even the respondents' proportion from its model, which moves it off ML's.
+    for ours, theirs, centre in zip(
+        bayes[["lower", "estimate", "upper"]].to_numpy(), quantiles, estimates, strict=True
     ):
-        assert ours == pytest.approx(theirs, abs=np.ptp(theirs) / 10)
+        assert ours == pytest.approx(np.add(theirs, centre - theirs[1]), abs=np.ptp(theirs) / 10)
 
 
 def plain_two_step(data, weights, phi, members):
@@ -63,8 +65,8 @@ def plain_two_step(data, weights, phi, members):
     def misfit(predictor, rows):
         return -np.average(log_ndtr((sign * predictor)[rows]), weights=weights[rows])
 
-    x = z @ optimize.minimize(lambda b: misfit(z @ b, seen), np.zeros(4), tol=1e-7).x
     own, others = seen & members, ~seen & members
+    x = z @ optimize.minimize(lambda b: misfit(z @ b, own), np.zeros(4), tol=1e-7).x
     t = x - np.average(x, weights=weights * own)
     t /= np.sqrt(np.average(t**2, weights=weights * own))
     share = np.average(sign > 0, weights=weights * own)
@@ -200,3 +202,38 @@ def test_population_moments_give_the_proportion_among_those_they_describe():
     assert summary.tolist() == pytest.approx((events / len(others)).tolist())
     with pytest.raises(InputError, match="covariance matrix of a, b, group"):
         table(seen, **options)
+
+
+def test_only_the_unseen_are_modelled_and_the_worst_cases_are_given():
+    data = pd.read_csv(INPUTS / "proportion-by-band.csv")
+    cc, _, bayes = table(data, "raised ~ band", phis=[0], draws=4000).itertuples()
+    by_classes = data.groupby("band")["raised"].transform("mean").mean()
+    assert bayes.estimate == pytest.approx(by_classes, abs=0.0006)
+    assert bayes.mubp == pytest.approx(cc.estimate - bayes.estimate)
+    assert [bayes.if_none, bayes.if_all] == pytest.approx(
+        [data["raised"].fillna(value).mean() for value in (0, 1)]
+    )
+
+
+def test_the_shares_of_one_categorical_covariate_need_no_covariance_matrix():
+    data = pd.read_csv(INPUTS / "proportion-by-band.csv")
+    dummies = (
+        pd.get_dummies(data["band"], dtype=float).iloc[:, 1:].rename(columns="band[T.{}]".format)
+    )
+    options = {"population_means": dummies.mean().to_dict()}
+    given = table(
+        data.dropna(), "raised ~ band", population_covariance=dummies.cov(ddof=0), **options
+    )
+    pd.testing.assert_frame_equal(table(data.dropna(), "raised ~ band", **options), given)
+
+
+def test_an_event_among_many_categories_needs_no_list_but_a_refusal_is_asked_about():
+    jobs = pd.Series(np.resize(["retired", "student", "at home", "ill"], len(SAMPLE)))
+    jobs = jobs.mask(SAMPLE["high"] == 1, "employed").where(SAMPLE["high"].notna())
+    found = table(SAMPLE.assign(high=jobs), event="employed")
+    pd.testing.assert_frame_equal(found[INTERVAL], table()[INTERVAL])
+    numbered = jobs.map({"retired": 1, "student": 2, "at home": 3, "ill": 4, "employed": 5})
+    assert table(SAMPLE.assign(high=numbered), event=5)[INTERVAL].equals(found[INTERVAL])
+    for values, event in ((jobs.fillna("Refused"), "employed"), (numbered.fillna(9), 5)):
+        with pytest.raises(InputError, match="give missing_codes="):
+            table(SAMPLE.assign(high=values), event=event)

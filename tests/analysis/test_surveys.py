@@ -9,7 +9,7 @@ from scipy import stats
 
 from nonignorable import InputError, pool, sensitivity_of_mean
 from nonignorable.cli.main import main
-from nonignorable.estimators.survey import Design
+from nonignorable.estimators.survey.stratified import StratifiedDesign
 from tests.reference import surveys
 from tests.reference.surveys import DESIGN, replicate_weights, taylor_mean
 from tests.support import EXAMPLES, REPLICATES, assert_nominal
@@ -43,19 +43,21 @@ def test_nhanes_equals_the_r_package_survey(real_data):
     assert found["estimate"].tolist() == pytest.approx(estimates, abs=1e-8)
     assert found["se"].tolist() == pytest.approx(errors, abs=1e-8)
     assert (found["df"] == 17).all()
-    design = Design.of(*(data[column].to_numpy() for column in DESIGN.values()))
+    design = StratifiedDesign.of(*(data[column].to_numpy() for column in DESIGN.values()))
     sums = (
         np.column_stack([data["poverty"].fillna(0), data["poverty"].notna()])
         * design.weights[:, None]
     )
-    jackknife = design.jackknife(100, np.random.default_rng(0))
+    jackknife = design.replication(100, np.random.default_rng(0))
     means = np.divide(*(sums.sum(axis=0) + jackknife.changes_in_sums(sums)).T)
-    assert jackknife.variance(means, estimates[0]) ** 0.5 == pytest.approx(0.10310174, abs=1e-8)
+    assert np.linalg.norm(jackknife.deviations(means, estimates[0])) == pytest.approx(
+        0.10310174, abs=1e-8
+    )
 
 
 def plain_ml(data, weights, phi, members):
     seen, z = data["y"].notna().to_numpy(), data[surveys.COVARIATES].assign(one=1).to_numpy()
-    y, roots = data["y"].to_numpy(), np.sqrt(weights[seen])
+    y, roots = data["y"].to_numpy(), np.sqrt((weights * members)[seen])
     x = z @ np.linalg.lstsq(z[seen] * roots[:, None], y[seen] * roots)[0]
     own = seen & members
     (var_x, covariance), (_, var_y) = np.cov(x[own], y[own], aweights=weights[own])
@@ -92,10 +94,10 @@ def test_a_jackknife_of_random_groups_has_the_variance_of_a_total(seed):
     rng = np.random.default_rng(seed)
     strata = rng.integers(4, size=3000)
     values = rng.normal(100 * strata)
-    jackknife = Design.of(np.ones(3000), strata).jackknife(1700, rng)
+    jackknife = StratifiedDesign.of(np.ones(3000), strata).replication(1700, rng)
     changes = jackknife.changes_in_sums(values[:, None])[:, 0]
     assert len(changes) <= 1700
-    assert jackknife.variance(changes, 0) == pytest.approx(3000, rel=0.15)
+    assert (jackknife.deviations(changes, 0) ** 2).sum() == pytest.approx(3000, rel=0.15)
 
 
 def test_equal_weights_are_no_weights_and_their_scale_does_not_matter():
@@ -177,15 +179,24 @@ def test_a_subgroup_that_cannot_be_modelled_says_why():
     assert result.completed(phi=1, count=1)[0]["y"].notna().all()
 
 
-def test_marked_gaps_equal_a_fill_and_an_indicator_made_by_hand():
-    gaps = pd.Series(SAMPLE.index % 25 == 0)
-    filled = SAMPLE.assign(a=SAMPLE["a"].mask(gaps, 3), gap=1.0 * gaps)
-    data = SAMPLE.assign(a=SAMPLE["a"].mask(gaps))
-    ours, by_hand = (
-        table(data, mark_gaps=True, methods=["ml"]),
-        table(filled, f"{FORMULA} + gap", methods=["ml"]),
-    )
-    pd.testing.assert_frame_equal(ours[INTERVAL], by_hand[INTERVAL])
+def test_gaps_give_the_estimate_and_about_the_error_of_regressions_refitted_by_hand():
+    data = SAMPLE.assign(a=SAMPLE["a"].mask(SAMPLE.index % np.where(SAMPLE["y"].isna(), 2, 9) == 0))
+    seen, whole = data["y"].notna().to_numpy(), data["a"].notna().to_numpy()
+    others = np.column_stack([data[["b", "group"]], np.ones(len(data))])
+
+    def by_hand(weights):
+        def predicted(design, target, rows):
+            roots = np.sqrt(weights[rows])
+            return design @ np.linalg.lstsq(design[rows] * roots[:, None], target[rows] * roots)[0]
+
+        a = np.where(whole, data["a"], predicted(np.c_[others, seen], data["a"].to_numpy(), whole))
+        y = predicted(np.c_[others, a], data["y"].to_numpy(), seen & whole)
+        return np.average(np.where(seen, data["y"], y), weights=weights)
+
+    (row,) = analysis(data, mark_gaps=True, methods=["ml"], phis=[0]).rows
+    squares = [c * (by_hand(w) - row.estimate) ** 2 for c, w in replicate_weights(data)]
+    assert row.estimate == pytest.approx(by_hand(data["weight"].to_numpy()))
+    assert row.se == pytest.approx(np.sqrt(sum(squares)), rel=0.01)
 
 
 @pytest.mark.parametrize("column", ["a", "group"])
@@ -214,19 +225,22 @@ def test_gaps_that_only_nonrespondents_have_or_that_coincide_are_kept():
     assert result.to_frame()["estimate"].tolist() == pytest.approx(
         table(methods=["ml"])["estimate"].tolist(), abs=0.05
     )
-    assert "0 responding" in str(result)
+    assert "group is missing for 0 respondents" in str(result)
+    with pytest.raises(InputError, match=r"Only 0 of the .* Leave out a"):
+        analysis(SAMPLE.assign(a=SAMPLE["a"].mask(SAMPLE["y"].isna())), mark_gaps=True)
 
 
 @pytest.mark.parametrize("method", ["bayes", "spline"])
-def test_completed_values_keep_to_the_bounds_and_keep_their_mean(method):
+def test_completed_values_keep_to_the_range_or_the_bounds_and_keep_their_mean(method):
     data = SAMPLE.assign(y=SAMPLE["y"].clip(-1, 2))
-    free, bounded = (
+    usual, free = (
         analysis(data, methods=["cc"], bounds=bounds).completed(method, phi=0.5, count=1)[0]["y"]
-        for bounds in [(-np.inf, np.inf), (-1, 2)]
+        for bounds in [None, (-np.inf, np.inf)]
     )
-    assert free.max() > 2 == bounded.max()
-    assert bounded.min() == -1
-    assert bounded @ data["weight"] == pytest.approx(free @ data["weight"])
+    assert free.max() > 2 == usual.max()
+    assert set(usual) <= set(data["y"].dropna())
+    means = [np.average(y, weights=data["weight"]) for y in (usual, free)]
+    assert means[0] == pytest.approx(means[1], abs=0.002)
 
 
 def test_imputations_carry_the_effects_of_clusters(rng):
@@ -273,4 +287,6 @@ def test_the_figures_legends_cover_no_data_and_unstable_points_are_marked(by):
     legends = [legend for part in figure.subfigs for legend in part.legends]
     assert "unstable" in [text.get_text() for text in legends[0].texts]
     for legend in legends:
+        assert figure.bbox.fully_containsx(legend.get_window_extent().x0)
+        assert figure.bbox.fully_containsx(legend.get_window_extent().x1)
         assert not any(legend.get_window_extent().overlaps(axes.bbox) for axes in figure.axes)

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import hadamard
 from scipy.special import expit, ndtr
 
 from nonignorable import pool, sensitivity_of_mean
@@ -76,6 +77,12 @@ def replicate_weights(data):
         yield (count - 1) / count, data["weight"].to_numpy() * factor
 
 
+def fay_weights(data):
+    """Sixteen balanced half-samples of a design with two clusters in each stratum, at ρ = 0.5."""
+    signs = hadamard(16)[:, 1:][:, data["stratum"]].T * (2 * data[["psu"]].to_numpy() - 1)
+    return pd.DataFrame(data[["weight"]].to_numpy() * (1 + signs / 2), data.index).add_prefix("rep")
+
+
 def coverage(outcome, phi, replicate, by=None, copies=0, **options):
     """By method: whether its interval covers the truth; of the first subgroup, if `by`."""
     rng = np.random.default_rng([replicate, round(100 * phi)])
@@ -89,3 +96,17 @@ def coverage(outcome, phi, replicate, by=None, copies=0, **options):
         pooled = pool(completed, lambda copy: taylor_mean(copy, copy[outcome]), df=result.df)
         covered[f"{method}, pooled"] = pooled["lower"][0] <= target <= pooled["upper"][0]
     return covered
+
+
+def replicated_coverage(outcome, phi, replicate, **options):
+    """Say by method whether its interval covers, when the file has only replicate weights."""
+    rng = np.random.default_rng([replicate, round(100 * phi)])
+    data = sample(rng, phi, clusters=2, size=225)
+    design = {
+        "replicate_weights": fay_weights(data),
+        "replicate_method": "fay",
+        "fay": 0.5,
+    } | options
+    formula = f"{outcome} ~ a + b + group"
+    rows = sensitivity_of_mean(data, formula, weights="weight", phis=[phi], rng=rng, **design).rows
+    return {row.method: row.lower <= truth(outcome) <= row.upper for row in rows}

@@ -11,19 +11,32 @@ if TYPE_CHECKING:
     from nonignorable.analysis.mean.result import MeanResult
 
 
-_DESIGN = ("weights", "strata", "cluster", "by")
+_DESIGN = ("weights", "strata", "cluster", "fpc", "replicate_weights")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--formula", required=True, help="the outcome and covariates, as 'y ~ a + b'")
-    add("--event", metavar="VALUE", help="of an outcome with two values; default 1, true or yes")
+    add("--event", metavar="VALUE", help="the value to count; of two, by default 1, true or yes")
     add("--mark-gaps", action="store_true", help="keep rows in which a covariate is missing")
     design = parser.add_argument_group("survey design").add_argument
     design("--weights", metavar="COLUMN", help="sampling weights")
     design("--strata", metavar="COLUMN")
     design("--cluster", metavar="COLUMN", help="the primary sampling unit, within its stratum")
-    design("--by", metavar="COLUMN", help="estimate in each subgroup")
+    design(
+        "--fpc",
+        metavar="COLUMN",
+        help="a stratum's units in the population, or its sampling fraction",
+    )
+    design("--lonely", metavar="RULE", help="for a stratum with one cluster: adjust or certainty")
+    design("--replicate-weights", metavar="PATTERN", help="their columns, as 'REPWT*'")
+    design("--replicate-method", metavar="M", help="brr, fay, sdr, jackknife or bootstrap")
+    design("--fay", type=float, metavar="RHO", help="Fay's coefficient")
+    design(
+        "--replicate-scale", type=float, metavar="S", help="the multiplier, in place of a method"
+    )
+    design("--by", nargs="+", metavar="COLUMN", help="estimate in each subgroup")
+    design("--contrast", nargs="+", metavar="LEVEL", help="add each other subgroup minus this one")
     scale = parser.add_mutually_exclusive_group().add_argument
     scale("--lambda", nargs="+", type=number, dest="lambdas", metavar="L", help="default 0 1 inf")
     scale("--phi", nargs="+", type=number, dest="phis", metavar="P", help="lambda / (1 + lambda)")
@@ -69,7 +82,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         nargs=2,
         type=number,
         metavar=("LOW", "HIGH"),
-        help="of the outcome, which completed values keep to; inf for none",
+        help="of completed values; by default the respondents' least and greatest",
     )
     effort = parser.add_argument_group("simulation").add_argument
     effort(
@@ -101,11 +114,16 @@ def run(options: argparse.Namespace) -> None:
         options,
         *("lambdas", "phis", "methods", "phi_prior", "threshold", "population_means"),
         *("resamples", "draws", "imputations", "knots", "event", "mark_gaps", "bounds", *_DESIGN),
+        *("lonely", "replicate_method", "fay", "replicate_scale", "by", "contrast"),
     )
     if options.population_covariance:
         names = list(options.population_means or ())
         settings["population_covariance"] = read_table(options.population_covariance, names)
-    columns = [options.formula, *(settings[role] for role in _DESIGN if role in settings)]
+    columns = [
+        options.formula,
+        *(options.by or ()),
+        *(settings[role] for role in _DESIGN if role in settings),
+    ]
     data, notes = shared.read_data(options, columns)
     result = sensitivity_of_mean(data, options.formula, **settings)
     if options.completed:

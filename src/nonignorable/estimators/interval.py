@@ -33,6 +33,19 @@ def t_interval(estimate: float, se: float, df: float, level: float = 0.95) -> Es
     return Estimate(*symmetric_intervals(estimate, se, t_quantile(df, level)).tolist())
 
 
+def skewed_interval(estimate: float, se: float, quantile: float, skewness: float) -> Estimate:
+    """Allow for an estimate's skewness, which makes its error smallest when it is most wrong.
+
+    The limits are DiCiccio and Efron's ABC limits of a mean, whose acceleration is a sixth of it.
+    """
+    # Past this, one row all but decides the estimate, and the expansion says nothing.
+    acceleration = np.clip(skewness / 6, -0.2 / quantile, 0.2 / quantile)
+    scores = acceleration + np.array([-quantile, quantile])
+    return Estimate(
+        estimate, se, *(estimate + se * scores / (1 - acceleration * scores) ** 2).tolist()
+    )
+
+
 def t_intervals(estimate: Floats, se: Floats, df: Floats, level: float) -> Floats:
     from scipy.special import stdtrit
 

@@ -23,7 +23,7 @@ READERS: dict[str, Any] = {
     **dict.fromkeys([".sav", ".zsav"], pyreadstat.read_sav),
     **_SAS,
 }
-_NO_ANSWER = re.compile(
+NO_ANSWER = re.compile(
     r"refus|\bdon.?t know|\bdo not know|\bdk\b|missing|inapplic|unknown|skip|declin|prefer not"
     r"|not (applic|asked|sure|stated|ascertain|answer|report|avail|known|in universe)"
     r"|no (answer|response|reply|opinion)|\bcan.?t (choose|say)|\bn/?a\b",
@@ -65,7 +65,7 @@ def _with_labels(column: pd.Series, labels: Mapping[Any, str], is_scale: bool) -
     codes = {
         value: LabelledCode(value, labels[value])
         for value in set(values) - set(plain)
-        if _NO_ANSWER.search(labels[value]) or not low <= value <= high
+        if NO_ANSWER.search(labels[value]) or not low <= value <= high
     }
     if not codes:
         return column

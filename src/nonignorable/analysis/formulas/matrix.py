@@ -21,8 +21,8 @@ class Matrix(NamedTuple):
 
     values: Floats
     names: list[str]
-    #: The same columns, for other values of the variables.
-    columns_of: Callable[[pd.DataFrame], Floats]
+    #: How many of the columns each term has.
+    sizes: list[int]
 
 
 def evaluate(
@@ -35,7 +35,11 @@ def evaluate(
     try:
         with np.errstate(all="ignore"):
             # Sparse until its size is known, since interactions can multiply it.
-            matrix = _matrix_of(terms, variables, na_action="ignore", output="sparse")
+            # As the formula's context, and not its data, the variables keep their own arithmetic.
+            context = _FUNCTIONS | {name: Variable(column) for name, column in variables.items()}
+            matrix = terms.get_model_matrix(
+                variables[[]], na_action="ignore", output="sparse", context=context
+            )
     except (FormulaicError, ValueError, TypeError) as error:
         raise InputError(
             f"The formula cannot be evaluated: {str(error).splitlines()[0]} NumPy's functions are "
@@ -44,18 +48,8 @@ def evaluate(
     skipped, spec = int(str(terms[0]) == "1"), matrix.model_spec
     names = list(spec.column_names)[skipped:]
     check_size(len(frame), len(names))
-
-    def dense(sparse: Any) -> Floats:
-        return sparse[:, skipped:].toarray().astype(float, copy=False)
-
-    values = dense(matrix)
+    values = matrix[:, skipped:].toarray().astype(float, copy=False)
     for name, column in zip(names, values.T, strict=True):
         if (undefined := ~np.isfinite(column)).any():
             raise InputError(f"{name} is not finite in {rows_named(frame.iloc[:, 0], undefined)}.")
-    return Matrix(values, names, lambda rows: dense(_matrix_of(spec, rows)))
-
-
-def _matrix_of(terms: Any, variables: pd.DataFrame, **options: str) -> Any:
-    """Pass the variables as the formula's context, where they keep their own arithmetic."""
-    context = {name: Variable(column) for name, column in variables.items()}
-    return terms.get_model_matrix(variables[[]], context=_FUNCTIONS | context, **options)
+    return Matrix(values, names, [len(spec.term_indices[term]) for term in terms][skipped:])

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,23 +18,23 @@ from nonignorable.analysis.mean.arrays import frame_of, read_arrays
 from nonignorable.analysis.mean.assess import Analysis, Request, analyse, without_model
 from nonignorable.analysis.mean.binary import BinaryModel
 from nonignorable.analysis.mean.continuous import ContinuousModel
+from nonignorable.analysis.mean.contrasts import contrasts_with, reference_group
 from nonignorable.analysis.mean.formula import read_formula
-from nonignorable.analysis.mean.groups import analyse_groups
+from nonignorable.analysis.mean.groups import analyse_groups, read_groups
 from nonignorable.analysis.mean.model import ProxyModel, Settings
 from nonignorable.analysis.mean.population import population_of
+from nonignorable.analysis.mean.replicate_weights import ReplicateColumns, ReplicateOptions
 from nonignorable.analysis.mean.result import MeanResult
-from nonignorable.analysis.mean.survey import (
-    Column,
-    chosen_rows,
-    column_of,
-    read_groups,
-    read_survey,
-)
+from nonignorable.analysis.mean.roles import Column
+from nonignorable.analysis.mean.survey import DesignOptions, Survey, chosen_rows, read_survey
+from nonignorable.analysis.mean.variance import most_replicates
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
+from nonignorable.estimators.survey.replication import Replication
 from nonignorable.messages import Message, Option
 from nonignorable.names import listed
+from nonignorable.streams import stream
 
 METHODS = ("cc", "ml", "bayes", "spline")
 _MOST_DOUBTS = 12
@@ -49,12 +50,19 @@ def sensitivity_of_mean(
     weights: Column = None,
     strata: Column = None,
     cluster: Column = None,
-    by: Column = None,
+    fpc: Column = None,
+    lonely: str | None = None,
+    replicate_weights: ReplicateColumns = None,
+    replicate_method: str | None = None,
+    fay: float | None = None,
+    replicate_scale: float | None = None,
+    by: Column | Sequence[str] = None,
+    contrast: object = None,
     subset: ArrayLike | None = None,
     where: str | Sequence[str] = (),
     event: object = None,
     mark_gaps: bool = False,
-    bounds: tuple[float, float] = (-math.inf, math.inf),
+    bounds: tuple[float, float] | None = None,
     methods: Sequence[str] | None = None,
     lambdas: Sequence[float] | None = None,
     phis: Sequence[float] | None = None,
@@ -87,17 +95,35 @@ def sensitivity_of_mean(
         In place of those: the outcome, NaN where missing, with a ready proxy or a numeric matrix.
     weights, strata, cluster
         A survey's design, each as a column's name or as values. Clusters are within strata.
+    fpc
+        For a finite population correction: the number of first-stage units in each stratum's
+        population, or the stratum's sampling fraction.
+    lonely
+        What to do with a stratum that has one cluster: "adjust" compares it with the overall mean,
+        and "certainty" adds nothing to the variance.
+    replicate_weights
+        In place of strata and clusters: a pattern such as ``"REPWT*"``, a list of columns, or a
+        matrix with a column for each replicate.
+    replicate_method, fay, replicate_scale
+        "brr", "fay" (with its coefficient), "sdr", "jackknife" or "bootstrap"; or, in place of a
+        method, the multiplier of the replicates' squared deviations.
     by
-        Subgroups, likewise. Each is estimated as a domain of the whole design.
+        Subgroups, as a column, a list of columns, or values. Each has a proxy of its own, and is
+        estimated as a domain of the whole design.
+    contrast
+        A subgroup. Rows are added for each other subgroup minus this one.
     subset, where
         The rows to analyse: as True and False, or by conditions such as ``"age>=60"`` and
         ``"sex=female"``. The others count only in the design.
     event
-        The value to count, when the outcome has two. By default it is 1, true or yes.
+        The value to count, for a proportion. If the outcome has two values, the default is 1, true
+        or yes.
     mark_gaps
-        Keep rows in which a covariate is missing, with an indicator of the gap in the proxy.
+        Keep rows in which a covariate is missing. Nonrespondents with such a gap are taken to be
+        like other nonrespondents.
     bounds
-        The least and greatest possible outcome, within which completed values are kept.
+        The least and greatest possible outcome. Without them, completed values keep to the range
+        that respondents have.
     methods
         Any of "cc" (complete cases), "ml", "bayes" and "spline"; by default all that apply.
     lambdas, phis
@@ -166,23 +192,18 @@ def sensitivity_of_mean(
         raise InputError("Give data and a formula, or an outcome and either a proxy or covariates.")
     columns = Columns.of(data, missing_codes, keep_values, exact_labels)
     data, notes = columns.frame, columns.notes
-    roles = {"weights": weights, "strata": strata, "cluster": cluster}
-    kept, used, design, names = read_survey(
-        columns, roles, chosen_rows(columns, subset, as_conditions(where))
-    )
-    columns = columns.on(data if used.all() else data[used])
-    if formula is None:
-        y, z = read_arrays(columns, event, mark_gaps)
-    else:
-        y, z = read_formula(columns, formula, names.values(), event, mark_gaps)
-    sample, groups = checks.Sample(*y, *z, design, names, np.flatnonzero(used[kept])), None
-    if by is not None:
-        column = column_of(data, "by", by)[used]
-        sample, groups = sample._replace(by=column.name), read_groups(columns.on(column.to_frame()))
-    order = sample.fixed_order(None if groups is None else groups.codes)
-    sample = sample.of_rows(order)
-
+    replicates = ReplicateOptions(replicate_weights, replicate_method, fay, replicate_scale)
+    design = DesignOptions(weights, strata, cluster, fpc, lonely, replicates)
+    survey = read_survey(columns, design, chosen_rows(columns, subset, as_conditions(where)))
+    sample, groups = _read_sample(columns, survey, formula, by, event, mark_gaps)
+    reference = None if contrast is None else reference_group(_names_of(groups), contrast)
     checks.check_outcome(sample, bounds)
+
+    @cache
+    def replication() -> Replication:
+        most = most_replicates(resamples, len(sample.covariate_names))
+        return sample.design.replication(most, stream(settings.seed, "mean", "ml"))
+
     if sample.is_binary and methods is None:
         request = request._replace(methods=[method for method in wanted if method != "spline"])
     model: ProxyModel | None = None
@@ -194,19 +215,54 @@ def sensitivity_of_mean(
         if population_means is not None:
             population = population_of(sample, population_means, population_covariance)
         request = _applicable(request, sample, notes, asked_for=methods is not None)
-        model = (BinaryModel if sample.is_binary else ContinuousModel)(sample, settings, population)
+        kind = BinaryModel if sample.is_binary else ContinuousModel
+        model = kind(sample, settings, replication, population)
+    level, contrasts = confidence_level, []
     if groups is not None:
-        analyses = list(analyse_groups(sample, groups[order], model, request, confidence_level))
-    elif model is not None:
-        analyses = [analyse(model, request)]
+        analyses = list(analyse_groups(sample, groups, model, replication, request, level))
     else:
-        analyses = [without_model(sample, request, confidence_level)]
+        analyses = [analyse(model, request) if model else without_model(sample, request, level)]
+    if reference is not None:
+        contrasts = list(
+            contrasts_with(reference, analyses, sample, replication(), threshold, level)
+        )
     doubts = _doubts(analyses)
     if any(row.unstable or row.misfit for analysis in analyses for row in analysis.rows):
         warnings.warn(" ".join(doubts), UnstableResultWarning, stacklevel=2)
     notes = list(dict.fromkeys([*notes, *doubts]))
-    analysed = data if kept.all() else data[kept]
-    return MeanResult(tuple(notes), confidence_level, request, sample, model, analyses, analysed)
+    analysed = data if survey.kept.all() else data[survey.kept]
+    return MeanResult(tuple(notes), level, request, sample, model, analyses, contrasts, analysed)
+
+
+def _read_sample(
+    columns: Columns,
+    survey: Survey,
+    formula: str | None,
+    by: Column | Sequence[str],
+    event: object,
+    mark_gaps: bool,
+) -> tuple[checks.Sample, pd.Categorical | None]:
+    """Read the rows that are used and their subgroups, in an order that is not the file's."""
+    used = columns if survey.used.all() else columns.on(columns.frame[survey.used])
+    if formula is None:
+        y, z = read_arrays(used, event, mark_gaps)
+    else:
+        y, z = read_formula(used, formula, survey.names, event, mark_gaps)
+    rows = np.flatnonzero(survey.used[survey.kept])
+    sample = checks.Sample(*y, *z, survey.design, survey.summary, rows)
+    if by is None:
+        return sample.of_rows(sample.fixed_order(None)), None
+    title, groups = read_groups(columns, by, survey.used)
+    order = sample.fixed_order(groups.codes)
+    return sample._replace(by=title).of_rows(order), groups[order]
+
+
+def _names_of(groups: pd.Categorical | None) -> list[str]:
+    if groups is None:
+        raise InputError(
+            "A contrast is between subgroups. Name their column with ", Option("by"), "."
+        )
+    return list(groups.categories)
 
 
 def _doubts(analyses: list[Analysis]) -> list[str]:
@@ -270,7 +326,9 @@ def _check_options(request: Request, settings: Settings) -> None:
         check_range("The number of knots", settings.knots, 1, 50)
     for shape in request.phi_prior or ():
         check_range("Each parameter of φ's beta prior", shape, 0.01, 1000)
-    if len(request.bounds) != 2 or not request.bounds[0] < request.bounds[1]:
+    if request.bounds is not None and (
+        len(request.bounds) != 2 or not request.bounds[0] < request.bounds[1]
+    ):
         raise InputError("The bounds must be two numbers, the lower first; either may be infinite.")
     if request.threshold is not None and not math.isfinite(request.threshold):
         raise InputError("The threshold must be a finite number.")

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns.covariates import incomplete
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.analysis.mean.gaps import gap_advice, with_indicators, with_stand_ins
+from nonignorable.analysis.mean.gaps import admit_gaps
 from nonignorable.analysis.mean.outcome import Outcome, outcome_of_column
 from nonignorable.analysis.mean.sample import Covariates, check_size
 from nonignorable.errors import InputError
@@ -37,13 +36,9 @@ def read_arrays(columns: Columns, event: object, mark_gaps: bool) -> tuple[Outco
     outcome, names = outcome_of_column(columns, "outcome", event), list(columns.frame)[:-1]
     # By position, since two columns may have one name.
     own = (columns.on(columns.frame.iloc[:, [k]]) for k in range(len(names)))
-    filled, gaps = [], {}
-    for name, column in zip(names, own, strict=True):
-        values = column.numbers(name)
-        if (absent := np.isnan(values)).any():
-            if not mark_gaps:
-                raise incomplete(column, name, absent, gap_advice(absent, outcome))
-            values, gaps[name] = with_stand_ins(values, absent, name), absent
-        filled.append(values)
-    z = np.column_stack(filled)
-    return outcome, with_indicators(Covariates(z, names, names, {}), gaps, outcome, columns.notes)
+    z = np.empty((len(outcome.values), len(names)))
+    for k, (name, column) in enumerate(zip(names, own, strict=True)):
+        z[:, k] = column.numbers(name)
+        if (absent := np.isnan(z[:, k])).any():
+            admit_gaps(column, name, absent, outcome.values, mark_gaps)
+    return outcome, Covariates(z, names, names, {})

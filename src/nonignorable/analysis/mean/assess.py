@@ -1,12 +1,13 @@
 """Running each method under each assumption, and judging how far to trust the result."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.analysis.mean.model import Fitted, ProxyModel
+from nonignorable.analysis.mean.model import Bounds, ProxyModel
 from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, obstacle
 from nonignorable.analysis.tipping import first_inclusion
 from nonignorable.estimators.interval import Estimate, t_interval, wilson_interval
@@ -23,8 +24,8 @@ class Request(NamedTuple):
     assumptions: list[tuple[float, float]]
     phi_prior: tuple[float, float] | None
     threshold: float | None
-    #: The least and greatest value that the outcome can take.
-    bounds: tuple[float, float]
+    #: The least and greatest value that the outcome can take, if the user has said.
+    bounds: Bounds
 
 
 class MeanRow(NamedTuple):
@@ -45,7 +46,7 @@ class MeanRow(NamedTuple):
     inadmissible: float = math.nan
     #: Whether the proxy is too weak, or the data too far from this assumption, to trust this row.
     unstable: bool = False
-    #: Whether this row rests on the normal model, and that does not fit.
+    #: Whether the model that this row rests on does not fit.
     misfit: bool = False
     #: The measure of unadjusted bias of a proportion: the respondents' minus the estimate.
     mubp: float = math.nan
@@ -85,28 +86,31 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
     sample, weak = model.sample, model.is_weak
     inadmissible, misfit = cache(model.inadmissible), cache(model.misfit)
     doubts: dict[str, list[float]] = {}
-    faults = set()
+    faults, hopeless = set(), set()
+    seen_mean = complete_cases(sample, model.settings.level)
 
     def row(method: str, lam: float, phi: float) -> MeanRow:
         if method == "cc":
-            mean = complete_cases(sample, model.settings.level)
-            return MeanRow(method, lam, phi, *mean, group=sample.group)
+            return MeanRow(method, lam, phi, *seen_mean, group=sample.group)
         if method == "bayes-prior" and request.phi_prior:
             fitted, share, worst = model.bayes_over_prior(*request.phi_prior), math.nan, 1.0
         else:
             fitted, share, worst = getattr(model, method)(phi), inadmissible(phi), phi
+        bias = seen_mean.estimate - fitted.interval.estimate
         causes = {
             "weights": sample.rests_on_few,
             "weak": weak and worst > 0.5,
             "inadmissible": inadmissible(worst) > _MOST_INADMISSIBLE,
             "no solution": not model.has_solution(worst),
-            "out of bounds": _is_out_of_bounds(model, fitted, request.bounds),
+            "out of bounds": _is_out_of_bounds(model, seen_mean.estimate, bias, request.bounds),
         }
         for cause in filter(causes.get, causes):
             doubts.setdefault(cause, []).append(worst)
-        faults.add(fault := misfit(method.removesuffix("-prior"), worst))
-        bias = float(fitted.bias / model.scale)
-        smub, mubp = (math.nan, bias) if sample.is_binary else (bias, math.nan)
+        if fault := model.beyond_any_model(worst):
+            hopeless.add(fault)
+        elif method != "spline":
+            faults.add(fault := misfit(worst))
+        smub, mubp = (math.nan, bias) if sample.is_binary else (bias / model.data.scale, math.nan)
         marks = (share, any(causes.values()), bool(fault))
         return MeanRow(
             method, lam, phi, *fitted.interval, smub, fitted.fmi, *marks, mubp, sample.group
@@ -115,10 +119,17 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
     rows = tuple(row(*case) for case in with_progress(_cases(request), "estimating"))
     searched = [] if request.threshold is None else [m for m in request.methods if m != "cc"]
     tipping = {
-        method: _tipping_phi(model, method, request.threshold or 0.0)
+        method: tipping_phi(
+            lambda m, phi: getattr(model, m)(phi).interval, method, request.threshold or 0.0
+        )
         for method in with_progress(searched, "tipping points")
     }
     notes = [_doubt(cause, phis, model) for cause, phis in doubts.items()]
+    notes += [
+        f"{fault}. No method is known to hold for such an outcome at φ > 0, so those rows are "
+        "marked misfit. The proportion at that value can be analysed on its own."
+        for fault in hopeless
+    ]
     if faults := faults - {""}:
         notes.append(
             Message(
@@ -139,11 +150,10 @@ def _cases(request: Request) -> list[tuple[str, float, float]]:
     ]
 
 
-def _is_out_of_bounds(model: ProxyModel, fitted: Fitted, bounds: tuple[float, float]) -> bool:
-    """Whether the estimate needs a mean among the unseen that the outcome cannot have."""
-    share = 1.0 if model.in_population else float(model.proxy.m / model.weights.sum())
-    unseen = fitted.interval.estimate + fitted.bias - fitted.bias / share
-    return not bounds[0] <= unseen <= bounds[1]
+def _is_out_of_bounds(model: ProxyModel, seen_mean: float, bias: float, bounds: Bounds) -> bool:
+    """Say whether the estimate needs a mean among the unseen that the outcome cannot have."""
+    unseen = seen_mean - bias / (1.0 if model.in_population else model.data.share_unseen)
+    return bounds is not None and not bounds[0] <= unseen <= bounds[1]
 
 
 def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
@@ -155,7 +165,8 @@ def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
     if cause == "weak":
         return (
             f"The proxy is too weak (correlation {float(model.proxy.correlation):.2f} among "
-            f"{model.r:,} respondents) to trust a large λ: results above λ = 1 are unstable."
+            f"{model.data.respondents:,} respondents) to trust a large λ: results above λ = 1 are "
+            "unstable."
         )
     if cause == "inadmissible":
         return (
@@ -175,7 +186,7 @@ def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
 
 def _remedy(model: ProxyModel, request: Request) -> str:
     if model.sample.is_binary:
-        return "ml relies on it less than bayes, and a transformation of a covariate may mend it."
+        return "A transformation of a covariate may mend it."
     if "spline" in request.methods:
         return "Prefer the spline's rows."
     if model.in_population or obstacle("spline", model.sample, ()):
@@ -183,10 +194,12 @@ def _remedy(model: ProxyModel, request: Request) -> str:
     return Message("Prefer ", Option("methods", ["spline"]), ".")
 
 
-def _tipping_phi(model: ProxyModel, method: str, threshold: float) -> float:
+def tipping_phi(fit: Callable[[str, float], Estimate], method: str, threshold: float) -> float:
+    """Find the least φ at which the interval that `fit` gives for a method includes `threshold`."""
+
     def interval_at(phi: float) -> tuple[float, float]:
-        fitted: Fitted = getattr(model, method)(phi)
-        return fitted.interval.lower, fitted.interval.upper
+        interval = fit(method, phi)
+        return interval.lower, interval.upper
 
     # Halving a step of 0.1 to this tolerance never takes the spline below its least φ.
     tolerance = 1.5 * LEAST_SPLINE_PHI if method == "spline" else 0.001

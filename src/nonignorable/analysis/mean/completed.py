@@ -4,30 +4,24 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 
-from nonignorable.analysis.mean.model import ProxyModel
+from nonignorable.analysis.mean.model import Bounds, ProxyModel
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.arrays import Floats
 
 
 def completed_outcomes(
+    sample: Sample,
     models: Sequence[ProxyModel],
-    method: str,
-    phi: float,
-    count: int,
-    bounds: tuple[float, float],
+    request: tuple[str, float, int, Bounds],
     rows: int,
 ) -> Iterator[Floats]:
-    """For each of the data's `rows`. The first model has every row, and later ones replace some."""
-    whole = models[0].sample
-    for drawn in zip(*(model.imputations(method, phi, count) for model in models), strict=True):
+    """Give the outcome in each of the data's `rows`. Later models replace earlier ones' values."""
+    for drawn in zip(*(model.imputations(*request) for model in models), strict=True):
         values = np.full(rows, np.nan)
-        values[whole.rows] = whole.outcome
+        values[sample.rows] = sample.outcome
         for model, imputed in zip(models, drawn, strict=True):
-            values[model.sample.rows[model.r :]] = _within(
-                imputed, model.weights[model.r :], bounds
-            )
+            values[model.sample.rows[model.sample.missing]] = imputed
         yield values
 
 
@@ -50,18 +44,3 @@ def copy_with(data: pd.DataFrame, sample: Sample, values: Floats) -> pd.DataFram
         source[unseen] = examples[values[unseen].astype(int)]
         copy[name] = data[name].array[source]
     return copy
-
-
-def _within(values: Floats, weights: Floats, bounds: tuple[float, float]) -> Floats:
-    """Cut off at the bounds, after the shift that leaves the mean as it was."""
-    mean, (low, high) = np.average(values, weights=weights), bounds
-    if low <= values.min() and values.max() <= high:
-        return values
-    if not low < mean < high:
-        return np.full(len(values), np.clip(mean, low, high))
-    reach = np.ptp(values)
-
-    def excess(shift: float) -> float:
-        return np.average(np.clip(values + shift * reach, low, high), weights=weights) - mean
-
-    return np.clip(values + brentq(excess, -1, 1) * reach, low, high)

@@ -7,16 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns.covariates import incomplete, read_covariate
+from nonignorable.analysis.columns.covariates import read_covariate
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.formulas import terms as syntax
 from nonignorable.analysis.formulas.matrix import evaluate
-from nonignorable.analysis.mean.gaps import (
-    gap_advice,
-    over_categories,
-    with_indicators,
-    with_stand_ins,
-)
+from nonignorable.analysis.mean.gaps import admit_gaps
 from nonignorable.analysis.mean.outcome import (
     Outcome,
     outcome_of_column,
@@ -26,7 +21,7 @@ from nonignorable.analysis.mean.outcome import (
 from nonignorable.analysis.mean.sample import Covariates, check_size
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
-from nonignorable.messages import Message, Option
+from nonignorable.messages import Option
 from nonignorable.names import listed
 
 
@@ -44,33 +39,27 @@ def read_formula(
     outcomes = {columns.find(name).name for name in syntax.variables_of(outcome_terms)}
     terms = syntax.covariate_terms(right, frame, outcomes | set(reserved))
 
-    variables, gaps = {}, {}
+    variables = {}
     for name in syntax.variables_of(terms):
         # A change may be modelled on where it started.
         if outcomes == {columns.find(name).name}:
             raise InputError(f"{name} is on both sides of the formula.")
-        values = read_covariate(columns, name, syntax.declared_kind(name, terms))
-        if isinstance(values, pd.Categorical):
-            _refuse_unseen_levels(values, outcome.values, name)
-        if (absent := np.asarray(pd.isna(values))).any():
-            if not mark_gaps:
-                raise incomplete(columns, name, absent, gap_advice(absent, outcome))
-            if isinstance(values, pd.Categorical) and (
-                spelt := columns.read_as_missing(name, absent)
-            ):
-                columns.notes.append(Message(f"In {name},", spelt))
-            values, gaps[name] = with_stand_ins(values, absent, name), absent
-        variables[name] = values
+        variables[name] = read_covariate(columns, name, syntax.declared_kind(name, terms))
     if not variables:
         raise InputError("The formula has no covariate, and the proxy needs at least one.")
     table = pd.DataFrame(variables)
-    z, names, columns_of = evaluate(terms, table, frame, check_size)
+    gaps = {name: rows.to_numpy() for name, rows in table.isna().items() if rows.any()}
     for name, rows in gaps.items():
-        if isinstance(variables[name], pd.Categorical):
-            z[rows] += over_categories(columns_of, table, name, rows)
+        admit_gaps(columns, name, rows, outcome.values, mark_gaps)
     factors = {name: v for name, v in variables.items() if isinstance(v, pd.Categorical)}
-    covariates = Covariates(z, names, [str(term) for term in terms][1:], factors)
-    return outcome, with_indicators(covariates, gaps, outcome, columns.notes)
+    for name, values in factors.items():
+        _refuse_unseen_levels(values, outcome.values, name)
+    # Any value will do in a gap, since the columns that it enters are emptied again.
+    z, names, sizes = evaluate(terms, table.ffill().bfill() if gaps else table, frame, check_size)
+    for term, end, size in zip(terms[1:], np.cumsum(sizes), sizes, strict=True):
+        for name in gaps.keys() & syntax.variables_of([term]):
+            z[gaps[name], end - size : end] = np.nan
+    return outcome, Covariates(z, names, [str(term) for term in terms][1:], factors)
 
 
 def _outcome(columns: Columns, terms: Any, event: object) -> Outcome:

@@ -10,6 +10,7 @@ _Z = 3.29
 _SKEWED = 0.5
 #: A curve must also explain this share of the line's residual variance, however large the sample.
 _CURVED = 0.01
+_HEAPED, _LONG_TAIL, _SHORT_SCALE = 0.2, 1.0, 11
 
 
 def misfit(x: Floats, y: Floats, frequencies: Floats, phi: float) -> str:
@@ -27,9 +28,7 @@ def misfit(x: Floats, y: Floats, frequencies: Floats, phi: float) -> str:
 
 
 def is_skewed(x: Floats, frequencies: Floats) -> bool:
-    standard = _standardised(x, frequencies)
-    skewness = np.average(standard * standard**2, weights=frequencies)
-    return bool(abs(skewness) > max(_SKEWED, _Z * np.sqrt(6 / frequencies.sum())))
+    return bool(abs(_skewness(x, frequencies)) > max(_SKEWED, _Z * np.sqrt(6 / frequencies.sum())))
 
 
 def _is_curved(u: Floats, v: Floats, frequencies: Floats) -> bool:
@@ -47,3 +46,20 @@ def _is_curved(u: Floats, v: Floats, frequencies: Floats) -> bool:
 def _standardised(values: Floats, frequencies: Floats) -> Floats:
     centred = values - np.average(values, weights=frequencies)
     return centred / np.sqrt(np.average(centred**2, weights=frequencies))
+
+
+def heap_before_a_tail(y: Floats, frequencies: Floats) -> tuple[float, float] | None:
+    """Find a value at one end that many share, such as spending of 0, with a long tail beyond it.
+
+    Give the value and its share. A short scale has no such tail, nor has a top-coded ratio.
+    """
+    skewness = _skewness(y, frequencies)
+    end = y.min() if skewness > 0 else y.max()
+    share = float(np.average(y == end, weights=frequencies))
+    is_heaped = share > _HEAPED and abs(skewness) > _LONG_TAIL and len(np.unique(y)) > _SHORT_SCALE
+    return (float(end), share) if is_heaped else None
+
+
+def _skewness(values: Floats, frequencies: Floats) -> float:
+    standard = _standardised(values, frequencies)
+    return float(np.average(standard * standard**2, weights=frequencies))

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis.columns import cells
-from nonignorable.analysis.columns.codes import is_spelt_like_a_code
+from nonignorable.analysis.columns.codes import is_spelt_like_a_code, suspected_codes
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.files.statistical import NO_ANSWER
 from nonignorable.messages import Message, Option
 from nonignorable.names import NUMBER, fold, listed
 
@@ -87,6 +88,9 @@ def _binary(columns: Columns, labels: pd.Series, name: str, event: object) -> Ou
     wanted = _EVENTS if event is None else (_spelling(event),)
     counts, strays = _strays(columns, labels, name, [*wanted, "no", "n"])
     events = [label for label in counts.index if _spelling(label) in wanted]
+    if event is not None and len(counts) > 2:
+        others = [v for v in counts.index if v not in events and not columns.is_real(name, v)]
+        strays = _non_answers(columns, labels, name, others)
     if strays:
         raise _not_binary(columns, name, counts, strays, "to count them as not the event")
     if len(events) != 1:
@@ -97,6 +101,9 @@ def _binary(columns: Columns, labels: pd.Series, name: str, event: object) -> Ou
             Option("event"),
             ".",
         )
+    if len(counts) > 2:
+        rest = listed(sorted(set(counts.index) - set(events)))
+        columns.notes.append(f"These values of {name} count as not the event: {rest}.")
     values = np.where(labels.isna(), np.nan, labels == events[0])
     return Outcome(values, name, events[0], labels.nunique() > 2)
 
@@ -108,6 +115,14 @@ def _strays(
     counts = labels.value_counts()
     ranked = sorted(counts.index, key=lambda v: (_spelling(v) not in answers, -counts[v], v))
     return counts, [label for label in ranked[2:] if not columns.is_real(name, label)]
+
+
+def _non_answers(columns: Columns, labels: pd.Series, name: str, others: list[str]) -> list[str]:
+    """Find, among an event's many alternatives, those that may be no answer at all."""
+    values = cells.parse_numbers(labels)[0]
+    refuse_leftover_codes(columns, values, name)
+    codes = set(map(cells.spelling_of, suspected_codes(values)))
+    return [label for label in others if label in codes or NO_ANSWER.search(label)]
 
 
 def _not_binary(

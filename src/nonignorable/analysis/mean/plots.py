@@ -32,15 +32,23 @@ def plot_mean(
     panels = parts[0].subplots(down, across, sharey=True, squeeze=False).ravel()
     for axes, analysis in zip(panels, analyses, strict=False):
         _against_phi(axes, analysis.rows, threshold)
-        title = f"Estimates and {100 * level:g}% intervals"
-        label(axes, title if analysis.sample.group is None else analysis.sample.group_title)
+        sample = analysis.sample
+        title = (
+            f"Estimates and {100 * level:g}% intervals"
+            if sample.group is None
+            else sample.group_title
+        )
+        if sample.is_binary and sample.missing.any():
+            title += "\nWorst cases: {:.3f} and {:.3f}".format(*sample.worst_cases)
+        label(axes, title)
     for axes in panels[len(analyses) :]:
         axes.remove()
     for axes in panels[::across]:
         axes.set_ylabel(literal(analyses[0].sample.estimand))
     for axes in panels[: len(analyses)][-across:]:
-        axes.set_xlabel("φ (0: at random; 1: on the outcome alone)")
-    legend_below(parts[0], panels[: len(analyses)], 4 if across == 1 else 7)
+        extreme = "a latent tendency" if analyses[0].sample.is_binary else "the outcome alone"
+        axes.set_xlabel(f"φ (0: at random; 1: on {extreme})")
+    legend_below(parts[0], panels[: len(analyses)], 3 if across == 1 else 4)
     if model:
         _against_proxy(parts[1], model)
     return figure
@@ -69,7 +77,7 @@ def _against_phi(axes: Axes, rows: Sequence[MeanRow], threshold: float | None) -
             if row.misfit:
                 misfits.append((place, row.upper))
     if misfits:
-        axes.plot(*np.transpose(misfits), "kx", markersize=5, label="normal model does not fit")
+        axes.plot(*np.transpose(misfits), "kx", markersize=5, label="model does not fit")
     if any(row.unstable for row in rows):
         axes.plot([], [], "ko:", markerfacecolor="white", label="unstable")
     if threshold is not None:
@@ -79,22 +87,23 @@ def _against_phi(axes: Axes, rows: Sequence[MeanRow], threshold: float | None) -
 
 def _against_proxy(figure: SubFigure, model: ProxyModel) -> None:
     axes, spread = figure.subplots(2, sharex=True, height_ratios=[3, 1.2])
-    sample, r, weights = model.sample, model.r, model.weights
-    proxy, grid = model.in_units(model.x), np.linspace(model.x.min(), model.x.max(), 200)
-    curves = model.in_units(model.curves(grid))
+    sample, data = model.sample, model.data
+    r, weights = data.respondents, data.weights
+    proxy, grid = data.in_units(model.x), np.linspace(model.x.min(), model.x.max(), 200)
+    curves = data.in_units(model.curves(grid))
     lower, middle, upper = np.quantile(curves, [0.025, 0.5, 0.975], axis=0)
     if sample.is_binary:
         tenth = np.searchsorted(np.quantile(proxy[:r], np.linspace(0.1, 0.9, 9)), proxy[:r])
-        totals = [np.bincount(tenth, weights[:r] * values[:r]) for values in (proxy, model.y)]
+        totals = [np.bincount(tenth, weights[:r] * values[:r]) for values in (proxy, data.y)]
         sizes = np.bincount(tenth, weights[:r])
         means = (total[sizes > 0] / sizes[sizes > 0] for total in totals)
         axes.scatter(*means, 20, GREY, label="respondents, by tenths")
     else:
         shown = slice(0, r, -(-r // _MOST_POINTS))
-        axes.scatter(proxy[shown], sample.outcome[shown], 8, GREY, alpha=0.4, linewidths=0)
-        axes.fill_between(model.in_units(grid), lower, upper, color=BLUE, alpha=0.2, linewidth=0)
+        axes.scatter(proxy[shown], data.in_units(data.y[shown]), 8, GREY, alpha=0.4, linewidths=0)
+        axes.fill_between(data.in_units(grid), lower, upper, color=BLUE, alpha=0.2, linewidth=0)
     curve = "probit" if sample.is_binary else "spline, 95% band"
-    axes.plot(model.in_units(grid), middle, color=BLUE, label=curve)
+    axes.plot(data.in_units(grid), middle, color=BLUE, label=curve)
     label(
         axes,
         "Respondents' outcome against the proxy",
@@ -106,7 +115,7 @@ def _against_proxy(figure: SubFigure, model: ProxyModel) -> None:
     shares = weights[:r] / weights[:r].sum()
     spread.hist(proxy[:r], bins, weights=shares, color=GREY, alpha=0.4, label="respondents")
     if model.in_population:
-        place = model.in_units(model.moments.nonrespondents.mean @ model.slopes)
+        place = data.in_units(data.moments.nonrespondents.mean @ model.slopes)
         spread.axvline(float(place), color=RED, label="population mean")
     else:
         shares, name = weights[r:] / weights[r:].sum(), f"{len(proxy) - r:,} nonrespondents"

@@ -28,7 +28,9 @@ def population_of(
             f"Population means are needed for exactly {listed(sample.covariate_names, 200)}; "
             f"got {listed(means, 200)}."
         )
-    for name, column in zip(sample.covariate_names, sample.covariates.T, strict=True):
+    for name, column in zip(
+        sample.covariate_names, sample.covariates[~sample.has_gap].T, strict=True
+    ):
         if not column.min() <= given[fold(name)] <= column.max():
             raise InputError(
                 f"The population mean of {name}, {given[fold(name)]:g}, is outside the sample's "
@@ -36,13 +38,17 @@ def population_of(
             )
     target = np.array([given[fold(name)] for name in sample.covariate_names])
     _refuse_impossible_shares(sample, target)
-    return Group(np.asarray(1.0), target, _covariance(sample, covariance))
+    return Group(np.asarray(1.0), target, _covariance(sample, covariance, target))
 
 
-def _covariance(sample: Sample, given: pd.DataFrame | None) -> Floats:
+def _covariance(sample: Sample, given: pd.DataFrame | None, means: Floats) -> Floats:
     """Only a proportion needs it. Its rows are in the order of its columns, or labelled."""
     names = sample.covariate_names
     if given is None:
+        z = sample.covariates[~sample.has_gap]
+        # The shares of one covariate's categories determine it.
+        if np.isin(z, (0, 1)).all() and z.sum(axis=1).max() == 1:
+            return np.diag(means) - np.outer(means, means)
         if sample.is_binary:
             raise InputError(
                 "A proportion also needs the population's covariance matrix of "
@@ -67,8 +73,9 @@ def _covariance(sample: Sample, given: pd.DataFrame | None) -> Floats:
 
 def _refuse_impossible_shares(sample: Sample, target: Floats) -> None:
     """The shares of indicators that exclude one another cannot add up to more than 1."""
-    binary = np.flatnonzero(np.isin(sample.covariates, (0, 1)).all(axis=0))
-    exclusive = sample.covariates[:, binary].T @ sample.covariates[:, binary] == 0
+    z = sample.covariates[~sample.has_gap]
+    binary = np.flatnonzero(np.isin(z, (0, 1)).all(axis=0))
+    exclusive = z[:, binary].T @ z[:, binary] == 0
     for first in range(len(binary)):
         group = [first]
         for other in range(first + 1, len(binary)):

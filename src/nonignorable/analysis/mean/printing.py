@@ -5,15 +5,22 @@ from collections.abc import Sequence
 
 from nonignorable.analysis import text
 from nonignorable.analysis.mean.assess import Analysis, MeanRow
+from nonignorable.analysis.mean.contrasts import Contrast
 from nonignorable.analysis.mean.model import ProxyModel
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.typeset import aligned
+
+_LATENT = (
+    "At φ = 1, response depends on a continuous tendency that lies behind the event. That is not "
+    "a worst case: if it depends on the event itself, the bias can be larger."
+)
 
 
 def describe(
     sample: Sample,
     model: ProxyModel | None,
     analyses: Sequence[Analysis],
+    contrasts: Sequence[Contrast],
     threshold: float | None,
     level: float,
 ) -> list[str]:
@@ -21,14 +28,34 @@ def describe(
         f"{sample.estimand}, {100 * level:g}% intervals: {_counts(sample, model)}",
         text.wrapped(", ".join(sample.terms), "Covariates: "),
     ]
-    if sample.design_names:
-        heading.append(text.wrapped(_design(sample), "Design: "))
+    df = sample.respondents_design.df
+    if sample.design_summary:
+        heading.append(
+            text.wrapped(f"{sample.design_summary}; {df:,} degrees of freedom", "Design: ")
+        )
     parts = ["\n".join(heading)]
+
+    def own_df(part: Sample) -> str:
+        own = df if part.missing.all() else part.respondents_design.df
+        return f"; {own:,} degrees of freedom" if sample.design_summary and own != df else ""
+
     for part in analyses:
-        table = _table(part.rows, sample.is_binary)
+        lines = [_table(part.rows, sample.is_binary)]
         if part.sample.group is not None:
-            table = f"{part.sample.group_title}: {_counts(part.sample, part.model)}\n{table}"
-        parts += [table, _tipping_points(part.tipping, threshold)]
+            counts = _counts(part.sample, part.model) + own_df(part.sample)
+            lines.insert(0, f"{part.sample.group_title}: {counts}")
+        if sample.is_binary and part.sample.missing.any():
+            least, most = map(text.formatter_for(r.se for r in part.rows), part.sample.worst_cases)
+            lines.append(
+                f"Worst cases: {least} if no nonrespondent has the event, {most} if all do"
+            )
+        parts += ["\n".join(lines), _tipping_points(part.tipping, threshold)]
+    for contrast in contrasts:
+        title = f"Difference, {contrast.name}{own_df(contrast.sample)}"
+        table = _table(contrast.rows, sample.is_binary, measures=False)
+        parts += [f"{title}\n{table}", _tipping_points(contrast.tipping, threshold)]
+    if sample.is_binary and model is not None:
+        parts.append(text.wrapped(_LATENT))
     return parts
 
 
@@ -41,18 +68,7 @@ def _counts(sample: Sample, model: ProxyModel | None) -> str:
     return counts
 
 
-def _design(sample: Sample) -> str:
-    names, (units, strata) = sample.design_names, sample.design.counts
-    parts = {
-        "weights": f"weighted by {names.get('weights')}",
-        "cluster": f"{units:,} clusters ({names.get('cluster')})",
-        "strata": f"{strata:,} strata ({names.get('strata')})",
-    }
-    given = ", ".join(part for role, part in parts.items() if role in names)
-    return f"{given}; {sample.design.df:,} degrees of freedom"
-
-
-def _table(rows: Sequence[MeanRow], is_binary: bool) -> str:
+def _table(rows: Sequence[MeanRow], is_binary: bool, measures: bool = True) -> str:
     rounded = text.formatter_for(row.se for row in rows)
     header = ["method", "lambda", "phi", "estimate", "se", "lower", "upper"]
     header += ["mubp" if is_binary else "smub", "fmi", "inadmissible", ""]
@@ -67,6 +83,8 @@ def _table(rows: Sequence[MeanRow], is_binary: bool) -> str:
         ]
         for row in rows
     ]
+    if not measures:
+        header, *cells = ([*line[:7], line[-1]] for line in (header, *cells))
     return aligned(header, cells)
 
 

@@ -1,6 +1,7 @@
 """The result of a sensitivity analysis of a mean or a proportion."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +9,15 @@ import pandas as pd
 
 from nonignorable.analysis.mean.assess import Analysis, MeanRow, Request
 from nonignorable.analysis.mean.completed import completed_outcomes, copy_with
-from nonignorable.analysis.mean.model import ProxyModel
+from nonignorable.analysis.mean.contrasts import Contrast
+from nonignorable.analysis.mean.model import Bounds, ProxyModel
 from nonignorable.analysis.mean.printing import describe
 from nonignorable.analysis.mean.sample import Sample, obstacle
 from nonignorable.analysis.options import check_range, chosen
 from nonignorable.analysis.text import Printable
-from nonignorable.errors import InputError
+from nonignorable.errors import InputError, UnstableResultWarning
+from nonignorable.estimators.ppma.ml import ml_second_mean
+from nonignorable.messages import Option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,6 +32,7 @@ class MeanResult(Printable):
     _model: ProxyModel | None
     #: One for the whole sample, or one for each subgroup.
     _analyses: list[Analysis]
+    _contrasts: list[Contrast]
     _data: pd.DataFrame
 
     @property
@@ -37,8 +42,8 @@ class MeanResult(Printable):
 
     @property
     def rows(self) -> tuple[MeanRow, ...]:
-        """One for each subgroup, method and assumption."""
-        return tuple(row for analysis in self._analyses for row in analysis.rows)
+        """One for each subgroup, method and assumption; and then the subgroups' differences."""
+        return tuple(row for part in self._parts for row in part.rows)
 
     @property
     def threshold(self) -> float | None:
@@ -52,7 +57,7 @@ class MeanResult(Printable):
         """
         return {
             method if analysis.sample.group is None else (analysis.sample.group, method): phi
-            for analysis in self._analyses
+            for analysis in self._parts
             for method, phi in analysis.tipping.items()
         }
 
@@ -66,7 +71,7 @@ class MeanResult(Printable):
 
     @property
     def df(self) -> int:
-        """The design's degrees of freedom: its clusters, or rows, less its strata."""
+        """The design's degrees of freedom: clusters less strata, or replicates less 1."""
         return self._sample.design.df
 
     @property
@@ -76,7 +81,7 @@ class MeanResult(Printable):
 
     def to_frame(self) -> pd.DataFrame:
         """The rows, each with its counts and proxy's correlation, and what was analysed."""
-        frame = pd.concat(map(self._frame_of, self._analyses), ignore_index=True)
+        frame = pd.concat(map(self._frame_of, self._parts), ignore_index=True)
         if self._sample.is_binary:
             frame["event"] = self._sample.event
         return frame
@@ -88,6 +93,9 @@ class MeanResult(Printable):
 
         `method` is "bayes" or "spline". A transformed outcome gets a column of its own. A subgroup
         is imputed by its own model or, if it has none, by the whole sample's.
+
+        A continuous outcome is filled in with values that respondents have, so it keeps its shape
+        and range. Each copy's mean is the one that the method drew.
         """
         (method,) = chosen("method of imputation", method, ("bayes", "spline"))
         check_range("φ", phi, 0, 1)
@@ -96,17 +104,19 @@ class MeanResult(Printable):
             raise InputError("No outcome is missing, so there is nothing to impute.")
         if fault := obstacle(method, self._sample, [phi]):
             raise InputError(f"The method {fault}")
-        models = [self._model] + [
+        models = [
             part.model
             for part in self._analyses
-            if part.model
-            and part.model is not self._model
-            and not obstacle(method, part.sample, [phi])
+            if part.model and not obstacle(method, part.sample, [phi])
         ]
-        settings = (method, phi, count, self._request.bounds, len(self._data))
+        if sum(model.sample.missing.sum() for model in models) < self.nonrespondents:
+            models.insert(0, self._model)
+        for model in models:
+            _check_imputable(model, method, phi, self._request.bounds)
+        request = (method, phi, count, self._request.bounds)
         return [
             copy_with(self._data, self._sample, values)
-            for values in completed_outcomes(models, *settings)
+            for values in completed_outcomes(self._sample, models, request, len(self._data))
         ]
 
     def plot(self) -> "Figure":
@@ -115,8 +125,12 @@ class MeanResult(Printable):
 
         return plot_mean(self._analyses, self._model, self.threshold, self.confidence_level)
 
-    def _frame_of(self, analysis: Analysis) -> pd.DataFrame:
-        sample = analysis.sample
+    @property
+    def _parts(self) -> list[Analysis | Contrast]:
+        return [*self._analyses, *self._contrasts]
+
+    def _frame_of(self, analysis: Analysis | Contrast) -> pd.DataFrame:
+        sample, model = analysis.sample, analysis.model if isinstance(analysis, Analysis) else None
         frame = pd.DataFrame(analysis.rows).rename(columns={"lam": "lambda"})
         group, mubp = frame.pop("group"), frame.pop("mubp")
         if sample.is_binary:
@@ -125,19 +139,60 @@ class MeanResult(Printable):
             frame.insert(0, "group", group)
         if self.threshold is not None:
             frame["tipping_phi"] = frame["method"].map(analysis.tipping).astype(float)
-        return frame.assign(
+        frame = frame.assign(
             respondents=int((~sample.missing).sum()),
             nonrespondents=int(sample.missing.sum()),
-            proxy_correlation=_correlation(analysis.model),
+            proxy_correlation=_correlation(model),
             outcome=sample.outcome_name,
             covariates=" + ".join(sample.terms),
             df=0 if sample.missing.all() else sample.respondents_design.df,
         )
+        if (
+            sample.is_binary
+            and isinstance(analysis, Analysis)
+            and not (model and model.in_population)
+        ):
+            frame["if_none"], frame["if_all"] = sample.worst_cases
+        return frame
 
     def _paragraphs(self) -> list[str]:
         return describe(
-            self._sample, self._model, self._analyses, self.threshold, self.confidence_level
+            self._sample,
+            self._model,
+            self._analyses,
+            self._contrasts,
+            self.threshold,
+            self.confidence_level,
         )
+
+
+def _check_imputable(model: ProxyModel, method: str, phi: float, bounds: Bounds) -> None:
+    """Refuse copies that would be wrong, and warn of those whose model does not fit."""
+    sample = model.sample
+    where = "" if sample.group is None else f" where {sample.group_title}"
+    if fault := model.beyond_any_model(phi):
+        raise InputError(
+            f"There are no copies at φ = {phi:g}{where}: {fault}, and no method is known to "
+            "impute such an outcome at φ > 0. Copies at φ = 0 can be made."
+        )
+    if sample.is_binary:
+        return
+    seen = sample.outcome[~sample.missing]
+    unseen = model.data.in_units(ml_second_mean(model.proxy, phi))
+    low, high = bounds or (seen.min(), seen.max())
+    if not low < unseen < high:
+        raise InputError(
+            f"At φ = {phi:g}{where}, the nonrespondents' mean would be {unseen:.4g}, which values "
+            f"from {low:g} to {high:g} cannot have. Choose a smaller φ or, if the outcome can go "
+            "further, give ",
+            Option("bounds"),
+            ".",
+        )
+    if method == "bayes" and (fault := model.misfit(phi)):
+        message = (
+            f"The normal model does not fit{where}, since {fault}. Prefer the spline's copies."
+        )
+        warnings.warn(message, UnstableResultWarning, stacklevel=3)
 
 
 def _correlation(model: ProxyModel | None) -> float:

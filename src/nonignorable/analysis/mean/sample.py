@@ -10,7 +10,8 @@ from nonignorable.analysis.degeneracy import first_dependent
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.linear import combined
-from nonignorable.estimators.survey import Design
+from nonignorable.estimators.survey.design import Design
+from nonignorable.estimators.survey.stratified import StratifiedDesign
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 200
@@ -25,6 +26,7 @@ LEAST_NONRESPONDENTS = 3
 
 
 class Covariates(NamedTuple):
+    #: NaN in a gap.
     values: Floats
     names: list[str]
     #: As the user named them; a term may have many columns.
@@ -44,8 +46,8 @@ class Sample(NamedTuple):
     terms: list[str]
     factors: dict[str, pd.Categorical]
     design: Design
-    #: The columns of the weights, strata and cluster, by those words.
-    design_names: dict[str, Hashable]
+    #: The design in words, such as "weighted by w"; empty if none was given.
+    design_summary: str
     #: Where each row is in the user's data.
     rows: Integers
     #: The column of subgroups, and the one that this sample is.
@@ -55,6 +57,23 @@ class Sample(NamedTuple):
     @property
     def missing(self) -> Mask:
         return np.isnan(self.outcome)
+
+    @property
+    def has_gap(self) -> Mask:
+        """The rows in which a covariate is missing."""
+        return np.isnan(self.covariates.sum(axis=1))
+
+    @property
+    def fitted_rows(self) -> Mask:
+        """The rows that the proxy is fitted to: the respondents who have every covariate."""
+        return ~self.missing & ~self.has_gap
+
+    @property
+    def worst_cases(self) -> tuple[float, float]:
+        """The proportion if no nonrespondent has the event, and if every one has."""
+        shares = self.design.weights / self.design.weights.sum()
+        least = float(shares @ np.nan_to_num(self.outcome))
+        return least, min(least + float(shares @ self.missing), 1.0)
 
     @property
     def respondents_design(self) -> Design:
@@ -67,7 +86,7 @@ class Sample(NamedTuple):
     @property
     def rests_on_few(self) -> bool:
         """Whether a few large weights leave too few respondents, in effect, for the model."""
-        effective = self.design.frequencies[~self.missing].sum()
+        effective = self.design.frequencies[self.fitted_rows].sum()
         return bool(effective < len(self.covariate_names) + SPARE_RESPONDENTS / 2)
 
     @property
@@ -94,14 +113,13 @@ class Sample(NamedTuple):
 
     def fixed_order(self, groups: Integers | None) -> Integers:
         """Respondents first, in an order that does not depend on the one that rows came in."""
-        spreads = np.ptp(self.covariates, axis=0)
+        z = self.covariates
+        if self.has_gap.any():
+            z = np.where(np.isnan(z), np.nanmin(z, axis=0) - 1, z)
+        spreads = np.ptp(z, axis=0)
         mixture = np.sqrt(np.arange(len(spreads)) + np.pi) / np.where(spreads > 0, spreads, 1)
-        design = self.design
-        keys: list[Floats | Integers] = [combined(self.covariates, mixture), self.outcome]
-        if not design.is_simple:
-            keys = [design.stratum[design.unit], design.weights, *keys]
-        if design.is_clustered:
-            keys = [design.unit, *keys]
+        keys = [] if self.design.is_simple else self.design.sorting_keys
+        keys += [combined(z, mixture), self.outcome]
         return np.lexsort(keys if groups is None else [groups, *keys])
 
 
@@ -140,7 +158,7 @@ def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
     return ""
 
 
-def check_outcome(sample: Sample, bounds: tuple[float, float]) -> None:
+def check_outcome(sample: Sample, bounds: tuple[float, float] | None) -> None:
     seen, name = sample.outcome[~sample.missing], sample.outcome_name
     if len(seen) == 0:
         raise InputError(f"There is no respondent: {name} is missing in every row.")
@@ -150,8 +168,10 @@ def check_outcome(sample: Sample, bounds: tuple[float, float]) -> None:
         raise InputError(
             f"{name} is always {sample.event or f'{seen[0]:g}'}, so there is nothing to model."
         )
-    if sample.respondents_design.counts[0] < 2:
+    if not sample.respondents_design.has_variance:
         raise InputError("The respondents are all in one cluster, so there is no variance.")
+    if bounds is None:
+        return
     if sample.is_binary and np.isfinite(bounds).any():
         raise InputError(f"{name} has two values, so it needs no bounds.")
     if seen.min() < bounds[0] or seen.max() > bounds[1]:
@@ -163,13 +183,16 @@ def check_outcome(sample: Sample, bounds: tuple[float, float]) -> None:
 
 def check_model(sample: Sample) -> None:
     """The regression of the outcome on the covariates must be defined, and not exact."""
-    seen = np.column_stack([sample.covariates, sample.outcome])[~sample.missing]
+    seen = np.column_stack([sample.covariates, sample.outcome])[sample.fitted_rows]
     needed = len(sample.covariate_names) + SPARE_RESPONDENTS
     if len(seen) < needed:
+        which = " who have every covariate" if sample.has_gap.any() else ""
         raise InputError(
-            f"The model needs at least {needed} respondents, and there are {len(seen)}."
+            f"The model needs at least {needed} respondents{which}, and there are {len(seen)}."
         )
-    strata, columns = sample.design.counts[1], len(sample.covariate_names)
+    _check_gaps(sample)
+    strata = sample.design.counts[1] if isinstance(sample.design, StratifiedDesign) else 1
+    columns = len(sample.covariate_names)
     if strata * (columns + 3) ** 2 > MOST_CELLS:
         raise InputError(
             f"With {columns} covariate columns the limit is {MOST_CELLS // (columns + 3) ** 2:,} "
@@ -191,4 +214,16 @@ def check_model(sample: Sample) -> None:
         raise InputError(
             f"Among respondents, the covariate {sample.covariate_names[dependent]} duplicates "
             "another, or is a linear combination of others. Leave it out."
+        )
+
+
+def _check_gaps(sample: Sample) -> None:
+    """The nonrespondents who have every covariate must be enough to speak for those who do not."""
+    whole = int((sample.missing & ~sample.has_gap).sum())
+    if whole < min(LEAST_NONRESPONDENTS, sample.missing.sum()):
+        gaps = np.isnan(sample.covariates[sample.missing]).sum(axis=0)
+        raise InputError(
+            f"Only {whole} of the {sample.missing.sum():,} nonrespondents have every covariate, so "
+            "nothing shows how they differ from respondents. Leave out "
+            f"{sample.covariate_names[gaps.argmax()]}, which {gaps.max():,} of them lack."
         )

@@ -1,24 +1,36 @@
-"""The columns of a survey's design and subgroups."""
+"""A survey's design, from the columns that describe it."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns.cells import not_a_number, parse_numbers, rows_named
-from nonignorable.analysis.columns.covariates import read_covariate
+from nonignorable.analysis.columns.cells import rows_named
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import rows_where
+from nonignorable.analysis.mean.replicate_weights import ReplicateOptions, read_replicates
+from nonignorable.analysis.mean.roles import Column, column_of, design_numbers
+from nonignorable.analysis.options import chosen
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
-from nonignorable.estimators.survey import Design
-from nonignorable.messages import Message, Option
-from nonignorable.names import find_column, listed
+from nonignorable.estimators.survey.design import Design
+from nonignorable.estimators.survey.stratified import StratifiedDesign
+from nonignorable.messages import Option
+from nonignorable.names import listed
 
-#: A column's name, or its values.
-Column = str | ArrayLike | None
+
+class DesignOptions(NamedTuple):
+    """The options of a design, under the names of their arguments."""
+
+    weights: Column
+    strata: Column
+    cluster: Column
+    fpc: Column
+    lonely: str | None
+    replicates: ReplicateOptions
 
 
 class Survey(NamedTuple):
@@ -26,22 +38,9 @@ class Survey(NamedTuple):
     kept: Mask
     used: Mask
     design: Design
-    #: The names of the design's columns, by their role.
-    names: dict[str, Hashable]
-
-
-def column_of(data: pd.DataFrame, role: str, given: Column) -> pd.Series:
-    if isinstance(given, str):
-        return find_column(data, given)
-    if np.shape(given) != (len(data),):  # type: ignore[arg-type]
-        raise InputError(
-            f"{role} must name a column, or have a value for each of {len(data):,} rows."
-        )
-    if isinstance(given, pd.Series):
-        if not given.index.equals(data.index):
-            raise InputError(f"{role} and the data have different indexes. Align them first.")
-        return given.rename(role) if given.name is None else given
-    return pd.Series(given, data.index, name=role)
+    #: The design in words, and the names of its columns.
+    summary: str
+    names: list[Hashable]
 
 
 def chosen_rows(columns: Columns, subset: ArrayLike | None, where: Sequence[str]) -> Mask:
@@ -54,41 +53,83 @@ def chosen_rows(columns: Columns, subset: ArrayLike | None, where: Sequence[str]
     return kept if subset is None else kept & _subset(column_of(columns.frame, "subset", subset))
 
 
-def read_survey(columns: Columns, roles: dict[str, Column], kept: Mask) -> Survey:
-    """`roles` has the weights, strata and cluster. Rows that are not used keep their clusters."""
-    data = columns.frame
-    given = {role: column_of(data, role, c) for role, c in roles.items() if c is not None}
-    weights = kept.astype(float)
+def read_survey(columns: Columns, options: DesignOptions, kept: Mask) -> Survey:
+    """Read the design of the `kept` rows. The others keep their clusters in it."""
+    roles = {role: getattr(options, role) for role in ("weights", "strata", "cluster", "fpc")}
+    given = {role: column_of(columns.frame, role, c) for role, c in roles.items() if c is not None}
+    names = [column.name for column in given.values()]
+    weights, said = kept.astype(float), []
     if "weights" in given:
         weights[kept] = _weights(columns.on(given["weights"][kept].to_frame()))
+        said.append(f"weighted by {given['weights'].name}")
     used = weights > 0
-    codes, placed = {}, np.ones(len(data), bool)
-    for role in ("strata", "cluster"):
-        if role in given:
-            codes[role] = _codes(columns.on(given[role].to_frame()), used)
-            placed &= codes[role] >= 0
+    if options.replicates.are_given:
+        if set(given) != {"weights"} or options.lonely:
+            raise InputError(
+                *(
+                    "Replicate weights stand for the whole design. Give them with ",
+                    Option("weights"),
+                ),
+                ", and without strata, clusters or a finite population correction.",
+            )
+        found = read_replicates(columns, options.replicates, names[0], weights, kept)
+        return Survey(kept, used, found.design, f"{said[0]}, {found.summary}", names + found.names)
+    design = _stratified(columns, given, weights / weights.max(), options.lonely)
+    units, strata = design.counts
+    parts = {"cluster": f"{units:,} clusters", "strata": f"{strata:,} strata"}
+    parts["fpc"] = "a finite population correction"
+    said += [f"{part} ({given[role].name})" for role, part in parts.items() if role in given]
+    needs_all = bool(given.keys() - {"weights"})
+    return Survey(kept | needs_all, used, design, ", ".join(said), names)
+
+
+def _stratified(
+    columns: Columns, given: dict[str, pd.Series], weights: Floats, lonely: str | None
+) -> StratifiedDesign:
+    used, codes, placed = weights > 0, {}, np.ones(len(weights), bool)
+    for role in given.keys() & {"strata", "cluster"}:
+        codes[role] = _codes(columns.on(given[role].to_frame()), used)
+        placed &= codes[role] >= 0
     strata, clusters = (codes[r][placed] if r in codes else None for r in ("strata", "cluster"))
-    whole = Design.of(weights[placed], strata, clusters)
-    lonely = (np.bincount(whole.stratum) == 1)[whole.stratum[whole.unit]] & used[placed]
-    if codes and lonely.any():
-        raise _one_cluster(given, np.flatnonzero(placed)[lonely])
-    if codes:
-        kept = np.ones(len(data), bool)
-    return Survey(
-        kept, used, whole.domain(used[placed]), {role: c.name for role, c in given.items()}
+    whole = StratifiedDesign.of(weights[placed], strata, clusters)
+    if "fpc" in given:
+        sizes = columns.on(given["fpc"][placed].to_frame())
+        whole = replace(whole, fractions=_fractions(sizes, whole))
+    alone = (whole.sizes == 1) & (whole.fractions < 1)
+    rows = np.flatnonzero(placed)[alone[whole.stratum[whole.unit]] & used[placed]]
+    if lonely is not None:
+        (lonely,) = chosen("rule for a lonely cluster", lonely, ("adjust", "certainty"))
+    if codes and len(rows):
+        columns.notes.append(_on_lonely_clusters(given, rows, lonely, int(whole.sizes.max())))
+        whole = replace(
+            whole, fractions=np.where(alone & (lonely == "certainty"), 1, whole.fractions)
+        )
+    return whole.domain(used[placed])
+
+
+def _fractions(columns: Columns, design: StratifiedDesign) -> Floats:
+    """Read each stratum's sampling fraction, from that or from its population's number of units."""
+    column = columns.frame.iloc[:, 0]
+    values = pd.Series(design_numbers(columns, "population size")).groupby(
+        design.stratum[design.unit]
     )
-
-
-def read_groups(columns: Columns) -> pd.Categorical:
-    """From a frame with one column. Rows without a group make one of their own."""
-    groups = pd.Categorical(read_covariate(columns, columns.frame.columns[0], "categories"))
-    groups = groups.rename_categories(lambda label: str(label))
-    if (absent := groups.isna()).any():
-        if spelt := columns.read_as_missing(columns.frame.columns[0], absent):
-            columns.notes.append(Message("Rows with no subgroup make one of their own.", spelt))
-        groups = groups.set_categories(groups.categories.union(["(missing)"], sort=False))
-        groups = groups.fillna("(missing)")
-    return groups
+    stated = values.first().reindex(range(len(design.fractions))).fillna(0).to_numpy()
+    if (varies := (values.transform("nunique") > 1).to_numpy()).any():
+        raise InputError(
+            f"{column.name} must be the same throughout a stratum, and it varies among "
+            f"{rows_named(column, varies)}."
+        )
+    if stated.max() <= 1:
+        return stated
+    if (short := stated < design.sizes).any():
+        first = short.argmax()
+        rows = rows_named(column, design.stratum[design.unit] == first, 2)
+        raise InputError(
+            f"{column.name} gives a population of {stated[first]:g} units ({rows}), which is fewer "
+            f"than the {design.sizes[first]:,} that were sampled from it. Give the number of "
+            "first-stage units in every stratum, or the sampling fraction in every stratum."
+        )
+    return design.sizes / np.maximum(stated, 1)
 
 
 def _subset(column: pd.Series) -> Mask:
@@ -98,34 +139,19 @@ def _subset(column: pd.Series) -> Mask:
 
 
 def _weights(columns: Columns) -> Floats:
-    column = columns.frame.iloc[:, 0]
-    weights, unread = parse_numbers(column)
-    if unread.any():
-        raise InputError(
-            not_a_number(column, unread),
-            " A weight must be a number. For rows of labels under the header, give ",
-            Option("skip_rows"),
-            ".",
-        )
-    weights = np.where(columns.is_missing(column.name), np.nan, weights)
-    for fault, rows in {"missing": np.isnan(weights), "negative": weights < 0}.items():
-        if rows.any():
-            raise InputError(
-                f"The weight {column.name} is {fault} in {rows_named(column, rows)}. Every row "
-                "needs a weight of 0 or more; 0 leaves it out."
-            )
+    name, weights = columns.frame.columns[0], design_numbers(columns, "weight")
     if not weights.any():
-        raise InputError(f"The weight {column.name} is zero in every row.")
+        raise InputError(f"The weight {name} is zero in every row.")
     if zeros := np.count_nonzero(weights == 0):
         columns.notes.append(
-            f"{column.name} is 0 in {zeros:,} of {len(weights):,} rows, which are neither analysed "
-            "nor imputed."
+            f"{name} is 0 in {zeros:,} of {len(weights):,} rows, which are neither analysed nor "
+            "imputed."
         )
-    return weights / weights.max()
+    return weights
 
 
 def _codes(columns: Columns, used: Mask) -> Integers:
-    """Numbered in the order of their labels, and −1 where empty."""
+    """Number the labels in their order, with −1 where there is none."""
     name = columns.frame.columns[0]
     labels = columns.labels(name)
     if (absent := labels.isna().to_numpy() & used).any():
@@ -136,16 +162,28 @@ def _codes(columns: Columns, used: Mask) -> Integers:
     return pd.factorize(labels, sort=True)[0]
 
 
-def _one_cluster(given: dict[str, pd.Series], rows: Integers) -> InputError:
+def _on_lonely_clusters(
+    given: dict[str, pd.Series], rows: Integers, lonely: str | None, most_units: int
+) -> str:
+    """Give the note on strata that have one cluster, or refuse them if there is no rule."""
     if "strata" not in given:
-        return InputError(f"{given['cluster'].name} has only one cluster, so there is no variance.")
+        raise InputError(f"{given['cluster'].name} has only one cluster, so there is no variance.")
     strata, unit = given["strata"], "cluster" if "cluster" in given else "row"
-    return InputError(
-        f"There is only one {unit} in stratum {listed(strata.iloc[rows].unique())} of "
-        f"{strata.name}, so it has no variance. Merge it with a similar stratum. If the file is "
-        "part of a survey, give the whole and choose the part with ",
-        Option("where"),
-        " or ",
-        Option("by"),
-        ".",
+    fact = (
+        f"There is only one {unit} in stratum {listed(strata.iloc[rows].unique())} of {strata.name}"
+    )
+    if most_units == 1:
+        raise InputError(f"{fact}, and in every other, so there is no variance.")
+    if lonely is None:
+        raise InputError(
+            *(f"{fact}. If it was sure to be chosen, give ", Option("lonely", "certainty")),
+            *("; otherwise ", Option("lonely", "adjust"), " compares it with the overall mean. "),
+            *(
+                "If the file is part of a survey, give the whole, and choose the part with ",
+                Option("where"),
+                ".",
+            ),
+        )
+    return f"{fact}. " + (
+        "It adds no variance." if lonely == "certainty" else "It is compared with the overall mean."
     )

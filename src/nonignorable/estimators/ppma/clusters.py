@@ -35,20 +35,7 @@ class ClusterEffects(NamedTuple):
         gain = between * information / np.maximum(between * information**2 + noise, 1e-300)
         return cls(between, gain * score_sum, np.sqrt(between * (1 - gain * information)))
 
-    def carried_by(
-        self,
-        imputed: Floats,
-        x: Floats,
-        weights: Floats,
-        cluster: Integers,
-        rng: np.random.Generator,
-    ) -> Floats:
-        """Part of the scatter about the proxy `x` is exchanged for the effects. The mean stays."""
-        if self.correlation == 0:
-            return imputed
-        design, roots = np.column_stack([np.ones(len(x)), x]), np.sqrt(weights)
-        line = design @ np.linalg.lstsq(design * roots[:, None], imputed * roots)[0]
-        spread = np.sqrt(np.average((imputed - line) ** 2, weights=weights))
+    def standard_errors(self, cluster: Integers, rng: np.random.Generator) -> Floats:
+        """Draw an error of variance about 1 for each row, part of which is its cluster's effect."""
         effects = rng.normal(self.mean, self.sd)[cluster]
-        effects -= np.average(effects, weights=weights)
-        return line + np.sqrt(1 - self.correlation) * (imputed - line) + spread * effects
+        return effects - effects.mean() + rng.normal(0, np.sqrt(1 - self.correlation), len(cluster))

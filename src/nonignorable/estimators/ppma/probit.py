@@ -46,11 +46,11 @@ def derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats]:
     return score, score * (score + predictor)
 
 
-def fit_probit(z: Floats, y: Floats, weights: Floats) -> Probit:
-    """By Newton's method."""
+def fit_probit(z: Floats, y: Floats, weights: Floats, start: Floats | None = None) -> Probit:
+    """Fit the regression by Newton's method, from the coefficients `start` or from zero."""
     design = np.column_stack([np.ones(len(y)), z])
-    gram, coefficients = (design.T * weights) @ design, np.zeros(design.shape[1])
-    step = coefficients
+    gram = (design.T * weights) @ design
+    step = coefficients = np.zeros(design.shape[1]) if start is None else start
     for _ in range(_NEWTON_STEPS):
         score, curvature = derivatives(design @ coefficients, y)
         information = (design.T * (weights * curvature)) @ design

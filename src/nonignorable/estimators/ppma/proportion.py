@@ -38,10 +38,10 @@ class Proportions(NamedTuple):
     overall: Floats
 
 
-def biserial(t: Floats, y: Floats, weights: Floats) -> Biserial:
+def biserial(t: Floats, y: Floats, weights: Floats, start: float = 0.0) -> Biserial:
     """By maximum likelihood, with the mean of U fixed to give the proportion seen."""
     mean, low, high = ndtri(np.average(y, weights=weights)), -_MOST_CORRELATION, _MOST_CORRELATION
-    rho = 0.0
+    rho = start
     while True:
         steep, lever = 1 / np.sqrt(1 - rho**2), t + rho * mean
         score, curvature = derivatives(steep * (mean + rho * t), y)
@@ -64,7 +64,7 @@ def biserial(t: Floats, y: Floats, weights: Floats) -> Biserial:
 def latent_moments(moments: ProxyMoments, correlation: Floats | float) -> ProxyMoments:
     """From moments of the proxy and the binary outcome, to the proxy and U with variances of 1."""
     return moments.with_proxy_times(moments.var_x**-0.5)._replace(
-        mean_y=ndtri(np.clip(moments.mean_y, 1e-12, 1 - 1e-12)),
+        mean_y=_probit(moments.mean_y),
         cov_xy=np.clip(correlation, -_MOST_CORRELATION, _MOST_CORRELATION),
         var_y=np.ones_like(moments.var_x),
     )
@@ -88,8 +88,15 @@ def with_drawn_scale(latent: ProxyMoments, state: Integers) -> ProxyMoments:
     return latent.with_proxy_times(np.sqrt(latent.var_y / of_u / (latent.var_x / of_x)))
 
 
-def draw_proportions(latent: ProxyMoments, phi: float | Floats, state: Integers) -> Proportions:
-    """One draw for each draw of the moments. `phi` is one number, or one for each (above 0)."""
+def draw_proportions(
+    latent: ProxyMoments, phi: float | Floats, state: Integers, own_share: Floats
+) -> Proportions:
+    """Give one draw for each draw of the moments. `phi` is one number, or one for each (above 0).
+
+    `own_share` has sorted draws of the respondents' proportion that rest on no model. They replace
+    the model's, rank for rank. The model then gives only how far the unseen lie from the
+    respondents, on the probit scale, so that a proxy that is not normal cannot misplace both.
+    """
     drawn = draw_parameters(latent, phi, len(latent.var_x), state)
     a, b, residual = drawn.intercept, drawn.slope, drawn.residual
     if np.all(phi == 0):
@@ -103,7 +110,14 @@ def draw_proportions(latent: ProxyMoments, phi: float | Floats, state: Integers)
             k * drawn.mean_seen - (1 - phi) * a, k**2 * drawn.variance_seen + noise
         )
         unseen = _share_positive(k * mean - (1 - phi) * a, k**2 * variance + noise)
-    return Proportions(seen, unseen, unseen + drawn.share_seen * (seen - unseen))
+    own = np.empty(len(seen))
+    own[np.argsort(seen, kind="stable")] = own_share
+    unseen = ndtr(_probit(unseen) + _probit(own) - _probit(seen))
+    return Proportions(own, unseen, unseen + drawn.share_seen * (own - unseen))
+
+
+def _probit(shares: Floats) -> Floats:
+    return ndtri(np.clip(shares, 1e-12, 1 - 1e-12))
 
 
 def _share_positive(mean: Floats, variance: Floats) -> Floats:

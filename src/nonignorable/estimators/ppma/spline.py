@@ -38,6 +38,13 @@ class SplineDraws(NamedTuple):
     slopes: Floats
     sd: Floats
 
+    def averaged(self) -> "SplineDraws":
+        """Give the mean of the draws, as a single one."""
+        means = (
+            part.mean(axis=-1, keepdims=True) for part in (self.intercepts, self.slopes, self.sd)
+        )
+        return SplineDraws(self.origin, self.spacing, *means)
+
 
 def fit_splines(
     u: Floats,
@@ -51,8 +58,9 @@ def fit_splines(
 
     The line is projected out and the knot columns are rotated to be orthogonal, once. The chain
     is the usual one, but an iteration costs O(knots) and does not touch the data. A column
-    counts as often as its entry in `frequencies`.
+    counts as often as its entry in `frequencies`, which has a row for each data set or one for all.
     """
+    frequencies = None if frequencies is None else np.atleast_2d(frequencies)
     summary, means, on_u, gram = _project_off_line(u, v, frequencies, smoother.knots)
     origin, spacing, rows, mean_u, ss_u = summary.T[:, :, None]
     eigenvalues, rotation = principal_axes(np.nan_to_num(gram[:, :-1, :-1]))
@@ -117,7 +125,9 @@ def _project_off_line(
         u, v, times, seen = np.empty(us.shape[1]), np.empty(us.shape[1]), np.empty(us.shape[1]), 0
         for i in range(us.shape[1]):
             u[seen], v[seen] = us[b, i], vs[b, i]
-            times[seen] = 1.0 if frequencies is None else frequencies[i]
+            times[seen] = (
+                1.0 if frequencies is None else frequencies[min(b, len(frequencies) - 1), i]
+            )
             seen += not np.isnan(us[b, i] + vs[b, i])
         low, high, count, mean_u, mean_v = np.inf, -np.inf, 0.0, 0.0, 0.0
         for i in range(seen):

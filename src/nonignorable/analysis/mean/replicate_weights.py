@@ -1,0 +1,144 @@
+"""Reading and checking the replicate weights that a survey's publisher supplies."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from nonignorable.analysis.columns.cells import rows_named
+from nonignorable.analysis.columns.reader import Columns
+from nonignorable.analysis.mean.roles import column_of, design_numbers
+from nonignorable.analysis.options import check_range, chosen
+from nonignorable.arrays import Floats, Mask
+from nonignorable.errors import InputError
+from nonignorable.estimators.survey.replicate_weights import METHODS, ReplicateDesign, multiplier_of
+from nonignorable.estimators.survey.replication import Reweighting
+from nonignorable.messages import Option
+from nonignorable.names import listed, matches_pattern
+
+MOST_CELLS = 200_000_000
+#: A pattern of columns' names, the names themselves, or the values by row and replicate.
+ReplicateColumns: TypeAlias = str | Sequence[str] | pd.DataFrame | Floats | None
+
+
+class ReplicateOptions(NamedTuple):
+    columns: ReplicateColumns
+    method: str | None
+    fay: float | None
+    scale: float | None
+
+    @property
+    def are_given(self) -> bool:
+        return any(option is not None for option in self)
+
+
+class FoundReplicates(NamedTuple):
+    design: ReplicateDesign
+    summary: str
+    names: list[Hashable]
+
+
+def read_replicates(
+    columns: Columns, options: ReplicateOptions, weight: Hashable, weights: Floats, kept: Mask
+) -> FoundReplicates:
+    """Read them in the `kept` rows. `weight` names the full sample's `weights`."""
+    found, used = _columns(columns.frame, options.columns, weight), weights > 0
+    if len(found) * len(weights) > MOST_CELLS:
+        raise InputError(f"The replicate weights are past the limit of {MOST_CELLS:,} cells.")
+    method, multiplier = _multiplier(options, len(found))
+    factors = np.empty((len(found), used.sum()))
+    for column, own in zip(found, factors, strict=True):
+        # The American Community Survey's can be negative.
+        may_be_negative = method == "sdr" or options.scale is not None
+        values = design_numbers(
+            columns.on(column[kept].to_frame()), "replicate weight", may_be_negative
+        )
+        if (stray := (values != 0) & ~used[kept]).any():
+            raise InputError(
+                f"The replicate weight {column.name} is not 0 where {weight} is: "
+                f"{rows_named(column[kept], stray)}."
+            )
+        if kept.all() and not values.any():
+            raise InputError(f"The replicate weight {column.name} is zero in every row.")
+        own[:] = values[used[kept]] / weights[used]
+    names = [column.name for column in found]
+    _check_factors(factors, weights[used], multiplier, listed(names, 3), columns.notes)
+    replicates = Reweighting(np.full(len(found), multiplier), factors)
+    design = ReplicateDesign(weights[used] / weights.max(), replicates)
+    summary = f"{len(found)} replicate weights ({names[0]} to {names[-1]}; {method})"
+    return FoundReplicates(design, summary, names)
+
+
+def _columns(data: pd.DataFrame, given: ReplicateColumns, weight: Hashable) -> list[pd.Series]:
+    if given is None:
+        raise InputError("Name the replicates' columns with ", Option("replicate_weights"), ".")
+    if isinstance(given, str):
+        # A pattern such as PWGTP* also matches the full sample's weight.
+        found = [c for name, c in data.items() if matches_pattern(name, given) and name != weight]
+    elif np.ndim(given) == 2:
+        table = given if isinstance(given, pd.DataFrame) else pd.DataFrame(np.asarray(given))
+        table = table if table is given or len(table) != len(data) else table.set_axis(data.index)
+        found = [column_of(data, "replicate_weights", column) for _, column in table.items()]
+    else:
+        found = [column_of(data, "replicate_weights", name) for name in given]
+    if len(found) < 2:
+        source = f" that match {given!r}" if isinstance(given, str) else ""
+        raise InputError(
+            f"At least 2 replicate weights are needed, and there are {len(found)}{source}. The "
+            f"columns are {listed(data.columns, 30)}."
+        )
+    if len({column.name for column in found} - {weight}) < len(found):
+        raise InputError(f"The replicate weights must differ from one another and from {weight}.")
+    return found
+
+
+def _multiplier(options: ReplicateOptions, count: int) -> tuple[str, float]:
+    """Give the method's name, and what it multiplies the squared deviations by."""
+    _, method, fay, scale = options
+    if (method is None) == (scale is None):
+        raise InputError(
+            *(
+                "The survey's documentation says how its replicates give a variance. Give either ",
+                Option("replicate_method"),
+            ),
+            *(
+                f" ({', '.join(METHODS)}) or the multiplier itself, as ",
+                Option("replicate_scale"),
+                ".",
+            ),
+        )
+    method = method and chosen("replicate method", method, METHODS)[0]
+    if (method == "fay") != (fay is not None):
+        raise InputError(
+            Option("fay"), " goes with ", Option("replicate_method", "fay"), ", which needs it."
+        )
+    if method is not None:
+        check_range("Fay's coefficient", fay or 0, 0, 0.999)
+        return method + ("" if fay is None else f" {fay:g}"), multiplier_of(method, count, fay or 0)
+    if scale is None or not 0 < scale < math.inf:
+        raise InputError(f"The replicates' scale must be a positive number; got {scale}.")
+    return f"scale {scale:g}", scale
+
+
+def _check_factors(
+    factors: Floats, weights: Floats, multiplier: float, names: str, notes: list[str]
+) -> None:
+    some = slice(None, None, len(weights) // 5000 + 1)
+    means = factors[:, some].mean(axis=0)
+    if not np.ptp(factors, axis=0).any():
+        raise InputError(f"The replicate weights {names} are all alike, so they give no variance.")
+    logs = np.log([weights[some][means > 0], means[means > 0]])
+    if logs[0].std() > 0.1 and np.polyfit(logs[0], logs[1], 1)[0] < -0.75:
+        raise InputError(
+            f"The replicate weights {names} do not follow the weight, so they seem to be factors. "
+            "Multiply each by the weight."
+        )
+    # Under every method, one row's factors alone give a relative variance of about 1.
+    relative = multiplier * ((factors[:, some] / np.median(means) - 1) ** 2).sum(axis=0)
+    if not 0.55 < (usual := float(np.quantile(relative, 0.75))) < 2.5:
+        notes.append(
+            f"The replicate weights vary {usual:.2g} times as much as is usual under this method, "
+            "and so does every variance. Check the method against the survey's documentation."
+        )

@@ -1,0 +1,82 @@
+"""A sample as the models take it: standardised, with weights as frequencies and no gaps."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nonignorable.analysis.mean.sample import Sample
+from nonignorable.arrays import Floats, Integers
+from nonignorable.errors import InputError
+from nonignorable.estimators.group import Group
+from nonignorable.estimators.ppma.covariate_gaps import fill_gaps
+from nonignorable.estimators.ppma.moments import SampleMoments
+
+
+class Standardised(NamedTuple):
+    """The respondents who have every covariate, and then the nonrespondents.
+
+    The other respondents are set aside: their outcomes count in the estimate, and not in the model.
+    """
+
+    #: Where these rows are in the sample.
+    rows: Integers
+    z: Floats
+    y: Floats
+    weights: Floats
+    respondents: int
+    centre: float
+    scale: float
+    moments: SampleMoments
+    #: For every row of the sample: its weight in the model, its weight if it is set aside, and
+    #: that weight times its outcome.
+    parts: Floats
+    #: What to add to the nonrespondents' covariates in a replicate, if any gaps were filled.
+    gap_influence: Floats | None
+
+    @classmethod
+    def of(cls, sample: Sample, population: Group | None, rng: np.random.Generator) -> Self:
+        """`sample` has its respondents first. `population` has the covariates' moments there."""
+        frequencies, aside = sample.design.frequencies, sample.has_gap & ~sample.missing
+        rows = np.flatnonzero(~aside)
+        z = sample.covariates[rows] if aside.any() else sample.covariates
+        weights, r = frequencies[rows], int((~sample.missing[rows]).sum())
+        seen = Group.weighted(np.column_stack([z[:r], sample.outcome[rows[:r]]]), weights[:r])
+        centres, scales = seen.mean, np.sqrt(np.diag(seen.covariance))
+        centre, scale = (0.0, 1.0) if sample.is_binary else (float(centres[-1]), float(scales[-1]))
+        z, y = (z - centres[:-1]) / scales[:-1], (sample.outcome - centre) / scale
+        units = np.outer(scales[:-1], scales[:-1])
+        influence = None
+        if sample.has_gap[sample.missing].any():
+            of_z = Group(seen.size, np.zeros(len(units)), seen.covariance[:-1, :-1] / units)
+            z[r:], influence = fill_gaps(z[r:], weights[r:], of_z, rng)
+        moments = SampleMoments.of(z, y[rows], weights)
+        if population is not None:
+            mean = (population.mean - centres[:-1]) / scales[:-1]
+            others = Group(population.size, mean, population.covariance / units)
+            moments = moments._replace(nonrespondents=others)
+        if not np.any(moments.least_squares()):
+            raise InputError("The covariates are exactly uncorrelated with the outcome: no proxy.")
+        parts = frequencies[:, None] * np.column_stack([~aside, aside, np.where(aside, y, 0)])
+        # A population's mean is wholly the model's.
+        parts[:, 1:] *= population is None
+        return cls(rows, z, y[rows], weights, r, centre, scale, moments, parts, influence)
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.gap_influence is not None or len(self.rows) < len(self.parts)
+
+    @property
+    def share_modelled(self) -> float:
+        return float(self.weights.sum() / self.parts[:, :2].sum())
+
+    @property
+    def share_unseen(self) -> float:
+        return float(self.weights[self.respondents :].sum() / self.parts[:, :2].sum())
+
+    def overall(self, modelled: Floats | float, changes: Floats | float = 0.0) -> Floats:
+        """Give the mean of all rows from that of the model's, after `changes` to `parts`' sums."""
+        weight, weight_aside, total_aside = (self.parts.sum(axis=0) + changes).T
+        return modelled + (total_aside - weight_aside * modelled) / (weight + weight_aside)
+
+    def in_units(self, standardised: Floats) -> Floats:
+        return self.centre + self.scale * standardised

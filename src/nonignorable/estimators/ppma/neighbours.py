@@ -1,0 +1,111 @@
+"""Imputing from the respondents who are nearest in the proxy, with no distribution assumed."""
+
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtri
+
+from nonignorable.arrays import Floats, Integers, Mask
+
+#: With fewer, their Bayesian bootstrap would understate the variance by over a twentieth.
+_NEIGHBOURS = 40
+#: An outcome that this share of the respondents has, such as 0 or a top code, is never moved.
+_HEAP = 0.02
+#: In normal scores. A steeper tilt would leave few donors, so a shift does the rest.
+_STEEPEST = 4.0
+
+
+class Neighbours(NamedTuple):
+    """For each nonrespondent, a window on the respondents in the order of their proxy."""
+
+    order: Integers
+    start: Integers
+    end: Integers
+
+    @classmethod
+    def of(cls, seen: Floats, unseen: Floats) -> Self:
+        """Take both groups' proxies. Respondents who are tied are in a window all or not at all."""
+        order = np.argsort(seen, kind="stable")
+        x, count = seen[order], min(_NEIGHBOURS, len(seen))
+        middle = (np.searchsorted(x, unseen) + np.searchsorted(x, unseen, "right")) // 2
+        first = np.clip(middle - count // 2, 0, len(x) - count)
+        ends = np.searchsorted(x, x[first]), np.searchsorted(x, x[first + count - 1], "right")
+        return cls(order, *ends)
+
+    def draw(self, weights: Floats, uniforms: Floats) -> Integers:
+        """Choose respondents by their weights. `uniforms` has a row for each window."""
+        totals = np.append(0, weights[self.order].cumsum())
+        start, end = self.start[:, None], self.end[:, None]
+        targets = totals[start] + uniforms * (totals[end] - totals[start])
+        return self.order[np.clip(np.searchsorted(totals, targets, "right") - 1, start, end - 1)]
+
+
+class Outcomes(NamedTuple):
+    """The values that respondents have, and those that an imputation may take."""
+
+    #: By respondent: its outcome, that outcome's normal score, and whether many share it.
+    y: Floats
+    scores: Floats
+    is_heap: Mask
+    #: The distinct outcomes, in order; and the limits, which lie at or beyond their ends.
+    distinct: Floats
+    bounds: tuple[float, float]
+
+    @classmethod
+    def of(cls, y: Floats, bounds: tuple[float, float] | None) -> Self:
+        """Without `bounds`, the limits are the least and greatest outcome."""
+        distinct, places, counts = np.unique(y, return_inverse=True, return_counts=True)
+        scores = ndtri((counts.cumsum() - counts / 2) / len(y))
+        is_heap = counts >= max(_HEAP * len(y), 3)
+        return cls(y, scores[places], is_heap[places], distinct, bounds or (y.min(), y.max()))
+
+    def nearest(self, values: Floats) -> Floats:
+        """Give the nearest outcome that was seen or, beyond them all, keep to the limits."""
+        inside = (self.distinct[0] <= values) & (values <= self.distinct[-1])
+        places = np.searchsorted((self.distinct[1:] + self.distinct[:-1]) / 2, values)
+        return np.where(inside, self.distinct[places], np.clip(values, *self.bounds))
+
+
+def matched_to_mean(
+    outcomes: Outcomes,
+    donors: Integers,
+    curve: tuple[Floats, Floats],
+    ranks: Floats,
+    weights: Floats,
+    mean: float,
+) -> Floats:
+    """Give each nonrespondent the outcome of one of its `donors`, so that their mean is `mean`.
+
+    A donor's outcome is first moved along the `curve`, which has the expected outcomes of the
+    respondents and of the nonrespondents. The donors' chances are tilted exponentially in their
+    normal scores, as they would be if response depended on the outcome. Each nonrespondent then
+    takes the quantile of its donors that `ranks` gives it.
+    """
+    moves = np.where(outcomes.is_heap[donors], 0, curve[1][:, None] - curve[0][donors])
+    values = outcomes.y[donors] + moves
+    order, rows = np.argsort(values, axis=1, kind="stable"), np.arange(len(donors))
+    values, scores = values[rows[:, None], order], outcomes.scores[donors[rows[:, None], order]]
+
+    @cache
+    def imputed(push: float) -> Floats:
+        tilt = np.clip(push, -_STEEPEST, _STEEPEST)
+        totals = np.exp(tilt * scores).cumsum(axis=1)
+        chosen = (totals < ranks[:, None] * totals[:, -1:]).sum(axis=1)
+        return outcomes.nearest(values[rows, chosen] + (push - tilt) * outcomes.y.std())
+
+    # A twentieth of the chance variation in such a mean is near enough.
+    tolerance = 0.05 * outcomes.y.std() / np.sqrt(len(rows))
+
+    @cache
+    def excess(push: float) -> float:
+        miss = float(np.average(imputed(push), weights=weights)) - mean
+        return miss if abs(miss) > tolerance else 0.0
+
+    reach = np.copysign(1, -excess(0))
+    while excess(0) and np.sign(excess(reach)) == -np.sign(reach):
+        if abs(reach) > 100:
+            return imputed(reach)
+        reach *= 4
+    return imputed(brentq(excess, 0, reach, xtol=1e-3))

@@ -1,0 +1,1 @@
+"""Survey designs, and the replicates that give an estimate's variance under them."""

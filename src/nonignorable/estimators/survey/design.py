@@ -1,0 +1,79 @@
+"""What every survey design can say of its rows."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.survey.replication import Replication, Rows
+
+
+@dataclass(frozen=True)
+class Design(ABC):
+    weights: Floats
+
+    @property
+    def frequencies(self) -> Floats:
+        """Weights that add up to Kish's effective size: the equal rows that would be as precise."""
+        weights = self.weights / self.weights.max()
+        return weights * (weights.sum() / (weights @ weights))
+
+    @property
+    @abstractmethod
+    def df(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def has_variance(self) -> bool:
+        """Whether the rows lie in enough sampling units to give a standard error."""
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether the rows are independent draws with equal weights."""
+        return False
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the rows' strata and clusters are known."""
+        return True
+
+    @property
+    def neighbourhoods(self) -> Integers:
+        """By row, the smallest known group whose members may be alike, such as its cluster."""
+        return np.zeros(len(self.weights), int)
+
+    @property
+    def sorting_keys(self) -> list[Floats | Integers]:
+        """What tells apart rows that have the same data."""
+        return [self.weights]
+
+    @abstractmethod
+    def domain(self, rows: Rows) -> Self:
+        """Give the design of these rows, as a part of the whole."""
+
+    @abstractmethod
+    def replication(self, most: int, rng: np.random.Generator) -> Replication:
+        """Give the design's replicates. Where it has a choice, it makes no more than `most`."""
+
+    def mean(self, values: Floats) -> tuple[float, float]:
+        """Give the weighted mean and its standard error, which is NaN from a single unit."""
+        mean, deviations = self._mean_of(values, np.ones(len(values), bool))
+        return mean, float(np.linalg.norm(deviations)) if self.has_variance else np.nan
+
+    def difference(self, values: Floats, first: Mask, second: Mask) -> tuple[float, float]:
+        """Give the mean of the first rows minus that of the second, and its standard error."""
+        (one, of_one), (other, of_other) = (self._mean_of(values, rows) for rows in (first, second))
+        return one - other, float(np.linalg.norm(of_one - of_other))
+
+    def _mean_of(self, values: Floats, rows: Mask) -> tuple[float, Floats]:
+        shares = self.weights * rows / self.weights[rows].sum()
+        # About one of the values, so that a constant is exact.
+        origin = values[rows.argmax()]
+        mean = float(origin + shares @ np.where(rows, values - origin, 0))
+        return mean, self._deviations(shares, np.where(rows, values - mean, 0))
+
+    @abstractmethod
+    def _deviations(self, shares: Floats, residuals: Floats) -> Floats:
+        """Give the terms whose squares add up to the variance of a mean with these weights."""

@@ -1,0 +1,76 @@
+"""Outcomes that are not normal, gaps in covariates, and subgroups with slopes of their own."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nonignorable import InputError, sensitivity_of_mean
+from tests.reference import hard_surveys
+from tests.support import REPLICATES, assert_nominal
+
+QUICK = {"draws": 500, "imputations": 20}
+
+
+def test_every_method_covers_under_unequal_variance():
+    options = QUICK | {"methods": ["ml", "bayes", "spline"], "n": 1000}
+    runs = pd.DataFrame(hard_surveys.coverage("uneven", k, **options) for k in range(REPLICATES))
+    assert_nominal(runs[["ml", "bayes", "spline"]].mean())
+
+
+def test_gaps_that_nonrespondents_often_have_bias_nothing():
+    options = QUICK | {"methods": ["ml", "bayes"]}
+    runs = pd.DataFrame(hard_surveys.coverage("gaps", k, **options) for k in range(REPLICATES))
+    assert_nominal(runs[["ml", "bayes"]].mean())
+
+
+def test_a_subgroup_with_other_slopes_and_its_difference_are_covered():
+    runs = pd.DataFrame(
+        hard_surveys.subgroup_coverage(k, methods="ml", draws=100) for k in range(REPLICATES)
+    )
+    assert_nominal(runs.mean())
+
+
+@pytest.mark.parametrize(
+    "name", ["lognormal", "lognormal, on y", "top-coded", "rating", "zeros, at random"]
+)
+def test_copies_have_the_distribution_of_the_whole_population(name, rng):
+    data, phi = hard_surveys.sample(name, rng, 20_000), hard_surveys.GENERATORS[name][2]
+    result = sensitivity_of_mean(data, "y ~ z", methods=["spline"], phis=[phi], imputations=5)
+    filled = pd.concat(result.completed("spline", phi=phi, count=4))["y"]
+    assert not result.rows[0].misfit
+    assert set(filled) <= set(data["y"].dropna())
+    whole = hard_surveys.whole(name, rng, 200_000)[0]["y"]
+    for cut in whole.quantile([0.1, 0.25, 0.5, 0.75, 0.9]):
+        assert (filled <= cut).mean() == pytest.approx((whole <= cut).mean(), abs=0.015)
+
+
+def test_many_zeros_are_marked_and_not_imputed_unless_missing_at_random(rng):
+    result = sensitivity_of_mean(
+        hard_surveys.sample("zeros", rng), "y ~ z", methods="spline", **QUICK
+    )
+    assert [row.misfit for row in result.rows] == [False, True, True]
+    with pytest.raises(
+        InputError, match=r"y is 0 for 5\d% of the respondents, and has a long tail"
+    ):
+        result.completed("spline", phi=1)
+
+
+def test_nhanes_top_coded_ratio_is_imputed_with_its_heap(real_data):
+    data = pd.read_csv(real_data / "nhanes_2011.csv")
+    result = sensitivity_of_mean(
+        data, "poverty ~ age + race", weights="weight", methods="spline", **QUICK
+    )
+    assert not any(row.misfit for row in result.rows)
+    filled = result.completed("spline", phi=0.5, count=1)[0]["poverty"][data["poverty"].isna()]
+    assert filled.between(0, 5).all()
+    assert 0.05 < (filled == 5).mean() < 0.3
+
+
+def test_copies_are_refused_if_their_mean_lies_beyond_every_respondent(rng):
+    x = np.append(rng.normal(size=200), rng.normal(9, size=50))
+    y = np.append(rng.normal(x[:200], 0.3), np.full(50, np.nan))
+    with pytest.raises(InputError, match="give `bounds`"):
+        sensitivity_of_mean(outcome=y, proxy=x, methods="ml").completed(phi=0)
+    result = sensitivity_of_mean(outcome=y, proxy=x, methods="ml", bounds=(-np.inf, np.inf))
+    means = [copy["outcome"].mean() for copy in result.completed(phi=0)]
+    assert np.mean(means) == pytest.approx(result.rows[0].estimate, abs=0.05)
