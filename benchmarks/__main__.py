@@ -6,7 +6,7 @@ import sys
 # Before NumPy loads: the pipeline's jobs have one thread, and so must what they are compared with.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks import accuracy, library, ppl, ppma, revision
+from benchmarks import accuracy, library, mmrm, ppl, ppma, revision
 
 DEFAULT = {
     "fit": ppma.single_fit,
@@ -15,6 +15,7 @@ DEFAULT = {
     "sweep": ppma.sweep,
     "scaling": ppma.scaling,
     "jags": ppl.against_jags,
+    "mmrm": mmrm.against_mmrm,
     "library": library.sizes,
 }
 ON_REQUEST = {
@@ -23,6 +24,7 @@ ON_REQUEST = {
     "surveys": accuracy.survey_coverage,
     "hard": accuracy.hard_coverage,
     "effects": accuracy.effect_coverage,
+    "rejections": accuracy.effect_rejections,
     "limits": library.limits,
     "revision": revision.against_revision,
 }

@@ -11,7 +11,7 @@ from nonignorable import UnstableResultWarning
 from tests.analysis.test_dropout import covers_the_effect
 from tests.analysis.test_effect import covers
 from tests.estimators.test_hot_deck import paired_differences
-from tests.reference import hard_surveys, surveys
+from tests.reference import hard_surveys, hard_trials, surveys
 from tests.reference.trials import CORRELATIONS
 
 MAR_MODELS = ("selection-mar", "mixture", "mixture-shared")
@@ -30,7 +30,7 @@ def shares_of(run, count=1000):
     warnings.simplefilter("ignore", UnstableResultWarning)
     run(0)
     with multiprocessing.get_context("fork").Pool() as workers:
-        shares = pd.DataFrame(workers.map(run, range(count))).mean()
+        shares = pd.DataFrame(workers.map(run, range(count))).astype(float).mean()
     return "; ".join(f"{name} {share:.1%}" for name, share in shares.items())
 
 
@@ -60,6 +60,12 @@ def effect_coverage():
         for n in (50, 100):
             jackknife, rubin = np.mean([covers(assumption, k, n) for k in range(1000)], axis=0)
             yield f"{assumption}, {n} per arm: jackknife {jackknife:.1%}; rubin {rubin:.1%}"
+
+
+def effect_rejections():
+    """how often the last visit's row rejects a true null under MAR, in 1000 hard trials"""
+    for name in hard_trials.GENERATORS:
+        yield f"{name}: {shares_of(partial(hard_trials.rejections, name))}"
 
 
 def dropout_coverage():

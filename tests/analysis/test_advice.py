@@ -122,7 +122,7 @@ CASES = {
     ),
     "a mark on another measurement": Case("effect", TRIAL.assign(height="imputed"), [1], TRIAL),
     "an unscheduled visit": Case("effect", RARE, [0], TRIAL),
-    "a scheduled visit that is too rare": Case("effect", RARE, [1, 0], TRIAL),
+    "a scheduled visit that is too rare": Case("effect", RARE, [1, 2, 0], TRIAL),
     "a baseline by another name": Case(
         "effect", pd.concat([START.assign(visit="pre"), TRIAL]), [0], TRIAL, {"baseline": None}
     ),

@@ -10,6 +10,7 @@ from nonignorable import ConvergenceWarning, InputError, compare_dropout_models
 from nonignorable.analysis.dropout import fitting
 from nonignorable.analysis.dropout.effects import Estimand, arm_means, contrasts
 from nonignorable.analysis.trial.visit_order import times_of
+from nonignorable.estimators.dropout import convergence
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.streams import stream
 from tests.reference.trials import (
@@ -194,7 +195,7 @@ def test_the_tipping_point_is_stable_and_only_its_stable_digits_are_printed():
 
 
 def test_a_model_that_has_not_converged_is_shown_but_is_not_the_best(monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_R_HAT", 1.0)
+    monkeypatch.setattr(convergence, "MOST_R_HAT", 1.0)
     with pytest.warns(ConvergenceWarning, match="selection-mar"):
         result = compare(models=["selection-mar", "mixture"], draws=400, max_draws=1600)
     first = result.ranking.iloc[0]

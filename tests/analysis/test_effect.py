@@ -41,6 +41,14 @@ def arrays(data):
     return design, data[VISITS[1:]].to_numpy()
 
 
+def welchs_ancova(design, y):
+    """Give the two contrasts, their variances' parts by arm, and each arm's degrees of freedom."""
+    weights, in_arm = np.linalg.pinv(design), np.eye(3)[(design[:, 1:3] @ [1, 2]).astype(int)]
+    dfs = (1 - np.diag(design @ weights)) @ in_arm
+    variances = (y - design @ weights @ y) ** 2 @ in_arm / dfs
+    return weights[1:3] @ y, weights[1:3] ** 2 @ in_arm * variances, dfs
+
+
 def test_the_antidepressant_trial_equals_the_r_package_rbmi(real_data):
     data = pd.read_csv(real_data / "antidepressant.csv")
     layout = {"subject": "patient", "time": "week", "outcome": "change", "arm": "arm"}
@@ -94,7 +102,7 @@ def test_the_jackknife_equals_imputing_and_refitting_without_each_subject():
 def test_rubins_rules_equal_those_of_copies_completed_one_by_one(rng):
     data = WIDE[~gaps_in(WIDE[VISITS].to_numpy()).any(axis=1)]
     design, y = arrays(data)
-    (n, columns), inverse = design.shape, np.linalg.inv(design.T @ design)
+    columns = design.shape[1]
 
     def drawn_fit():
         direct, slopes, sds = np.zeros((3, columns)), np.eye(3), np.zeros(3)
@@ -107,14 +115,17 @@ def test_rubins_rules_equal_those_of_copies_completed_one_by_one(rng):
         pulls = np.linalg.inv(slopes)
         return (pulls @ direct).T, pulls * sds**2 @ pulls.T
 
-    def ancova(copy):
-        fitted, rss, *_ = np.linalg.lstsq(design, copy[:, -1])
-        return fitted[1:3], np.sqrt(rss / (n - columns) * np.diag(inverse)[1:3])
-
     copies = [
         completed_by_assumption(design, y, 3, drawn_fit(), "cr", SHIFTS, rng) for _ in range(800)
     ]
-    plain = pool(copies, ancova, df=n - columns)
+    estimates, parts, dfs = map(
+        np.array, zip(*(welchs_ancova(design, c[:, -1]) for c in copies), strict=True)
+    )
+    complete = parts.mean(0).sum(1) ** 2 / (parts.mean(0) ** 2 / dfs[0]).sum(1)
+    plain = pd.concat(
+        pool(zip(estimates[:, k], np.sqrt(parts[:, k].sum(1)), strict=True), tuple, df=complete[k])
+        for k in range(2)
+    )
     options = {"assumptions": "cr", "variances": "rubin", "delta": DELTA, "cumulative": True}
     ours = effect(data, imputations=8000, **options).effects[-2:]
     assert ours["estimate"].tolist() == pytest.approx(plain["estimate"].tolist(), abs=0.025)
@@ -122,13 +133,12 @@ def test_rubins_rules_equal_those_of_copies_completed_one_by_one(rng):
     assert ours["df"].tolist() == pytest.approx(plain["df"].tolist(), rel=0.06)
 
 
-def test_without_missing_values_rubins_row_is_the_exact_ancova():
+def test_without_missing_values_rubins_row_is_the_ancova_with_a_variance_for_each_arm():
     data = WIDE.dropna()
     design, y = arrays(data)
-    fitted, rss, *_ = np.linalg.lstsq(design, y)
-    variances = np.outer(rss / (len(y) - 6), np.diag(np.linalg.inv(design.T @ design))[1:3])
+    fitted, parts = np.linalg.lstsq(design, y)[0], [welchs_ancova(design, own)[1] for own in y.T]
     result = effect(data, assumptions="j2r", variances="rubin")
-    assert result.effects["se"].tolist() == pytest.approx(np.sqrt(variances).ravel())
+    assert result.effects["se"].tolist() == pytest.approx(np.sqrt(np.sum(parts, axis=2)).ravel())
     assert result.means["estimate"].tolist() == pytest.approx(
         (fitted[:3] + [[0], [1], [1]] * fitted[0]).T.ravel()
     )

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nonignorable.estimators.dropout import gaps
-from nonignorable.estimators.dropout.pooled_ml import PooledData
-from nonignorable.estimators.dropout.reference_based import mean_paths
 from nonignorable.estimators.dropout.selection import regressions_of_normal
+from nonignorable.estimators.effect.fit import Likelihood
+from nonignorable.estimators.effect.model import Model, means_and_roots
 from tests.reference.trials import conditional, regression_ml
 
 
@@ -51,12 +51,12 @@ def test_gaps_are_drawn_from_their_conditional_distribution(rng):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_fit_and_a_refit_equal_a_plain_em(seed):
     data, *_ = incomplete_normal(seed, 150)
-    design, y = np.column_stack([np.ones(150), data[:, 0]]), data[:, 1:]
-    pooled = PooledData.of(data, 4)
-    whole, left_out = pooled.fit(), int(np.argmax(pooled.pattern))
-    (refit,) = pooled.without_each(whole, slice(left_out, left_out + 1))
+    model, y = Model.of(np.zeros(150, int), data[:, :1], True, 0), data[:, 1:]
+    likelihood = Likelihood.of(model, y)
+    whole, left_out = likelihood.maximum(), int(np.argmax(likelihood.homes[:, 2]))
+    (refit,) = likelihood.without_each(whole, slice(left_out, left_out + 1))
     for ours, rows in ((whole, np.arange(150)), (refit, np.delete(np.arange(150), left_out))):
-        coefficients, covariance = regression_ml(design[rows], y[rows], 300)
-        (slopes,), (pulls,) = mean_paths(ours[None])
+        coefficients, covariance = regression_ml(model.design[rows], y[rows], 300)
+        (slopes,), (root,) = means_and_roots(ours)
         assert pytest.approx(coefficients, abs=1e-5) == slopes.T
-        assert pulls @ pulls.T == pytest.approx(covariance, abs=1e-5)
+        assert np.linalg.inv(root.T @ root) == pytest.approx(covariance, abs=1e-5)

@@ -9,8 +9,6 @@ from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.group import Group
 
-_MANY = 4
-
 
 def refuse_binary(values: Floats, name: str) -> None:
     """`values` are the outcomes that were seen."""
@@ -37,16 +35,16 @@ def first_dependent(data: Floats, tolerance: float = 1e-10) -> int | None:
 
 
 def check_overlap(
-    y: Floats, visits: Sequence[Visit], needed: Sequence[int], where: str = ""
+    y: Floats, visits: Sequence[Visit], needed: Sequence[int], where: str = "", many: int = 4
 ) -> None:
     """With gaps, a visit's regression on the earlier ones could fit the few whole records exactly.
 
-    That does no harm only where each pair of visits has many subjects.
+    That does no harm only where each pair of visits has `many` times the subjects needed.
     """
     seen = ~np.isnan(y)
     whole, pairs = np.logical_and.accumulate(seen, axis=1).sum(axis=0), seen.T @ (1.0 * seen)
     for j, (visit, count) in enumerate(zip(visits, needed, strict=True)):
-        if whole[j] < count and pairs[j, : j + 1].min() < _MANY * count:
+        if whole[j] < count and pairs[j, : j + 1].min() < many * count:
             worst = visits[int(pairs[j, : max(j, 1)].argmin())] if pairs[j, j] >= count else visit
             raise InputError(
                 f"Too few subjects{where} were seen at {visit.name} and at every visit before it: "

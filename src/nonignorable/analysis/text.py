@@ -25,6 +25,10 @@ def p_value(p: float, decimals: int) -> str:
     return f"<{fixed(least, decimals)}" if p < least else fixed(p, decimals)
 
 
+def stated_p(p: float, decimals: int) -> str:
+    return f"p = {p_value(p, decimals)}".replace("= <", "< ")
+
+
 def general(value: float, digits: int = 3) -> str:
     return "" if math.isnan(value) else f"{value:z.{digits}g}"
 

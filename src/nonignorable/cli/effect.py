@@ -1,6 +1,7 @@
 """Estimate a trial's effect under MAR and reference-based assumptions."""
 
 import argparse
+from pathlib import Path
 
 from nonignorable.cli import shared, trial
 from nonignorable.errors import InputError
@@ -10,6 +11,21 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     trial.add_options(parser)
     add = parser.add_argument_group("the estimate").add_argument
     add("--covariates", metavar="TERMS", help="beside the baseline, as 'sex + C(site)'")
+    add("--constant-covariates", metavar="TERMS", help="those with one coefficient for all visits")
+    add(
+        "--covariance",
+        metavar="C",
+        help="shared or by-arm; default shared, unless the data reject it",
+    )
+    add("--primary-visit", metavar="VISIT", help="of the grid and figure; later ones are set aside")
+    add("--margin", type=float, metavar="M", help="test against M, and not 0")
+    add("--event-visit", metavar="COLUMN", help="each subject's first visit under the assumption")
+    add(
+        "--assume-by",
+        nargs="+",
+        metavar=("COLUMN", "VALUE=A"),
+        help="an assumption for each subject, as: reason 'Adverse event=j2r'",
+    )
     add(
         "--assume",
         nargs="+",
@@ -24,7 +40,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         action="extend",
         dest="variances",
         metavar="V",
-        help="jackknife or rubin; default both",
+        help="jackknife, rubin or kenward-roger; default the first two",
     )
     add(
         "--delta",
@@ -32,7 +48,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         action="extend",
         type=shared.named_number,
         metavar="ARM=D",
-        help="shift the visits after a subject's last",
+        help="shift the visits missed from a subject's event on",
     )
     add("--cumulative", action="store_true", help="shift by D more at each further visit")
     add(
@@ -43,6 +59,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="give the two-way tipping grid instead, at these shifts or at suitable ones",
     )
     add("--imputations", type=int, metavar="N", help="of rubin (default 2000)")
+    add("--completed", type=Path, metavar="FILE", help="save the imputed data sets as .csv")
+    add("--copies", type=int, default=20, metavar="N", help="how many of them (default 20)")
     shared.add_shared_options(parser)
     parser.set_defaults(run=run)
 
@@ -50,13 +68,21 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from nonignorable.analysis.effect.api import treatment_effect
 
-    own = ("covariates", "assumptions", "variances", "cumulative", "imputations")
-    data, notes, settings = trial.read(
-        options, own, [options.covariates] if options.covariates else []
-    )
+    shared.check_output(options.completed, [".csv"], options.file)
+    own = ("covariates", "constant_covariates", "covariance", "assumptions", "variances")
+    plan = ("event_visit", "assume_by", "primary_visit", "margin", "cumulative", "imputations")
+    used = [options.covariates, options.constant_covariates, options.event_visit]
+    used += (options.assume_by or [])[:1]
+    data, notes, settings = trial.read(options, own + plan, list(filter(None, used)))
     delta = dict(options.delta or ())
     if len(delta) < len(options.delta or ()):
         raise InputError("--delta names an arm twice.")
     result = treatment_effect(data, delta=delta, **settings)
+    if options.completed:
+        cases = (
+            ({".assumption": name}, result.completed(name, count=options.copies))
+            for name in result.effects["assumption"].unique()
+        )
+        notes += shared.save_stacked(options.completed, cases)
     shown = result if options.grid is None else result.tipping_grid(options.grid or None)
     shared.report(shown, options, notes, trial.order_used(result.visits))

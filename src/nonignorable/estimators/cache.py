@@ -24,6 +24,8 @@ from numba.core.serialize import dumps
 
 from nonignorable.atomic import atomic_path
 
+#: The modules whose kernels every package may call.
+_SHARED = ["jit.py", "elementary.py", "triangular.py", "conditional.py"]
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -65,7 +67,7 @@ class KernelCache(NullCache):
 @functools.cache
 def _folder_of(package: Path) -> Path:
     digest = hashlib.sha256()
-    shared = map(Path(__file__).with_name, ["jit.py", "elementary.py"])
+    shared = map(Path(__file__).with_name, _SHARED)
     for file in [*shared, *sorted(package.glob("*.py"))]:
         digest.update(file.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("nonignorable")

@@ -14,7 +14,7 @@ _FAST_MATH = {"contract", "reassoc", "nsz"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use. It may call the kernels of its package and `elementary`."""
+    """Compile `function` on first use. It may call the kernels of its package and shared ones."""
     dispatcher: Any = numba.njit(error_model="numpy", fastmath=_FAST_MATH, nogil=True)(function)
     # Numba has no public hook for a cache. The tests fail if a release moves this one.
     dispatcher._cache = KernelCache(function)

@@ -13,13 +13,11 @@ from nonignorable.analysis.columns.where import as_conditions
 from nonignorable.analysis.dropout import checks
 from nonignorable.analysis.dropout.effects import Estimand
 from nonignorable.analysis.dropout.fitting import (
-    LEAST_ESS,
     MIXTURES,
     MODELS,
     UNRANKED,
     Sampling,
     fit_model,
-    has_converged,
 )
 from nonignorable.analysis.dropout.result import DropoutResult
 from nonignorable.analysis.dropout.trial import Trial, by_arm
@@ -27,7 +25,8 @@ from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shift
 from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.reading import read_trial
-from nonignorable.errors import ConvergenceWarning, InputError
+from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
+from nonignorable.estimators.dropout.convergence import LEAST_ESS
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
 from nonignorable.messages import Message
@@ -118,6 +117,8 @@ def compare_dropout_models(
     -----
     ConvergenceWarning
         If a model's chains did not converge within `max_draws`.
+    UnstableResultWarning
+        If the outcome is too skewed for normal models.
     """
     check_range("The confidence level", confidence_level, 0.5, 0.9999)
     check_range("k", k, 0, math.inf)
@@ -168,8 +169,15 @@ def compare_dropout_models(
         model: fit_model(model, trial.arms, priors, sampling, estimand, summaries or {})
         for model in with_progress(models, "models")
     }
-    if slow := [name for name, model in fitted.items() if not has_converged(model.convergence)]:
+    if slow := [name for name, model in fitted.items() if not model.convergence.is_enough]:
         warnings.warn(f"{' and '.join(slow)} did not converge.", ConvergenceWarning, stacklevel=2)
+    if trial.is_skewed:
+        trial.notes.append(
+            "The outcome is skewed, and these models are normal, so their rows are marked misfit: "
+            "their effects can be biased. Estimate the effect with `effect` (`treatment_effect`), "
+            "which holds under skewness, or transform the outcome."
+        )
+        warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=2)
     return DropoutResult(trial, fitted, estimand, priors, k)
 
 

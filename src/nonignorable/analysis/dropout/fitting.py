@@ -29,8 +29,6 @@ MODELS: dict[str, Callable[[Sequence[Floats], Priors, int, np.random.Generator],
     "mixture": fit_mixture,
     "mixture-shared": partial(fit_mixture, shared="slopes"),
 }
-LEAST_ESS = 400
-MOST_R_HAT = 1.01
 MIXTURES = ("mixture", "mixture-shared")
 #: Its DIC reads any skewness as selection, so it is shown apart from the ranking.
 UNRANKED = "selection-mnar"
@@ -70,14 +68,10 @@ class FittedModel(NamedTuple):
     def flag(self) -> str:
         """Why this model's DIC is not to be trusted; empty if it is."""
         faults = {
-            "not converged": not has_converged(self.convergence),
+            "not converged": not self.convergence.is_enough,
             "negative pD": not self.deviance.p_d_plug_in >= 0,
         }
         return ", ".join(fault for fault, present in faults.items() if present)
-
-
-def has_converged(convergence: Convergence) -> bool:
-    return convergence.ess >= LEAST_ESS and convergence.r_hat <= MOST_R_HAT
 
 
 def fit_model(
@@ -93,7 +87,7 @@ def fit_model(
     while True:
         fit = MODELS[model](arms, priors, draws - draws % CHAINS, rng)
         convergence = convergence_of(fit)
-        if has_converged(convergence) or draws >= sampling.max_draws:
+        if convergence.is_enough or draws >= sampling.max_draws:
             break
         draws = min(2 * draws, sampling.max_draws)
     losses = predictive_loss(fit, arms, rng)

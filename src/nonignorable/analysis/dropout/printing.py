@@ -39,7 +39,7 @@ def _ranking(ranking: pd.DataFrame, k: float) -> str:
             *(rounded[loss](row[loss]) for loss in losses),
             text.fixed(row["ess"], 0),
             text.fixed(row["r_hat"], 3),
-            "best" if row["best"] else row["flag"],
+            ", ".join(filter(None, ["best" * row["best"], row["flag"]])),
         ]
         for row in ranking.to_dict("records")
     ]
@@ -63,7 +63,10 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
                 text.stable_digits(tipping, error) if model in MIXTURES and estimand.shifted else ""
             )
             block.append([contrast, *map(rounded, values), shown])
-        rows += [["" if k else str(model), *row] for k, row in enumerate(block)]
+        rows += [
+            ["" if k else str(model), *row, "misfit" * trial.is_skewed]
+            for k, row in enumerate(block)
+        ]
     title = (
         f"Mean {'change ' if trial.is_change else ''}at {trial.visit_names[-1]}, "
         f"{100 * estimand.level:g}% intervals"
@@ -72,7 +75,7 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
         title += (
             f", at the overall mean of {trial.visit_names[0]} ({rounded(estimand.baseline_mean)})"
         )
-    header = ["model", "arm or contrast", "estimate", "se", "lower", "upper", "tipping_delta"]
+    header = ["model", "arm or contrast", "estimate", "se", "lower", "upper", "tipping_delta", ""]
     return f"{title}\n{aligned(header, rows, labels=2)}"
 
 

@@ -88,8 +88,9 @@ class DropoutResult(Printable):
                 | {
                     "p_d_definition": "plug-in",
                     "best": name == self.best,
-                    "flag": model.flag,
+                    "flag": ", ".join(filter(None, [model.flag, "misfit" * self._trial.is_skewed])),
                     "ranked": name != UNRANKED,
+                    "misfit": self._trial.is_skewed,
                 }
             )
         return pd.DataFrame(rows)

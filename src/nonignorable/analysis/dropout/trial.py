@@ -6,6 +6,7 @@ import numpy as np
 
 from nonignorable.analysis.trial.reading import TrialData
 from nonignorable.analysis.trial.records import Records, Visit
+from nonignorable.analysis.trial.skewness import has_skewed_residuals
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import has_gaps
@@ -21,6 +22,8 @@ class Trial(NamedTuple):
     notes: list[str]
     #: The name of each subject, arm after arm.
     subjects: list[str]
+    #: Whether the outcome is too skewed for these models, which are all normal.
+    is_skewed: bool
 
     @property
     def visit_names(self) -> list[str]:
@@ -50,7 +53,15 @@ def by_arm(data: TrialData, cut_at_gap: bool = False) -> Trial:
     rows = np.lexsort(records.y.T)
     outcomes = [records.y[rows[arms[rows] == arm]] for arm in range(len(names))]
     subjects = [str(name) for name in records.subjects[rows[np.argsort(arms[rows], kind="stable")]]]
-    return Trial(outcomes, names, records.visits, data.is_change, notes, subjects)
+    return Trial(
+        outcomes,
+        names,
+        records.visits,
+        data.is_change,
+        notes,
+        subjects,
+        has_skewed_residuals(outcomes),
+    )
 
 
 def _cut(records: Records, notes: list[str]) -> Floats:

@@ -1,5 +1,7 @@
 """The public function of the treatment effect under reference-based assumptions."""
 
+import math
+import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Literal
@@ -11,16 +13,21 @@ from nonignorable.analysis.columns.declarations import Declaration
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import as_conditions
 from nonignorable.analysis.effect import checks
-from nonignorable.analysis.effect.fitting import VARIANCES, Settings, fit_all
+from nonignorable.analysis.effect.covariance import chosen_model
+from nonignorable.analysis.effect.covariates import Terms
+from nonignorable.analysis.effect.events import AssumeBy
+from nonignorable.analysis.effect.fitting import KENWARD_ROGER, VARIANCES, Fitter, Settings
 from nonignorable.analysis.effect.result import EffectResult
-from nonignorable.analysis.effect.trial import Trial, with_covariates
+from nonignorable.analysis.effect.trial import BY_SUBJECT, Plan, Trial, planned
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
 from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.reading import read_trial
+from nonignorable.analysis.trial.skewness import has_skewed_residuals
 from nonignorable.arrays import Floats
-from nonignorable.errors import InputError
-from nonignorable.estimators.dropout.reference_based import ASSUMPTIONS
+from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
+from nonignorable.estimators.effect.model import Model
+from nonignorable.estimators.effect.reference_based import ASSUMPTIONS
 from nonignorable.messages import Option
 from nonignorable.names import listed
 
@@ -38,8 +45,14 @@ def treatment_effect(
     baseline: str | Literal[False] | None = None,
     change: bool | None = None,
     where: str | Sequence[str] = (),
-    covariates: str | Sequence[str] | None = None,
-    assumptions: Sequence[str] = ASSUMPTIONS,
+    covariates: Terms = None,
+    constant_covariates: Terms = None,
+    covariance: str | None = None,
+    assumptions: Sequence[str] | None = None,
+    event_visit: str | None = None,
+    assume_by: AssumeBy | None = None,
+    primary_visit: object = None,
+    margin: float = 0.0,
     variances: Sequence[str] | None = None,
     delta: Mapping[object, float] | None = None,
     cumulative: bool = False,
@@ -50,26 +63,41 @@ def treatment_effect(
     imputations: int = 2000,
     rng: int | np.random.Generator | None = DEFAULT_SEED,
 ) -> EffectResult:
-    """Each arm's effect at every visit, under assumptions about the visits after a subject's last.
+    """Estimate each arm's effect at every visit, under assumptions about subjects who stopped.
 
-    The arm and each covariate have their own coefficient at every visit, under one unstructured
-    covariance. A visit that was missed before a later one is missing at random.
+    The model is the mixed model for repeated measures, with an unstructured covariance. A visit
+    that was missed before a subject's event is missing at random.
 
     Parameters
     ----------
     data, visits, subject, time, outcome, visit_order, arm, reference, baseline, change
         As for `compare_dropout_models`. The baseline is a covariate.
-    covariates
-        Further ones, as in ``"sex + C(site)"``, or a list of columns.
+    covariates, constant_covariates
+        Further ones, as in ``"sex + C(site)"``, or a list of columns. The first have a coefficient
+        at every visit, and the second one for all visits.
+    covariance
+        "shared", or "by-arm", which also gives each arm its own slopes on the baseline. By default
+        it is shared unless the data reject that.
     assumptions
         Any of "mar" (missing at random), "j2r" (jump to reference), "cr" (copy reference) and
-        "cir" (copy increments in reference).
+        "cir" (copy increments in reference). By default all, or with `assume_by` none of them.
+    event_visit
+        A column with each subject's first visit under the assumption. Where it is empty, and by
+        default, that is the visit after the last one seen.
+    assume_by
+        A column, and the assumption for some of its values, as in
+        ``("reason", {"Adverse event": "j2r"})``. All other subjects are "mar". Its rows have the
+        assumption "by-subject".
+    primary_visit
+        The visit of the grid and the figure. Later visits are set aside.
+    margin
+        What p-values, tipping points and the grid test the effect against.
     variances
-        "jackknife", of imputation by conditional means, or "rubin", of multiple imputation. By
-        default both.
+        "jackknife", of imputation by conditional means; "rubin", of multiple imputation; or
+        "kenward-roger", of the REML fit, which is for "mar" alone. By default the first two.
     delta, cumulative
-        By arm, a shift of the visits after a subject's last. If `cumulative`, the k-th of those
-        visits is shifted by k times as much.
+        By arm, a shift of the visits missed from a subject's event on. If `cumulative`, the k-th of
+        those visits is shifted by k times as much.
     where, missing_codes, keep_values, exact_labels
         As for `sensitivity_of_mean`.
     confidence_level
@@ -81,30 +109,98 @@ def treatment_effect(
     ------
     InputError
         If the data or the options cannot be used. The message names the cause.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the chains behind Rubin's variance did not converge.
+    UnstableResultWarning
+        If a row is marked ``misfit``.
     """
     check_range("The confidence level", confidence_level, 0.5, 0.9999)
     check_range("The number of imputations", imputations, 20, 20_000)
-    assumptions = chosen("assumptions", assumptions, ASSUMPTIONS)
-    wanted = chosen("variances", VARIANCES if variances is None else variances, VARIANCES)
+    if not math.isfinite(margin):
+        raise InputError("The margin must be a finite number.")
+    cases = _cases(assumptions, variances, by_subject=assume_by is not None)
 
     columns = Columns.of(data, missing_codes, keep_values, exact_labels)
     layout = Layout(
         visits, subject, time, outcome, visit_order, arm, baseline, change, as_conditions(where)
     )
-    trial = with_covariates(read_trial(columns, layout), layout, covariates)
+    plan = Plan(covariates, constant_covariates, event_visit, assume_by, primary_visit)
+    trial = planned(read_trial(columns, layout), layout, plan)
     base = reference_arm(trial.arm_names, reference, trial.notes)
-    if base is None and assumptions != ["mar"]:
+    if base is None and any(assumption != "mar" for assumption, _ in cases):
         raise InputError(unknown_reference(trial.arm_names, "Every assumption but mar depends on"))
     trial = trial.with_reference_first(base or 0)
     deltas = _deltas(trial, {} if delta is None else delta)
-    checks.check_trial(trial)
-    if "jackknife" in wanted and (obstacle := checks.jackknife_obstacle(trial)):
-        if variances is not None:
-            raise InputError(f"{obstacle} Choose ", Option("variances", ["rubin"]), ".")
-        wanted.remove("jackknife")
-        trial.notes.append(f"{obstacle} It was left out.")
-    settings = Settings(deltas, cumulative, confidence_level, int(imputations), seed_of(rng))
-    return EffectResult(trial, fit_all(trial, assumptions, wanted, settings), settings)
+    if deltas.any() and ("mar", KENWARD_ROGER) in cases:
+        raise InputError("Kenward and Roger's row imputes nothing, so it cannot take δ.")
+    model = chosen_model(trial, covariance)
+    cases = _within_limits(cases, trial, model, asked_for=variances is not None)
+    settings = Settings(
+        deltas, cumulative, margin, confidence_level, int(imputations), seed_of(rng)
+    )
+    fitter = Fitter(trial, model, settings)
+    fitted = fitter.fit_all(cases)
+
+    if slow := [
+        f.convergence for f in fitted.values() if f.convergence and not f.convergence.is_enough
+    ]:
+        trial.notes.append(
+            f"The chains behind Rubin's variance did not converge (effective sample size "
+            f"{slow[0].ess:.0f}, R-hat {slow[0].r_hat:.3f}), so do not rely on those rows."
+        )
+        warnings.warn(trial.notes[-1], ConvergenceWarning, stacklevel=2)
+    misfits = (
+        {variance for _, variance in cases if variance != "jackknife"} if model.by_arm else set()
+    )
+    y = trial.y if trial.baseline is None else np.column_stack([trial.baseline, trial.y])
+    if misfits and has_skewed_residuals(y[trial.arm == own] for own in range(model.arms)):
+        trial.notes.append(
+            "The outcome is skewed. With a covariance for each arm, only the jackknife's interval "
+            "then holds, and the other rows are marked misfit."
+        )
+        warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=2)
+    else:
+        misfits = set()
+    return EffectResult(fitter, fitted, misfits, has_reference=base is not None)
+
+
+def _cases(
+    assumptions: Sequence[str] | None, variances: Sequence[str] | None, by_subject: bool
+) -> list[tuple[str, str]]:
+    """Pair the assumptions with the variances. Kenward and Roger's goes with mar alone."""
+    wanted = chosen("variances", VARIANCES[:2] if variances is None else variances, VARIANCES)
+    imputing = [variance for variance in wanted if variance != KENWARD_ROGER]
+    own = [BY_SUBJECT] * by_subject
+    if assumptions is None:
+        assumed = own or list(ASSUMPTIONS if imputing else ["mar"])
+    else:
+        assumed = list(
+            dict.fromkeys(chosen("assumptions", assumptions, [*ASSUMPTIONS, *own]) + own)
+        )
+    if not imputing and assumed != ["mar"]:
+        raise InputError(
+            "Kenward and Roger's error is for mar alone. For the other assumptions, give ",
+            Option("variances", [KENWARD_ROGER, "jackknife"]),
+            ".",
+        )
+    cases = [(a, v) for a in assumed for v in wanted if v != KENWARD_ROGER or a == "mar"]
+    return [("mar", KENWARD_ROGER)] * (imputing != wanted and "mar" not in assumed) + cases
+
+
+def _within_limits(
+    cases: list[tuple[str, str]], trial: Trial, model: Model, asked_for: bool
+) -> list[tuple[str, str]]:
+    """Leave out a default variance that would take too long, and refuse one that was asked for."""
+    for variance in dict.fromkeys(variance for _, variance in cases):
+        if obstacle := checks.size_obstacle(variance, model, trial.y):
+            if asked_for:
+                raise InputError(f"{obstacle} Choose ", Option("variances", ["rubin"]), ".")
+            cases = [case for case in cases if case[1] != variance]
+            trial.notes.append(f"{obstacle} It was left out.")
+    return cases
 
 
 def _deltas(trial: Trial, delta: Mapping[object, float]) -> Floats:
@@ -119,7 +215,9 @@ def _deltas(trial: Trial, delta: Mapping[object, float]) -> Floats:
     check_shifts(delta.values(), trial.y)
     deltas = np.zeros(len(trial.arm_names))
     deltas[arms] = list(delta.values())
-    left = np.bincount(trial.arm, np.isnan(trial.y[:, -1]))
+    left = np.bincount(
+        trial.arm, np.isnan(trial.y).any(axis=1) & (trial.events.visit < trial.y.shape[1])
+    )
     if complete := [name for name, count in zip(trial.arm_names, left, strict=True) if not count]:
         trial.notes.append(
             f"Nobody left {listed(complete)}, so no assumption or δ moves anything there. If "

@@ -1,86 +1,134 @@
-"""Whether each visit's regression can be fitted."""
+"""Whether the model can be fitted to a trial, and within the limits of size."""
 
 import numpy as np
 
 from nonignorable.analysis.degeneracy import check_overlap, first_dependent, refuse_binary
 from nonignorable.analysis.effect.trial import Trial
-from nonignorable.arrays import Mask
+from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import gaps_in
+from nonignorable.estimators.effect.model import Model
+from nonignorable.messages import Message, Option
 from nonignorable.names import listed
 
 _LEAST_IN_ARM = 3
 _MOST_JACKKNIFE_WORK = 10**10
+_MOST_KENWARD_ROGER_CELLS = 5 * 10**7
+_MOST_TIED = 400
 
 
-def check_trial(trial: Trial) -> None:
-    seen = ~np.isnan(trial.y)
-    columns = len(trial.arm_names) + len(trial.covariates.names)
-    for visit, (name, rows) in enumerate(zip(trial.visit_names, seen.T, strict=True), 1):
-        if rows.sum() < columns + visit + 2:
+def check_fit(trial: Trial, model: Model, y: Floats) -> None:
+    """`y` has the outcomes that the model is fitted to."""
+    seen, own = ~np.isnan(y), len(model.own_columns)
+    varying = model.design.shape[1] - model.constants
+    for place, (visit, rows) in enumerate(zip(trial.visits, seen.T, strict=True)):
+        leave_out = Message("leave that visit out with ", visit.omission, ".")
+        if rows.sum() < varying + place + 3:
             raise InputError(
-                f"Too few subjects: {rows.sum()} were seen at {name}. With {len(trial.arm_names)} "
-                f"arms, {len(trial.covariates.names)} covariate columns and {visit - 1} earlier "
-                f"visits, its regression needs {columns + visit + 2}. Use fewer covariates, or "
-                "leave that visit out with ",
-                trial.visits[visit - 1].omission,
-                ".",
+                f"Too few subjects: {rows.sum()} were seen at {visit.name}. With {model.arms} "
+                f"arms, {varying - model.arms} covariate columns and {place} earlier visits, its "
+                f"regression needs {varying + place + 3}. Use fewer covariates, or ",
+                *_or_constant(trial),
+                leave_out,
             )
-        counts = np.bincount(trial.arm[rows], minlength=len(trial.arm_names))
-        if counts.min() < _LEAST_IN_ARM:
+        counts = np.bincount(trial.arm[rows], minlength=model.arms)
+        least = own + place + 3 if model.by_arm else _LEAST_IN_ARM
+        if counts.min() < least:
+            shared = (
+                ("Give ", Option("covariance", "shared"), ", or ") if model.by_arm else ("So ",)
+            )
             raise InputError(
                 f"Too few subjects: arm {trial.arm_names[counts.argmin()]} has {counts.min()} at "
-                f"{name}, and every arm needs {_LEAST_IN_ARM} at every visit. Leave that visit out "
-                "with ",
-                trial.visits[visit - 1].omission,
+                f"{visit.name}, and every arm needs {least} there. ",
+                *shared,
+                leave_out,
+            )
+    refuse_binary(y[seen], "The outcome")
+    if len(y) < model.design.shape[1] + 2 * model.arms + 1:
+        raise InputError(
+            f"{len(y)} subjects are too few for {model.design.shape[1]} columns of arms and "
+            "covariates."
+        )
+    _check_rank(trial, model.design[:, 1:], np.ones(len(y), bool), "")
+    for place in range(y.shape[1]):
+        _check_visit(trial, model.design[:, 1:varying], y, place)
+    for group in range(model.groups):
+        rows, where = model.group == group, f" in arm {trial.arm_names[group]}" * model.by_arm
+        check_overlap(y[rows], trial.visits, range(own + 3, own + 3 + y.shape[1]), where, many=1)
+        for values in y[rows].T if model.by_arm else ():
+            data = np.column_stack([model.design[rows][:, model.own_columns[1:]], values])
+            if first_dependent(data[~np.isnan(values)]) is not None:
+                raise InputError(
+                    f"The baseline or a visit is constant{where}, so it has no covariance of its "
+                    "own."
+                )
+    if len(model.tied_coefficients(y.shape[1])[0]) > _MOST_TIED:
+        raise InputError(
+            f"With a covariance for each arm, the limit is {_MOST_TIED} coefficients of "
+            "covariates. Make some constant with ",
+            Option("constant_covariates"),
+            ".",
+        )
+
+
+def size_obstacle(variance: str, model: Model, y: Floats) -> str:
+    """Say why a variance is past its limit of size; nothing if it is not."""
+    (subjects, visits), columns = y.shape, model.design.shape[1]
+    patterns = len(np.unique(np.isnan(y[gaps_in(y).any(axis=1)]), axis=0))
+    tied = len(model.tied_coefficients(visits)[0])
+    if variance == "jackknife":
+        width = columns + visits
+        work = width**2 * (patterns + visits * width // 6) + 2 * tied**2 * (visits + tied // 3)
+        too_large = subjects * work > _MOST_JACKKNIFE_WORK
+    else:
+        entries = model.groups * visits * (visits + 1) // 2
+        coefficients = model.groups * len(model.own_columns) * visits + tied
+        too_large = (
+            variance == "kenward-roger" and entries * coefficients**2 > _MOST_KENWARD_ROGER_CELLS
+        )
+    return too_large * (
+        f"The {variance} is past its limit of size, with {subjects:,} subjects, {columns} columns, "
+        f"{visits} visits and {patterns:,} patterns of gaps."
+    )
+
+
+def _or_constant(trial: Trial) -> tuple[str | Option, ...]:
+    if not trial.covariates.factors:
+        return ()
+    return (
+        "give categories one coefficient for all visits with ",
+        Option("constant_covariates"),
+        ", or ",
+    )
+
+
+def _check_visit(trial: Trial, data: Floats, y: Floats, place: int) -> None:
+    visit, rows = trial.visits[place], ~np.isnan(y[:, place])
+    for name, values in trial.covariates.factors.items():
+        if empty := sorted(set(values.categories) - set(values[rows].unique())):
+            raise InputError(
+                f"The design loses rank at {visit.name}: nobody with {name} {listed(empty)} was "
+                f"seen there. Merge that category with another, or move {name} to ",
+                Option("constant_covariates"),
                 ".",
             )
-    refuse_binary(trial.y[seen], "The outcome")
-    _check_rank(trial, np.ones(len(seen), bool), None)
-    for visit, rows in enumerate(seen.T):
-        _check_rank(trial, rows, visit)
-    check_overlap(trial.y, trial.visits, range(columns + 3, columns + 3 + seen.shape[1]))
-
-
-def jackknife_obstacle(trial: Trial) -> str:
-    """A sentence on why the jackknife does not apply; empty if it does."""
-    (subjects, visits), gaps = trial.y.shape, gaps_in(trial.y)
-    width = len(trial.arm_names) + len(trial.covariates.names) + visits
-    patterns = len(np.unique(np.isnan(trial.y[gaps.any(axis=1)]), axis=0))
-    work = subjects * width**2 * (patterns + visits * width // 6)
-    if work > _MOST_JACKKNIFE_WORK:
-        return (
-            f"The jackknife is past its limit of size, with {subjects:,} subjects, {width} columns "
-            f"and visits, and {patterns:,} patterns of gaps."
-        )
-    return ""
-
-
-def _check_rank(trial: Trial, rows: Mask, visit: int | None) -> None:
-    where = "" if visit is None else f" at {trial.visit_names[visit]}"
-    for name, values in trial.covariates.factors.items():
-        if empty := sorted(set(values) - set(values[rows])):
-            raise InputError(
-                f"The design loses rank{where}: nobody with {name} {listed(empty)} was seen there. "
-                f"Merge that category with another, or leave {name} out."
-            )
-    arms = np.eye(len(trial.arm_names))[trial.arm][:, 1:]
-    data = np.column_stack([arms, trial.covariates.values])
-    if (dependent := first_dependent(data[rows])) is not None:
-        name = trial.covariates.names[dependent - arms.shape[1]]
-        raise InputError(
-            f"The design loses rank{where}: the covariate {name} is constant, or follows from the "
-            "arm and the other covariates. Leave it out, or merge its categories."
-        )
-    if visit is None:
-        return
-    for outcomes in (trial.y[:, visit : visit + 1], trial.y[:, : visit + 1]):
+    _check_rank(trial, data, rows, f" at {visit.name}")
+    for outcomes in (y[:, place : place + 1], y[:, : place + 1]):
         known = np.column_stack([data, outcomes])[~np.isnan(outcomes).any(axis=1)]
         last = known.shape[1] - 1
         if len(known) > last + 1 and first_dependent(known) == last:
             raise InputError(
-                f"{trial.visit_names[visit]} is constant, or an exact function of the covariates "
-                "and earlier visits. Leave that visit out with ",
-                trial.visits[visit].omission,
+                f"{visit.name} is constant, or an exact function of the covariates and earlier "
+                "visits. Leave that visit out with ",
+                visit.omission,
                 ".",
             )
+
+
+def _check_rank(trial: Trial, data: Floats, rows: Mask, where: str) -> None:
+    if (dependent := first_dependent(data[rows])) is not None:
+        name = trial.covariates.names[dependent - len(trial.arm_names) + 1]
+        raise InputError(
+            f"The design loses rank{where}: the covariate {name} is constant, or follows from the "
+            "arm and the other covariates. Leave it out, or merge its categories."
+        )

@@ -19,6 +19,8 @@ from nonignorable.names import fold, listed
 
 MOST_COLUMNS = 200
 _FEW_VALUES = 8
+#: The right side of a formula, or the names of columns.
+Terms = str | Sequence[str] | None
 
 
 class SubjectCovariates(NamedTuple):
@@ -26,8 +28,11 @@ class SubjectCovariates(NamedTuple):
     names: list[str]
     #: As the user named them; a term may have many columns.
     terms: list[str]
-    #: The variables that are categories.
+    #: The variables that are categories, and have a coefficient at every visit.
     factors: dict[str, pd.Categorical]
+    #: How many of the last columns have one coefficient for all visits, and their terms.
+    constants: int = 0
+    constant_terms: tuple[str, ...] = ()
 
     def of_rows(self, rows: Integers) -> "SubjectCovariates":
         factors = {name: values[rows] for name, values in self.factors.items()}
@@ -38,23 +43,37 @@ def read_covariates(
     columns: Columns,
     records: Records,
     layout: Layout,
-    given: str | Sequence[str] | None,
+    by_visit: Terms,
+    constant: Terms,
     baseline: tuple[str, Floats] | None,
 ) -> SubjectCovariates:
-    """`given` is the right side of a formula, or the names of columns."""
-    found = SubjectCovariates(np.empty((len(records.y), 0)), [], [], {})
-    if given is not None and len(given):
+    def read(given: Terms) -> SubjectCovariates:
+        if given is None or not len(given):
+            return SubjectCovariates(np.empty((len(records.y), 0)), [], [], {})
         formula = given if isinstance(given, str) else " + ".join(map(_quoted, given))
-        found = _from_formula(columns, records, layout, formula, baseline and baseline[0])
-    if baseline is None:
-        return found
-    name, values = baseline
-    # The baseline may be listed among the covariates too.
-    others = [k for k, column in enumerate(found.names) if fold(column) != fold(name)]
+        return _from_formula(columns, records, layout, formula, baseline and baseline[0])
+
+    found, fixed = read(by_visit), read(constant)
+    if baseline is not None:
+        name, values = baseline
+        # The baseline may be listed among the covariates too.
+        others = [k for k, column in enumerate(found.names) if fold(column) != fold(name)]
+        terms = [term for term in found.terms if fold(term) != fold(name)]
+        # Listed among the constant ones, it has one slope for all visits.
+        first = [] if fold(name) in map(fold, fixed.names) else [name]
+        found = found._replace(
+            values=np.column_stack([*[values] * len(first), found.values[:, others]]),
+            names=[*first, *(found.names[k] for k in others)],
+            terms=[*first, *terms],
+        )
+    if twice := set(map(fold, found.terms)) & set(map(fold, fixed.terms)):
+        raise InputError(f"{listed(twice)} cannot be both a covariate by visit and a constant one.")
+    _check_size(0, len(found.names) + len(fixed.names))
     return found._replace(
-        values=np.column_stack([values, found.values[:, others]]),
-        names=[name, *(found.names[k] for k in others)],
-        terms=[name, *(term for term in found.terms if fold(term) != fold(name))],
+        values=np.column_stack([found.values, fixed.values]),
+        names=found.names + fixed.names,
+        constants=len(fixed.names),
+        constant_terms=tuple(fixed.terms),
     )
 
 

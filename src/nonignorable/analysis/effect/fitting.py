@@ -6,21 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nonignorable.analysis.effect import checks
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.analysis.tipping import tipping_shift
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
-from nonignorable.estimators.dropout.conditional_mean import jackknife_surfaces
-from nonignorable.estimators.dropout.multiple_imputation import rubin_surfaces
-from nonignorable.estimators.dropout.pooled_ml import PooledData
-from nonignorable.estimators.dropout.reference_based import Ancova, Surface
+from nonignorable.estimators.dropout.convergence import Convergence
+from nonignorable.estimators.effect.ancova import Ancova, Surface, Unseen
+from nonignorable.estimators.effect.fit import Likelihood
+from nonignorable.estimators.effect.jackknife import jackknife_surfaces
+from nonignorable.estimators.effect.kenward_roger import kenward_roger_surface
+from nonignorable.estimators.effect.model import Model
+from nonignorable.estimators.effect.multiple_imputation import draw_fits, rubin_surfaces
 from nonignorable.estimators.interval import p_values, t_intervals
 from nonignorable.estimators.rubin import pooled_df
 from nonignorable.messages import Option
 from nonignorable.progress import with_progress
 from nonignorable.streams import stream
 
-VARIANCES = ("jackknife", "rubin")
+KENWARD_ROGER = "kenward-roger"
+VARIANCES = ("jackknife", "rubin", KENWARD_ROGER)
 COLUMNS = ["estimate", "se", "lower", "upper", "p_value", "df"]
 
 
@@ -28,6 +33,8 @@ class Settings(NamedTuple):
     #: By arm, with the reference first.
     deltas: Floats
     cumulative: bool
+    #: What the contrasts are tested against.
+    margin: float
     level: float
     imputations: int
     seed: int
@@ -39,84 +46,145 @@ class Fitted(NamedTuple):
     #: In the outcome's units.
     surface: Surface
     settings: Settings
-    complete_df: int
     #: The outcome's SD.
     scale: float
+    #: Of the chains behind Rubin's variance.
+    convergence: Convergence | None = None
 
     def at(self, target: int, visit: int, deltas: Floats) -> Floats:
-        """`COLUMNS`, along a last axis that replaces that of the arms' `deltas`."""
-        linear, quadratic, between = self.surface
+        """Give `COLUMNS`, along a last axis that replaces that of the arms' `deltas`."""
+        linear, quadratic, complete_df, between = self.surface
         terms = np.insert(deltas, 0, 1, axis=-1)
         estimate = terms @ linear[target, visit]
         variance = ((terms @ quadratic[target, visit]) * terms).sum(axis=-1)
-        df = np.full(np.shape(estimate), np.inf)
+        df = np.full(np.shape(estimate), complete_df[target, visit])
         if between is not None:
             fmi = between[target, visit] / variance
-            df = pooled_df(fmi, self.settings.imputations, self.complete_df)
+            df = pooled_df(fmi, self.settings.imputations, complete_df[target, visit])
         se = np.sqrt(variance)
-        rest = np.stack([p_values(estimate, se, df), df], axis=-1)
+        rest = np.stack([p_values(estimate - self.settings.margin, se, df), df], axis=-1)
         return np.concatenate([t_intervals(estimate, se, df, self.settings.level), rest], axis=-1)
 
     def contrast(self, arm: int) -> int:
-        """The target that is `arm` minus the reference."""
+        """Give the target that is `arm` minus the reference."""
         return len(self.settings.deltas) - 1 + arm
 
     def tipping_delta(self, arm: int, visit: int) -> tuple[float, float]:
-        """In that arm, with the others' δ as set; and its Monte Carlo error."""
+        """Find that arm's tipping point, with the others' δ as set, and its Monte Carlo error."""
         target, deltas = self.contrast(arm), self.settings.deltas.copy()
         slope = self.surface.linear[target, visit, 1 + arm]
 
         def interval_at(delta: float) -> tuple[float, float]:
             deltas[arm] = delta
-            return self.at(target, visit, deltas)[2:4].tolist()
+            return (self.at(target, visit, deltas)[2:4] - self.settings.margin).tolist()
 
         delta = tipping_shift(interval_at, -sum(interval_at(0)) * slope, self.scale)
-        if self.surface.between is None or not abs(delta) > 0:
-            return delta, 0 * delta
-        return delta, math.sqrt(
-            self.surface.between[target, visit] / self.settings.imputations
-        ) / abs(slope)
+        if math.isnan(delta):
+            return math.nan, math.nan
+        if self.surface.between is None or delta == 0:
+            return delta, 0.0
+        error = math.sqrt(self.surface.between[target, visit] / self.settings.imputations)
+        return delta, error / abs(slope)
 
 
-def fit_all(
-    trial: Trial, assumptions: Sequence[str], variances: Sequence[str], settings: Settings
-) -> dict[tuple[str, str], Fitted]:
-    """By assumption and variance."""
-    centre, scale = np.nanmean(trial.y, axis=0), math.sqrt(np.nanvar(trial.y, axis=0).mean())
-    z = trial.covariates.values
-    ancova = Ancova.of(trial.arm, z / z.std(axis=0), (trial.y - centre) / scale)
-    pooled = PooledData.of(ancova.data, ancova.visits)
-    if (whole := pooled.fit()) is None:
-        raise _no_maximum()
-    fitted, units = {}, np.append(scale, np.ones(ancova.arms))
-    for variance in with_progress(variances, "variances"):
-        if variance == "jackknife":
-            surfaces = jackknife_surfaces(ancova, pooled, whole, assumptions, settings.cumulative)
-        else:
+class Fitter:
+    """Fits one model to a trial, once for each set of outcomes that the assumptions leave to it."""
+
+    def __init__(self, trial: Trial, model: Model, settings: Settings) -> None:
+        self.trial, self.model, self.settings = trial, model, settings
+        self._centre = np.nanmean(trial.y, axis=0)
+        # Constant covariates need every visit on one scale.
+        self._scale = math.sqrt(np.nanvar(trial.y, axis=0).mean())
+        self._ancova = Ancova.of(model, (trial.y - self._centre) / self._scale)
+        self._maxima: dict[bytes, tuple[Likelihood, Floats]] = {}
+
+    def fit_all(self, cases: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Fitted]:
+        """Fit each pair of an assumption and a variance."""
+        batches: dict[tuple[str, bytes], list[str]] = {}
+        for assumption, variance in cases:
+            batches.setdefault((variance, self._key(assumption)), []).append(assumption)
+        fitted = {}
+        for (variance, _), assumptions in with_progress(batches.items(), "fitting"):
+            surfaces, convergence = self._surfaces(variance, assumptions)
+            for assumption, surface in zip(assumptions, surfaces, strict=True):
+                own = Fitted(self._in_units(surface), self.settings, self._scale, convergence)
+                fitted[assumption, variance] = own
+        return {case: fitted[case] for case in cases}
+
+    def imputations(self, assumption: str, count: int) -> Floats:
+        """Give `count` completed outcomes, by subject and visit, with the shifts δ."""
+        trial, events = self.trial, self.trial.events_under(assumption)
+        rng = stream(self.settings.seed, "effect", "copies")
+        fits, _ = draw_fits(self.model, *self._maximum(assumption), count, rng)
+        unseen = Unseen.among(self._ancova, events, np.arange(len(trial.y)))
+        values = unseen.values(fits, rng.standard_normal((count, len(unseen.row))))
+        completed = np.tile(trial.y, (count, 1, 1))
+        completed[:, unseen.row, unseen.visit] = self._centre[unseen.visit] + self._scale * values
+        return (
+            completed
+            + events.shifts(self.model, trial.y, self.settings.cumulative) @ self.settings.deltas
+        )
+
+    def _key(self, assumption: str) -> bytes:
+        return np.isnan(self.trial.events_under(assumption).for_the_fit(self.trial.y)).tobytes()
+
+    def _maximum(self, assumption: str) -> tuple[Likelihood, Floats]:
+        if (key := self._key(assumption)) not in self._maxima:
+            y = self.trial.events_under(assumption).for_the_fit(self._ancova.y)
+            if np.isnan(y).sum() > np.isnan(self.trial.y).sum():
+                checks.check_fit(self.trial, self.model, y)
+            likelihood = Likelihood.of(self.model, y)
+            if (maximum := likelihood.maximum()) is None:
+                raise _no_maximum("The fit does not converge")
+            self._maxima[key] = likelihood, maximum
+        return self._maxima[key]
+
+    def _surfaces(
+        self, variance: str, assumptions: list[str]
+    ) -> tuple[list[Surface], Convergence | None]:
+        (likelihood, maximum), settings = self._maximum(assumptions[0]), self.settings
+        events = [self.trial.events_under(assumption) for assumption in assumptions]
+        if likelihood.terms.ridge and variance != KENWARD_ROGER and _PRIOR not in self.trial.notes:
+            self.trial.notes.append(_PRIOR)
+        if variance == "rubin":
             rng = stream(settings.seed, "effect")
-            surfaces = rubin_surfaces(
-                ancova, assumptions, settings.cumulative, settings.imputations, rng
+            fits, convergence = draw_fits(
+                self.model, likelihood, maximum, settings.imputations, rng
             )
-        for assumption, (linear, quadratic, between) in zip(assumptions, surfaces, strict=True):
-            if not np.isfinite(quadratic).all():
-                raise _no_maximum(
-                    " once a subject is left out, which ",
-                    Option("variances", ["rubin"]),
-                    " does not need",
-                )
-            linear = linear * units
-            linear[: ancova.arms, :, 0] += centre
-            between = None if between is None else scale**2 * between
-            surface = Surface(linear, quadratic * np.outer(units, units), between)
-            df = len(z) - ancova.design.shape[1]
-            fitted[assumption, variance] = Fitted(surface, settings, df, scale)
-    return {(a, v): fitted[a, v] for a in assumptions for v in variances}
+            return rubin_surfaces(self._ancova, fits, events, settings.cumulative, rng), convergence
+        if variance == KENWARD_ROGER:
+            surface = kenward_roger_surface(self.model, self._ancova.y, likelihood.widened(maximum))
+            if surface is None:
+                raise _no_maximum("The REML fit does not converge")
+            return [surface], None
+        surfaces = jackknife_surfaces(
+            self._ancova, likelihood, maximum, events, settings.cumulative
+        )
+        if not all(np.isfinite(surface.quadratic).all() for surface in surfaces):
+            raise _no_maximum(
+                "The fit does not converge once a subject is left out, which ",
+                Option("variances", ["rubin"]),
+                " does not need",
+            )
+        return surfaces, None
+
+    def _in_units(self, surface: Surface) -> Surface:
+        units = np.append(self._scale, np.ones(self.model.arms))
+        linear = surface.linear * units
+        linear[: self.model.arms, :, 0] += self._centre
+        between = None if surface.between is None else self._scale**2 * surface.between
+        return Surface(linear, surface.quadratic * np.outer(units, units), surface.df, between)
 
 
-def _no_maximum(*when: str | Option) -> InputError:
+_PRIOR = (
+    "Few subjects were seen at every visit, so the imputation model's covariance has a weak prior, "
+    "worth one subject."
+)
+
+
+def _no_maximum(*what: str | Option) -> InputError:
     return InputError(
-        "The covariance of the visits cannot be estimated",
-        *when,
-        ": too few subjects were seen at "
-        "all of them, or one follows exactly from others. Leave out a visit or a covariate.",
+        *what,
+        ": too few subjects were seen at all the visits to estimate their covariance, or one visit "
+        "follows exactly from others. Leave out a visit or a covariate.",
     )

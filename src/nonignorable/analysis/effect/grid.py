@@ -9,7 +9,7 @@ import pandas as pd
 
 from nonignorable.analysis import text
 from nonignorable.analysis.effect.fitting import COLUMNS, Fitted, Settings
-from nonignorable.analysis.effect.printing import shifts_in_grid
+from nonignorable.analysis.effect.printing import shifts_in_grid, tested_value
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.analysis.options import check_shifts
 from nonignorable.arrays import Floats
@@ -61,7 +61,9 @@ class TippingGrid(text.Printable):
             for key, arm in self._cases
         }
         frame = pd.concat(blocks, names=["assumption", "variance", "visit", "contrast"])
-        return frame.reset_index().assign(cumulative=self._settings.cumulative)
+        return frame.reset_index().assign(
+            cumulative=self._settings.cumulative, margin=self._settings.margin
+        )
 
     def plot(self) -> "Figure":
         """Contours of the estimate, and where the interval excludes zero."""
@@ -93,11 +95,11 @@ class TippingGrid(text.Printable):
         return step * np.arange(-_STEPS, _STEPS + 1)
 
     def _paragraphs(self) -> list[str]:
-        names, settings = self._trial.arm_names, self._settings
+        names, settings, margin = self._trial.arm_names, self._settings, self._settings.margin
         parts = [
             f"Effect at {self._trial.visit_names[-1]} (p-value), by δ"
             f"{' per missed visit' if settings.cumulative else ''}; * where the "
-            f"{100 * settings.level:g}% interval excludes zero"
+            f"{100 * settings.level:g}% interval excludes {tested_value(settings)}"
         ]
         for key, arm in self._cases:
             values = self._over(key, arm, self.deltas, self.reference_deltas)
@@ -105,7 +107,8 @@ class TippingGrid(text.Printable):
             rows = [
                 [f"{delta:zg}"]
                 + [
-                    f"{rounded(estimate)} ({text.p_value(p, 3)}){'*' if lower * upper > 0 else ' '}"
+                    f"{rounded(estimate)} "
+                    f"({text.p_value(p, 3)}){' ' if lower <= margin <= upper else '*'}"
                     for estimate, _, lower, upper, p, _ in row
                 ]
                 for delta, row in zip(self.reference_deltas, values, strict=True)

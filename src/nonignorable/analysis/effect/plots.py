@@ -1,6 +1,7 @@
 """Figures of the treatment effect."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,16 +9,27 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nonignorable.analysis.effect.fitting import Settings
-from nonignorable.analysis.effect.printing import NAMES, shifts, shifts_in_grid
+from nonignorable.analysis.effect.printing import NAMES, shifts, shifts_in_grid, tested_value
 from nonignorable.analysis.effect.trial import Trial
-from nonignorable.analysis.text import p_value
+from nonignorable.analysis.text import stated_p
 from nonignorable.analysis.trial.visit_order import time_axis
 from nonignorable.arrays import Floats
 from nonignorable.plotting import ARM_COLOURS, BLUE, GREY, label, legend_below, literal
 
-_LINES = {"mar": "-", "j2r": "--", "cr": ":", "cir": "-."}
+_LINES: dict[str, Any] = {
+    "mar": "-",
+    "j2r": "--",
+    "cr": ":",
+    "cir": "-.",
+    "by-subject": (0, (6, 1, 1, 1, 1, 1)),
+}
 _MARKERS = "osD^v<>ph*XP"
-_VARIANCE_NAMES = {"jackknife": "jackknife", "rubin": "Rubin's rules"}
+_VARIANCE_NAMES = {
+    "jackknife": "jackknife",
+    "rubin": "Rubin's rules",
+    "kenward-roger": "Kenward-Roger",
+}
+_FILLS = {"jackknife": None, "rubin": "white", "kenward-roger": "#BBBBBB"}
 
 
 def plot_effect(
@@ -28,7 +40,7 @@ def plot_effect(
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1.15, 1])[0]
     by_visit, side_by_side = left.subplots(), right.subplots()
     _means(by_visit, trial, means, settings.level)
-    _effects(side_by_side, trial, final, settings.level)
+    _effects(side_by_side, trial, final, settings)
     legend_below(left, [by_visit], 3 if max(map(len, trial.arm_names)) < 20 else 2)
     legend_below(right, [side_by_side], 2)
     if settings.deltas.any():
@@ -52,7 +64,7 @@ def plot_grid(
     for (assumption, variance, arm), values in panels.items():
         axes = grid[rows.index((variance, arm)), columns.index(assumption)]
         estimate, _, lower, upper, *_ = np.moveaxis(values, -1, 0)
-        clearance = np.maximum(lower, -upper)
+        clearance = np.maximum(lower - settings.margin, settings.margin - upper)
         if clearance.max() > 0:
             axes.contourf(deltas, reference_deltas, clearance, [0, np.inf], colors=BLUE, alpha=0.2)
         if clearance.max() > 0 > clearance.min():
@@ -75,7 +87,7 @@ def plot_grid(
             [],
             color=BLUE,
             alpha=0.2,
-            label=f"the {100 * settings.level:g}% interval excludes zero",
+            label=f"the {100 * settings.level:g}% interval excludes {tested_value(settings)}",
         )
         axes.plot([], [], color=GREY, linewidth=0.6, label="the estimate")
         title = f"{NAMES[assumption].capitalize()}, {_VARIANCE_NAMES[variance]}"
@@ -95,14 +107,10 @@ def _short(text: str) -> str:
 
 def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
     """Only the first assumption has intervals, so that the lines can be told apart."""
-    start = (
-        []
-        if trial.baseline_name is None
-        else [0 if trial.is_change else trial.covariates.values[:, 0].mean()]
-    )
+    start = [] if trial.baseline is None else [0 if trial.is_change else trial.baseline.mean()]
     times = np.array(time_axis(trial.visit_names, bool(start)))
     first, variance = means["assumption"].iloc[0], means["variance"].iloc[0]
-    means = means[means["variance"] == variance]
+    means = means.drop_duplicates(["assumption", "visit", "arm"])
     for arm, name in enumerate(trial.arm_names):
         colour, own = ARM_COLOURS[arm], means[means["arm"] == name]
         offset = 0.012 * np.ptp(times) * (arm - (len(trial.arm_names) - 1) / 2)
@@ -141,7 +149,7 @@ def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
     label(axes, title, y=f"Mean {trial.measure}")
 
 
-def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, level: float) -> None:
+def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, settings: Settings) -> None:
     variances, contrasts = list(final["variance"].unique()), list(final["contrast"].unique())
     # With several contrasts, each has a row for its heading.
     rows = [*([""] if len(contrasts) > 1 else []), *final["assumption"].unique()]
@@ -156,15 +164,21 @@ def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, level: float) -> Non
         )
         axes.hlines(place, row["lower"], row["upper"], colour)
         axes.plot(
-            row["estimate"], place, "o", color=colour, markerfacecolor="white" if k else colour
+            row["estimate"],
+            place,
+            "o",
+            color=colour,
+            markerfacecolor=_FILLS[row["variance"]] or colour,
         )
-        p = f"p = {p_value(row['p_value'], 3)}".replace("= <", "< ")
+        p = stated_p(row["p_value"], 3)
         axes.text(1.02, place, p, transform=axes.get_yaxis_transform(), va="center", fontsize=8)
-    for k, variance in enumerate(variances):
+    for variance in variances:
         axes.plot(
-            [], [], "ko-", markerfacecolor="white" if k else "k", label=_VARIANCE_NAMES[variance]
+            [], [], "ko-", markerfacecolor=_FILLS[variance] or "k", label=_VARIANCE_NAMES[variance]
         )
     axes.axvline(0, color="black", linewidth=0.8)
+    if settings.margin:
+        axes.axvline(settings.margin, color="black", linewidth=0.8, linestyle="--", label="margin")
     ticks = {place: NAMES[row] for place, (_, row) in enumerate(places) if row}
     axes.set_yticks(list(ticks), ticks.values())
     for arm, place in enumerate(sorted(set(range(len(places))) - set(ticks)), 1):
@@ -180,6 +194,6 @@ def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, level: float) -> Non
     difference = contrasts[0] if len(contrasts) == 1 else f"Difference from {trial.arm_names[0]}"
     label(
         axes,
-        f"Effect at {trial.visit_names[-1]}, with {100 * level:g}% intervals",
+        f"Effect at {trial.visit_names[-1]}, with {100 * settings.level:g}% intervals",
         textwrap.fill(difference, 45),
     )

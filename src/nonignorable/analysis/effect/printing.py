@@ -1,11 +1,14 @@
 """The treatment effects as plain text."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from nonignorable.analysis import text
-from nonignorable.analysis.effect.fitting import COLUMNS, Settings
+from nonignorable.analysis.effect.fitting import COLUMNS, KENWARD_ROGER, Settings
 from nonignorable.analysis.effect.trial import Trial
+from nonignorable.estimators.dropout.convergence import Convergence
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.names import listed
 from nonignorable.typeset import aligned
@@ -15,12 +18,14 @@ NAMES = {
     "j2r": "jump to reference",
     "cr": "copy reference",
     "cir": "copy increments",
+    "by-subject": "by subject",
 }
 _MEANINGS = {
-    "mar": "those who left go on like those of their own arm who stayed",
+    "mar": "those who left keep their own arm's means, and depart from them as {whose} did",
     "j2r": "they lose the whole of their arm's advantage over {reference}",
     "cr": "they go on like those of {reference} with the same outcomes so far",
     "cir": "they keep the advantage that they had, and then change as {reference} does",
+    "by-subject": "{rule}",
 }
 _VARIANCES = (
     "The jackknife gives the estimate's variance over repeated trials, which shrinks as the "
@@ -29,28 +34,46 @@ _VARIANCES = (
 )
 
 
-def describe(trial: Trial, settings: Settings, effects: pd.DataFrame) -> list[str]:
-    adjusted = listed(trial.covariates.terms, 200)
-    title = f"Effect on {trial.measure}, {100 * settings.level:g}% intervals" + (
-        f", adjusted for {adjusted}" if adjusted else ", unadjusted"
+def describe(
+    trial: Trial, settings: Settings, effects: pd.DataFrame, means: pd.DataFrame
+) -> list[str]:
+    by_arm = effects["covariance"][0] == "by-arm"
+    adjusted = listed(trial.covariates.terms, 200) or "nothing"
+    constant = listed(trial.covariates.constant_terms, 200)
+    model = f"{adjusted} by visit" + (f", and {constant} at all visits alike" if constant else "")
+    model += (
+        "; a covariance and baseline slopes for each arm" if by_arm else "; a shared covariance"
     )
+    title = f"Effect on {trial.measure}, {100 * settings.level:g}% intervals" + (
+        f", tested against {settings.margin:g}" if settings.margin else ""
+    )
+    words = {"reference": trial.arm_names[0], "rule": trial.rule}
+    words["whose"] = "those of their arm who stayed" if by_arm else "those who stayed in any arm"
     lines = [
-        f"{name} ({NAMES[name]}): {_MEANINGS[name].format(reference=trial.arm_names[0])}."
+        f"{name} ({NAMES[name]}): {_MEANINGS[name].format(**words)}."
         for name in effects["assumption"].unique()
     ]
-    lines.append(
-        f"{shifts(trial, settings)}. tipping_delta is the δ nearest 0, in the contrast's first "
-        "arm, at which the interval includes zero."
-    )
+    if set(effects["variance"]) != {KENWARD_ROGER}:
+        lines.append(
+            f"{shifts(trial, settings)}. tipping_delta is the δ nearest 0, in the contrast's first "
+            f"arm, at which the interval includes {tested_value(settings)}."
+        )
     assumed = [text.wrapped(line, "- ") for line in lines]
+    rounded = text.formatter_for(effects["se"])
+    final = means[means["visit"] == trial.visit_names[-1]]
     parts = [
         _patterns(trial),
-        f"{text.wrapped(title)}\n{_table(effects)}",
-        "\n".join(["Assumptions about the visits after a subject's last", *assumed]),
+        f"{title}\n{text.wrapped(model, 'Adjusted for ')}\n{_table(effects, rounded)}",
+        f"Adjusted means at {trial.visit_names[-1]}\n{_means(final, rounded)}",
+        "\n".join(["Assumptions about the visits missed from a subject's event on", *assumed]),
     ]
-    if set(effects["assumption"]) != {"mar"} and effects["variance"].nunique() > 1:
+    if set(effects["assumption"]) != {"mar"} and {"jackknife", "rubin"} <= set(effects["variance"]):
         parts.append(text.wrapped(_VARIANCES))
     return parts
+
+
+def tested_value(settings: Settings) -> str:
+    return f"{settings.margin:g}" if settings.margin else "zero"
 
 
 def shifts(trial: Trial, settings: Settings) -> str:
@@ -74,19 +97,32 @@ def _patterns(trial: Trial) -> str:
     return text.by_last_visit(trial.arm_names, visits, counts)
 
 
-def _table(effects: pd.DataFrame) -> str:
-    rounded, rows = text.formatter_for(effects["se"]), []
+def _table(effects: pd.DataFrame, rounded: Callable[[float], str]) -> str:
+    rows = []
     for key, block in effects.groupby(["assumption", "variance"], sort=False):
         for k, row in enumerate(block.to_dict("records")):
             tipping, error = row["tipping_delta"], row["tipping_delta_mcse"]
+            shown = text.stable_digits(tipping, max(error, abs(tipping) / 1000))
+            is_slow = not Convergence(row["ess"], row["r_hat"]).is_enough and row["ess"] > 0
             rows.append(
                 [
                     *(("", "") if k else map(str, key)),
                     *(row["visit"], row["contrast"]),
                     *(rounded(row[column]) for column in COLUMNS[:4]),
                     text.p_value(row["p_value"], 4),
-                    text.stable_digits(tipping, max(error, abs(tipping) / 1000)),
+                    text.fixed(row["df"], 1),
+                    "" if row["variance"] == KENWARD_ROGER else shown,
+                    ", ".join(["misfit"] * row["misfit"] + ["not converged"] * is_slow),
                 ]
             )
-    header = ["assumption", "variance", "visit", "contrast", *COLUMNS[:5], "tipping_delta"]
+    header = ["assumption", "variance", "visit", "contrast", *COLUMNS, "tipping_delta", ""]
     return aligned(header, rows, labels=4)
+
+
+def _means(means: pd.DataFrame, rounded: Callable[[float], str]) -> str:
+    rows = [
+        [*(("", "") if k else map(str, key)), row["arm"], *(rounded(row[c]) for c in COLUMNS[:4])]
+        for key, block in means.groupby(["assumption", "variance"], sort=False)
+        for k, row in enumerate(block.to_dict("records"))
+    ]
+    return aligned(["assumption", "variance", "arm", *COLUMNS[:4]], rows, labels=3)

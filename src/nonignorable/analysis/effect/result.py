@@ -1,16 +1,23 @@
 """The treatment effect under each assumption."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from nonignorable.analysis.effect.fitting import COLUMNS, Fitted, Settings
+from nonignorable.analysis.effect.completed import copies_of
+from nonignorable.analysis.effect.fitting import COLUMNS, KENWARD_ROGER, Fitted, Fitter
 from nonignorable.analysis.effect.grid import TippingGrid
 from nonignorable.analysis.effect.printing import describe
-from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.effect.trial import BY_SUBJECT
+from nonignorable.analysis.options import check_range, chosen
 from nonignorable.analysis.text import Printable
+from nonignorable.analysis.trial.arms import unknown_reference
+from nonignorable.errors import InputError
+from nonignorable.estimators.effect.reference_based import ASSUMPTIONS
+from nonignorable.messages import Option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,9 +27,24 @@ class EffectResult(Printable):
     """Effects and adjusted means, by assumption, variance and visit."""
 
     def __init__(
-        self, trial: Trial, fitted: dict[tuple[str, str], Fitted], settings: Settings
+        self,
+        fitter: Fitter,
+        fitted: dict[tuple[str, str], Fitted],
+        misfits: set[str],
+        has_reference: bool,
     ) -> None:
-        self._trial, self._fitted, self._settings = trial, fitted, settings
+        """`misfits` are the variances whose rows are marked."""
+        self._fitter, self._fitted, self._misfits = fitter, fitted, misfits
+        self._trial, self._settings, self._has_reference = (
+            fitter.trial,
+            fitter.settings,
+            has_reference,
+        )
+
+    @property
+    def covariance(self) -> str:
+        """The covariance that was used: "shared" or "by-arm"."""
+        return "by-arm" if self._fitter.model.by_arm else "shared"
 
     @property
     def visits(self) -> list[str]:
@@ -42,7 +64,13 @@ class EffectResult(Printable):
             (
                 *(*key, name, self._trial.contrast(arm)),
                 *fitted.at(fitted.contrast(arm), visit, deltas),
-                *(deltas[arm], deltas[0], *fitted.tipping_delta(arm, visit)),
+                *(deltas[arm], deltas[0]),
+                *(
+                    (math.nan, math.nan)
+                    if key[1] == KENWARD_ROGER
+                    else fitted.tipping_delta(arm, visit)
+                ),
+                *(fitted.convergence or (math.nan, math.nan)),
             )
             for key, fitted in self._fitted.items()
             for visit, name in enumerate(self.visits)
@@ -50,8 +78,10 @@ class EffectResult(Printable):
         ]
         shifts = ["delta", "reference_delta", "tipping_delta", "tipping_delta_mcse"]
         keys = ["assumption", "variance", "visit", "contrast"]
-        frame = pd.DataFrame(rows, columns=[*keys, *COLUMNS, *shifts])
-        return frame.assign(cumulative=self._settings.cumulative)
+        frame = pd.DataFrame(rows, columns=[*keys, *COLUMNS, *shifts, "ess", "r_hat"])
+        frame.insert(frame.shape[1] - 2, "cumulative", self._settings.cumulative)
+        misfit = frame["variance"].isin(self._misfits)
+        return frame.assign(misfit=misfit, covariance=self.covariance, margin=self._settings.margin)
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -73,11 +103,29 @@ class EffectResult(Printable):
         deltas: Sequence[float] | None = None,
         reference_deltas: Sequence[float] | None = None,
     ) -> TippingGrid:
-        """The effect at the last visit, for each pair of δ in an arm and in the reference arm.
+        """Give the effect at the primary visit, for each pair of δ in an arm and in the reference.
 
         By default `deltas` reach past the tipping points, and `reference_deltas` are the same.
         """
-        return TippingGrid(self._trial, self._fitted, self._settings, deltas, reference_deltas)
+        imputing = {key: own for key, own in self._fitted.items() if key[1] != KENWARD_ROGER}
+        if not imputing:
+            raise InputError(
+                "A grid needs imputations. Give ", Option("variances", ["jackknife"]), "."
+            )
+        return TippingGrid(self._trial, imputing, self._settings, deltas, reference_deltas)
+
+    def completed(self, assumption: str = "mar", *, count: int = 20) -> list[pd.DataFrame]:
+        """Give copies of the data, each with the missing outcomes imputed under an assumption.
+
+        They have the shifts δ. In long data, a visit that had no row gets one. `pool` combines any
+        analysis of them.
+        """
+        allowed = [*ASSUMPTIONS, *[BY_SUBJECT] * bool(self._trial.rule)]
+        (assumption,) = chosen("assumption", assumption, allowed)
+        check_range("The number of imputations", count, 1, 1000)
+        if assumption != "mar" and not self._has_reference:
+            raise InputError(unknown_reference(self._trial.arm_names, f"{assumption} depends on"))
+        return list(copies_of(self._trial, self._fitter.imputations(assumption, count)))
 
     def plot(self) -> "Figure":
         """The adjusted means by visit, and the effects at the last visit side by side."""
@@ -86,4 +134,4 @@ class EffectResult(Printable):
         return plot_effect(self._trial, self.means, self.effects, self._settings)
 
     def _paragraphs(self) -> list[str]:
-        return describe(self._trial, self._settings, self.effects)
+        return describe(self._trial, self._settings, self.effects, self.means)

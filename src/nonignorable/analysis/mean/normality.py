@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import fdtrc
 
 from nonignorable.arrays import Floats
+from nonignorable.estimators import shape
 
 _SIGNIFICANT = 0.001
-_Z = 3.29
 _SKEWED = 0.5
 #: A curve must also explain this share of the line's residual variance, however large the sample.
 _CURVED = 0.01
@@ -28,7 +28,7 @@ def misfit(x: Floats, y: Floats, frequencies: Floats, phi: float) -> str:
 
 
 def is_skewed(x: Floats, frequencies: Floats) -> bool:
-    return bool(abs(_skewness(x, frequencies)) > max(_SKEWED, _Z * np.sqrt(6 / frequencies.sum())))
+    return shape.is_skewed(x, frequencies, _SKEWED)
 
 
 def _is_curved(u: Floats, v: Floats, frequencies: Floats) -> bool:
@@ -53,13 +53,8 @@ def heap_before_a_tail(y: Floats, frequencies: Floats) -> tuple[float, float] | 
 
     Give the value and its share. A short scale has no such tail, nor has a top-coded ratio.
     """
-    skewness = _skewness(y, frequencies)
+    skewness = shape.skewness(y, frequencies)
     end = y.min() if skewness > 0 else y.max()
     share = float(np.average(y == end, weights=frequencies))
     is_heaped = share > _HEAPED and abs(skewness) > _LONG_TAIL and len(np.unique(y)) > _SHORT_SCALE
     return (float(end), share) if is_heaped else None
-
-
-def _skewness(values: Floats, frequencies: Floats) -> float:
-    standard = _standardised(values, frequencies)
-    return float(np.average(standard * standard**2, weights=frequencies))

@@ -5,7 +5,6 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from nonignorable.analysis.columns.cells import canonical
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.records import Records, Visit
@@ -107,8 +106,7 @@ def is_change(records: Records, declared: bool | None, notes: list[str]) -> bool
 def _visit_named(records: Records, baseline: Hashable) -> int | None:
     """Find a visit by its name or its label, unless it is only the zero of a change."""
     for place, (visit, values) in enumerate(zip(records.visits, records.y.T, strict=True)):
-        names = map(canonical, (visit.name, visit.label, re.sub(r"^\D+ ", "", visit.label)))
-        if canonical(baseline) in names and np.nan_to_num(values).any():
+        if visit.is_called(baseline) and np.nan_to_num(values).any():
             return place
     return None
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns.cells import rows_named, texts_of
+from nonignorable.analysis.columns.cells import canonical, rows_named, texts_of
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import leaving_out
 from nonignorable.analysis.trial.layout import Layout
@@ -33,6 +33,20 @@ class Visit(NamedTuple):
     label: str
     #: The option that leaves this visit out.
     omission: Option
+    #: Its place among all the visits in the data.
+    number: int = -1
+
+    def is_called(self, name: object) -> bool:
+        """Say whether this is the visit that a user means: "week 4" is also "Week4" and 4."""
+        own = [
+            self.name,
+            self.label,
+            self.name.replace(" ", ""),
+            re.sub(r"^[^\d-]+", "", self.label),
+        ]
+        return bool(fold(name)) and bool(
+            {canonical(name), canonical(name).replace(" ", "")} & set(map(canonical, own))
+        )
 
 
 class Records(NamedTuple):
@@ -45,6 +59,8 @@ class Records(NamedTuple):
     #: The names of the outcome's and the visits' columns, in long data.
     outcome: str = ""
     time: Hashable = None
+    #: The number of the visit in each row of long data.
+    visit_of: Integers | None = None
 
     def per_subject(self, values: Any, name: Hashable) -> pd.Series:
         groups = pd.Series(values).reset_index(drop=True).groupby(self.subject_of)
@@ -84,8 +100,8 @@ def wide_records(columns: Columns, layout: Layout, visits: Sequence[Hashable]) -
     if not names:
         raise InputError("There is no visit after the baseline.")
     found = [
-        Visit(label, label, Option("visits", [other for other in visits if other != name]))
-        for name in names
+        Visit(label, label, Option("visits", [other for other in visits if other != name]), number)
+        for number, name in enumerate(names)
         for label in [str(columns.find(name).name)]
     ]
     return Records(columns.outcomes(*names), found, subjects, np.arange(len(frame)))
@@ -110,7 +126,7 @@ def long_records(columns: Columns, layout: Layout) -> Records:
     y = np.full((len(subjects), len(visits)), np.nan)
     y[subject_of[seen], visit_of[seen]] = values[seen]
     outcome, time = (columns.find(name).name for name in (layout.outcome, layout.time))
-    return Records(y, visits, subjects, subject_of, str(outcome), time)
+    return Records(y, visits, subjects, subject_of, str(outcome), time, visit_of)
 
 
 def _subjects(columns: Columns, layout: Layout) -> tuple[Integers, np.ndarray]:
@@ -169,6 +185,7 @@ def _visits(columns: Columns, layout: Layout, seen: Mask) -> tuple[Integers, lis
             f"{column.name} {label}" if re.fullmatch(NUMBER, label) else label,
             label,
             leaving_out(layout.where, column.name, labels[ranks == rank]),
+            rank,
         )
         for rank, label in enumerate(labels[first])
     ]

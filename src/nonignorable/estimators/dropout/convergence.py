@@ -4,6 +4,7 @@ ArviZ gives the same, and the tests compare with it; but it took half the time o
 """
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.jit import kernel
 
+LEAST_ESS = 400
+MOST_R_HAT = 1.01
 _AT_ONCE = 16
 
 
@@ -23,13 +26,22 @@ class Convergence(NamedTuple):
     ess: float
     r_hat: float
 
+    @property
+    def is_enough(self) -> bool:
+        return self.ess >= LEAST_ESS and self.r_hat <= MOST_R_HAT
+
 
 def convergence_of(fit: Fit) -> Convergence:
     """Independent draws count in full, with an R-hat of 1."""
     if not fit.sampled:
         return Convergence(float(len(fit.arms[0].final_mean())), 1.0)
-    starts = range(0, len(fit.sampled), _AT_ONCE)
-    ess, r_hat = np.hstack([_diagnose(np.array(fit.sampled[k : k + _AT_ONCE])) for k in starts])
+    return worst_of(fit.sampled)
+
+
+def worst_of(parameters: Sequence[Floats]) -> Convergence:
+    """Diagnose each parameter's draws, which are those of one chain after another."""
+    starts = range(0, len(parameters), _AT_ONCE)
+    ess, r_hat = np.hstack([_diagnose(np.array(parameters[k : k + _AT_ONCE])) for k in starts])
     return Convergence(float(ess.min()), float(r_hat.max()))
 
 

@@ -1,18 +1,14 @@
-"""Visits that a subject missed before returning, taken as missing at random.
-
-Kernels take the regressions as a *whitener*: a row for each, which turns (1, y) into its standard
-normal residual. Columns before the first regression's are never missing.
-"""
+"""Visits that a subject missed before returning, taken as missing at random."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.arrays import Floats
+from nonignorable.estimators.conditional import fill_gaps, missing_columns
 from nonignorable.estimators.dropout import regressions
 from nonignorable.estimators.dropout.patterns import gaps_in, has_gaps
 from nonignorable.estimators.dropout.regressions import Regression
-from nonignorable.estimators.dropout.triangular import factorise, solve_backwards
 from nonignorable.estimators.jit import kernel
 
 #: From arms without gaps and a number of draws, to each arm's regressions.
@@ -96,44 +92,6 @@ def _marginal(sequence: Sequence[Regression], y: Floats) -> Iterator[Floats]:
     for start in range(0, len(sequence[0].sd), _DRAWS_AT_ONCE):
         whiteners = whitener(sequence, slice(start, start + _DRAWS_AT_ONCE))
         yield _log_likelihoods(np.ascontiguousarray(y), whiteners)
-
-
-@kernel
-def missing_columns(y: Floats) -> tuple[Integers, int]:
-    """In a subject's (1, y): the gaps, and the column after the last one seen."""
-    end = len(y)
-    while end and np.isnan(y[end - 1]):
-        end -= 1
-    return np.flatnonzero(np.isnan(y[:end])) + 1, end + 1
-
-
-@kernel
-def fill_gaps(
-    row: Floats, gaps: Integers, end: int, whitening: Floats, noise: Floats, root: Floats
-) -> None:
-    """Set the gaps of (1, y) to their conditional mean, plus standard `noise` in their own scale.
-
-    The root of their conditional precision is left in `root`.
-    """
-    first, count = whitening.shape[1] - len(whitening), len(gaps)
-    for a in range(count):
-        row[gaps[a]] = root[count, a] = 0
-        for b in range(a + 1):
-            root[a, b] = 0
-    for column in range(gaps[0] if count else end, end):
-        weights, residual = whitening[column - first], 0.0
-        for k in range(column + 1):
-            residual += weights[k] * row[k]
-        for a in range(count):
-            root[count, a] -= weights[gaps[a]] * residual
-            for b in range(a + 1):
-                root[a, b] += weights[gaps[a]] * weights[gaps[b]]
-    factorise(root, count, count + 1)
-    for a in range(count):
-        root[count, a] += noise[a]
-    solve_backwards(root, count, count)
-    for a in range(count):
-        row[gaps[a]] = root[count, a]
 
 
 @kernel

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtri
 
 from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.shape import normal_scores
 
 #: With fewer, their Bayesian bootstrap would understate the variance by over a twentieth.
 _NEIGHBOURS = 40
@@ -57,9 +57,8 @@ class Outcomes(NamedTuple):
     def of(cls, y: Floats, bounds: tuple[float, float] | None) -> Self:
         """Without `bounds`, the limits are the least and greatest outcome."""
         distinct, places, counts = np.unique(y, return_inverse=True, return_counts=True)
-        scores = ndtri((counts.cumsum() - counts / 2) / len(y))
         is_heap = counts >= max(_HEAP * len(y), 3)
-        return cls(y, scores[places], is_heap[places], distinct, bounds or (y.min(), y.max()))
+        return cls(y, normal_scores(y), is_heap[places], distinct, bounds or (y.min(), y.max()))
 
     def nearest(self, values: Floats) -> Floats:
         """Give the nearest outcome that was seen or, beyond them all, keep to the limits."""

@@ -1,0 +1,50 @@
+"""The distribution of a subject's unseen visits, given the others.
+
+These kernels take a normal model as a *whitener*: a row for each visit, which turns (1, covariates,
+outcomes) into that visit's standard normal residual. The columns before the outcomes are never
+missing.
+"""
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.triangular import factorise, solve_backwards
+
+
+@kernel
+def missing_columns(y: Floats) -> tuple[Integers, int]:
+    """In a subject's (1, y): the gaps, and the column after the last one seen."""
+    end = len(y)
+    while end and np.isnan(y[end - 1]):
+        end -= 1
+    return np.flatnonzero(np.isnan(y[:end])) + 1, end + 1
+
+
+@kernel
+def fill_gaps(
+    row: Floats, gaps: Integers, end: int, whitening: Floats, noise: Floats, root: Floats
+) -> None:
+    """Set the gaps of (1, y) to their conditional mean, plus standard `noise` in their own scale.
+
+    The root of their conditional precision is left in `root`.
+    """
+    first, count = whitening.shape[1] - len(whitening), len(gaps)
+    for a in range(count):
+        row[gaps[a]] = root[count, a] = 0
+        for b in range(a + 1):
+            root[a, b] = 0
+    for column in range(gaps[0] if count else end, end):
+        weights, residual = whitening[column - first], 0.0
+        for k in range(column + 1):
+            residual += weights[k] * row[k]
+        for a in range(count):
+            root[count, a] -= weights[gaps[a]] * residual
+            for b in range(a + 1):
+                root[a, b] += weights[gaps[a]] * weights[gaps[b]]
+    factorise(root, count, count + 1)
+    for a in range(count):
+        root[count, a] += noise[a]
+    solve_backwards(root, count, count)
+    for a in range(count):
+        row[gaps[a]] = root[count, a]

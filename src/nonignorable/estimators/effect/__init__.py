@@ -1,0 +1,1 @@
+"""A trial's treatment effect, from the mixed model for repeated measures."""

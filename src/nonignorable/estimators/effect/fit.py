@@ -1,0 +1,225 @@
+"""The model's maximum likelihood fit, that fit without each subject, and its posterior.
+
+Subjects who miss the same visits enter only through their cross-products, so a refit costs nothing
+for each subject. Every result is a whitener, by group, visit and column of (design, outcomes).
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.conditional import fill_gaps, missing_columns
+from nonignorable.estimators.dropout.patterns import gaps_in, visits_seen
+from nonignorable.estimators.effect.model import Model
+from nonignorable.estimators.effect.steps import Terms, add_expected_gaps, sweep_own_columns, update
+from nonignorable.estimators.jit import kernel
+
+_MOST_STEPS = 5000
+#: A refit stops when a step is this share of its first.
+_REFIT_PRECISION = 1e-4
+#: A regression that fewer subjects than this, beyond its terms, have whole records for gets a
+#: prior.
+_SPARE = 3
+
+
+class Sums(NamedTuple):
+    """Cross-products of the rows, with 0 for an unseen outcome."""
+
+    #: By group and last visit seen.
+    by_last: Floats
+    #: By pattern with gaps: the sums, one subject's row, and the pattern's group and last visit.
+    by_pattern: Floats
+    examples: Floats
+    homes: Integers
+
+
+class Likelihood(NamedTuple):
+    #: By subject: the model's own and tied columns, and the outcomes.
+    rows: Floats
+    #: By subject: its group, its last visit (−1 for none), and its pattern (−1 if it has no gap).
+    homes: Integers
+    sums: Sums
+    terms: Terms
+    #: Where the rows' columns are among those of (design, outcomes).
+    columns: Integers
+
+    @classmethod
+    def of(cls, model: Model, y: Floats) -> Self:
+        """The outcomes are about standardised, and NaN where they are not to be used."""
+        visits, group, last = y.shape[1], model.group, visits_seen(y) - 1
+        columns = np.r_[
+            model.own_columns, model.tied_columns, model.design.shape[1] + np.arange(visits)
+        ]
+        rows, width = np.column_stack([model.design, y])[:, columns].copy(), len(columns)
+        returning, pattern = gaps_in(y).any(axis=1), np.full(len(y), -1)
+        kinds = np.column_stack([group, np.isnan(y)])[returning]
+        _, first, pattern[returning] = np.unique(
+            kinds, axis=0, return_index=True, return_inverse=True
+        )
+        homes, known = np.column_stack([group, last, pattern]), np.nan_to_num(rows)
+        by_last = products_by(
+            known, np.where(last < 0, -1, group * visits + last), model.groups * visits
+        )
+        sums = Sums(
+            by_last.reshape(model.groups, visits, width, width),
+            products_by(known, pattern, len(first)),
+            rows[returning][first],
+            homes[returning][first],
+        )
+        terms = Terms(len(model.own_columns), *model.tied_coefficients(visits), _ridge(model, y))
+        return cls(rows, homes, sums, terms, columns)
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether one step gives the maximum, and the posterior's draws are independent."""
+        return not (len(self.sums.by_pattern) or len(self.terms.places))
+
+    def maximum(self) -> Floats | None:
+        """Give the fit, in the rows' own columns; None if the steps do not settle."""
+        groups, visits, width, _ = self.sums.by_last.shape
+        whiteners = np.tile(np.eye(visits, width, width - visits), (groups, 1, 1))
+        return whiteners if _maximise(self.sums, self.terms, whiteners, 0.0) else None
+
+    def without_each(self, maximum: Floats, subjects: slice) -> Floats:
+        """Give the fit without each of these subjects; NaN where the steps do not settle."""
+        refits = _refits(self.rows[subjects], self.homes[subjects], self.sums, self.terms, maximum)
+        return self.widened(refits)
+
+    def chain(
+        self, maximum: Floats, steps: tuple[int, int, int, int], rng: np.random.Generator
+    ) -> Floats:
+        """Draw from the posterior, starting at the maximum.
+
+        `steps` has how many steps to discard, how many draws to keep, the steps for each, and the
+        steps between new values of the gaps. The coefficients' priors are flat, and the degrees of
+        freedom are those that make the first visit's posterior that of an exact ANCOVA.
+        """
+        returning = self.homes[:, 2] >= 0
+        subjects = (self.rows[returning], self.homes[returning])
+        return self.widened(_chain(*subjects, self.sums, self.terms, maximum.copy(), *steps, rng))
+
+    def widened(self, whiteners: Floats) -> Floats:
+        """Give whiteners a column for every column of the design."""
+        wide = np.zeros((*whiteners.shape[:-1], self.columns[-1] + 1))
+        wide[..., self.columns] = whiteners
+        return wide
+
+
+def products_by(rows: Floats, index: Integers, count: int) -> Floats:
+    """Give the cross-products of the rows that have each index from 0 to `count` − 1."""
+    order = np.argsort(index, kind="stable")
+    parts = np.split(rows[order], np.searchsorted(index[order], np.arange(count + 1)))[1:-1]
+    return np.reshape([part.T @ part for part in parts], (count, rows.shape[1], rows.shape[1]))
+
+
+def _ridge(model: Model, y: Floats) -> float:
+    """Give one subject's worth of residual variance if the likelihood may be unbounded, or else 0.
+
+    That is when so few have every visit so far that a visit's regression could fit them exactly.
+    """
+    whole = np.logical_and.accumulate(~np.isnan(y), axis=1)
+    least = np.min([whole[model.group == g].sum(axis=0) for g in range(model.groups)], axis=0)
+    terms = len(model.own_columns) + len(model.tied_columns) + np.arange(y.shape[1])
+    spare = _SPARE * (2 if gaps_in(y).any() else 1)
+    if (least >= terms + spare).all():
+        return 0.0
+    return float(np.nanvar(np.diff(y), axis=0).mean() / 2) if y.shape[1] > 1 else 0.0
+
+
+@kernel
+def _maximise(sums: Sums, terms: Terms, whiteners: Floats, precision: float) -> bool:
+    """Improve `whiteners` in place, and say whether they settled."""
+    enough, no_noise = 1e-11, np.zeros(len(terms.places) + whiteners.size)
+    swept, counts = sums.by_last, np.empty((len(whiteners), whiteners.shape[1]))
+    for step in range(_MOST_STEPS):
+        if step == 0 or len(sums.by_pattern):
+            totals = sums.by_last.copy()
+            for k in range(len(sums.by_pattern)):
+                group, last = sums.homes[k, 0], sums.homes[k, 1]
+                add_expected_gaps(
+                    totals[group, last], sums.by_pattern[k], sums.examples[k], whiteners[group]
+                )
+            swept = sweep_own_columns(totals, terms.own)
+        for group in range(len(counts)):
+            for visit in range(counts.shape[1]):
+                counts[group, visit] = swept[group, visit, 0, 0] ** 2
+        change = update(swept, terms, whiteners, no_noise, counts)
+        if not np.isfinite(change):
+            return False
+        if change <= enough or len(sums.by_pattern) + len(terms.places) == 0:
+            return True
+        if step == 0:
+            enough = max(enough, precision * change)
+    return False
+
+
+@kernel
+def _add_products(total: Floats, row: Floats, times: float) -> None:
+    for j in range(len(row)):
+        for k in range(len(row)):
+            product = times * row[j] * row[k]
+            total[j, k] += 0.0 if np.isnan(product) else product
+
+
+@kernel
+def _refits(rows: Floats, homes: Integers, sums: Sums, terms: Terms, maximum: Floats) -> Floats:
+    own = Sums(sums.by_last.copy(), sums.by_pattern.copy(), sums.examples, sums.homes)
+    result = np.empty((len(rows), maximum.size))
+    for i in range(len(rows)):
+        group, last, pattern = homes[i, 0], homes[i, 1], homes[i, 2]
+        refit, settled = maximum.copy(), True
+        if last >= 0:
+            for times in (-1.0, 1.0):
+                _add_products(own.by_last[group, last], rows[i], times)
+                if pattern >= 0:
+                    _add_products(own.by_pattern[pattern], rows[i], times)
+                if times < 0:
+                    settled = _maximise(own, terms, refit, _REFIT_PRECISION)
+        for k, value in enumerate(refit.flat):
+            result[i, k] = value if settled else np.nan
+    return result.reshape((len(rows), *maximum.shape))
+
+
+@kernel
+def _chain(
+    returning: Floats,
+    homes: Integers,
+    sums: Sums,
+    terms: Terms,
+    whiteners: Floats,
+    burn_in: int,
+    draws: int,
+    thin: int,
+    refresh: int,
+    rng: np.random.Generator,
+) -> Floats:
+    groups, visits, width = whiteners.shape
+    kept, root = np.empty((draws, whiteners.size)), np.empty((visits + 1, visits))
+    noise = np.empty(len(terms.places) + groups * visits * (terms.own + visits))
+    swept, divisors, errors = sums.by_last, np.empty((groups, visits)), np.empty(visits)
+    for step in range(-burn_in, draws * thin):
+        if step == -burn_in or (len(returning) and (step < 0 or step % refresh == 0)):
+            totals = sums.by_last.copy()
+            for i in range(len(returning)):
+                row, (gaps, end) = returning[i].copy(), missing_columns(returning[i, 1:])
+                for a in range(len(gaps)):
+                    errors[a] = rng.standard_normal()
+                fill_gaps(row, gaps, end, whiteners[homes[i, 0]], errors, root)
+                total = totals[homes[i, 0], homes[i, 1]]
+                # Only the lower triangle is read, and only the gaps' products are new.
+                for gap in gaps:
+                    for k in range(end):
+                        if k <= gap or not np.isnan(returning[i, k]):
+                            total[max(gap, k), min(gap, k)] += row[gap] * row[k]
+            swept = sweep_own_columns(totals, terms.own)
+        for k in range(len(noise)):
+            noise[k] = rng.standard_normal()
+        for g in range(groups):
+            for visit in range(visits):
+                divisors[g, visit] = rng.chisquare(swept[g, visit, 0, 0] ** 2 - terms.own)
+        update(swept, terms, whiteners, noise, divisors)
+        if step >= 0:
+            for k, value in enumerate(whiteners.flat):
+                kept[step // thin, k] = value
+    return kept.reshape((draws, groups, visits, width))

@@ -1,0 +1,228 @@
+"""The model's REML fit, with Kenward and Roger's (1997) error and degrees of freedom.
+
+The covariances' parameters are their own entries, which SAS and R's mmrm call linear. Newton's
+method goes from the ML fit to REML's maximum, with the same derivatives that the adjustment needs.
+In the paper's notation, Φ is the coefficients' covariance and W that of the covariances' entries.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.effect.ancova import Surface
+from nonignorable.estimators.effect.fit import products_by
+from nonignorable.estimators.effect.model import Model, means_and_roots
+
+_MOST_STEPS, _HALVINGS = 60, 20
+
+
+class _Patterns(NamedTuple):
+    """The subjects of each group who were seen at the same visits.
+
+    The coefficients are those of the varying columns at each visit, and then the constant ones.
+    """
+
+    group: Integers
+    #: By pattern: where its covariance has entries, and the cross-products of (columns, outcomes).
+    seen: Mask
+    products: Floats
+    counts: Floats
+    varying: int
+    #: By target, its combination of the varying columns.
+    targets: Floats
+
+    @classmethod
+    def of(cls, model: Model, y: Floats) -> Self:
+        some = ~np.isnan(y).all(axis=1)
+        own, tied = model.design[:, model.own_columns], model.design[:, model.tied_columns]
+        by_group = (np.eye(model.groups)[model.group, :, None] * own[:, None]).reshape(len(y), -1)
+        varying = by_group.shape[1] + tied.shape[1] - model.constants
+        columns = np.column_stack([by_group, tied])[some]
+        # A category in which nobody was seen has no coefficient.
+        norms = np.abs(np.diag(np.linalg.qr(columns, mode="r")))
+        columns = columns[:, (norms > 1e-8 * norms.max()) | (np.arange(len(norms)) < varying)]
+        kinds, pattern = np.unique(
+            np.c_[model.group, ~np.isnan(y)][some], axis=0, return_inverse=True
+        )
+        products = products_by(np.c_[columns, np.nan_to_num(y[some])], pattern, len(kinds))
+        targets = model.targets[:, :varying]
+        if model.by_arm:
+            means = np.eye(varying)[: by_group.shape[1] : own.shape[1]]
+            targets = np.vstack([means, means[1:] - means[0]])
+        seen = (kinds[:, 1:, None] * kinds[:, None, 1:]).astype(bool)
+        return cls(kinds[:, 0], seen, products, 1.0 * np.bincount(pattern), varying, targets)
+
+    @property
+    def columns(self) -> int:
+        return self.products.shape[1] - self.seen.shape[1]
+
+    def normal_matrix(self, weights: Floats) -> Floats:
+        """Give Σ X′ B X over the subjects, from a symmetric B for each pattern."""
+        v, (sums, visits) = (
+            self.varying,
+            (self.products[:, : self.columns, : self.columns], weights.shape[1]),
+        )
+        varying = np.tensordot(sums[:, :v, :v], weights, (0, 0)).transpose(0, 2, 1, 3)
+        across = np.tensordot(sums[:, v:, :v], weights.sum(axis=1), (0, 0)).reshape(-1, v * visits)
+        constant = np.tensordot(weights.sum(axis=(1, 2)), sums[:, v:, v:], 1)
+        return np.block([[varying.reshape(v * visits, -1), across.T], [across, constant]])
+
+    def by_coefficient(self, values: Floats) -> Floats:
+        """Collect values by column and visit, on the last two axes, into one per coefficient."""
+        varying = values[..., : self.varying, :].reshape(*values.shape[:-2], -1)
+        return np.concatenate([varying, values[..., self.varying :, :].sum(axis=-1)], axis=-1)
+
+    @property
+    def places(self) -> Integers:
+        """By column and visit, its coefficient's place."""
+        visits = self.seen.shape[1]
+        constant = self.varying * visits + np.arange(self.columns - self.varying)
+        varying = np.arange(self.varying * visits).reshape(-1, visits)
+        return np.vstack([varying, constant[:, None].repeat(visits, axis=1)])
+
+
+class _Point(NamedTuple):
+    """The generalised least squares fit at some covariances."""
+
+    covariances: Floats
+    #: By pattern: the precision, and the residuals' products with the columns and with themselves.
+    precisions: Floats
+    with_columns: Floats
+    squares: Floats
+    coefficients: Floats
+    phi: Floats
+    log_likelihood: float
+
+    @classmethod
+    def at(cls, data: _Patterns, covariances: Floats) -> Self:
+        m, padded = (
+            data.columns,
+            np.where(data.seen, covariances[data.group], np.eye(covariances.shape[1])),
+        )
+        precisions = np.linalg.inv(padded) * data.seen
+        normal = data.normal_matrix(precisions)
+        xx, xy, yy = data.products[:, :m, :m], data.products[:, :m, m:], data.products[:, m:, m:]
+        phi = np.linalg.inv(normal)
+        coefficients = phi @ data.by_coefficient((xy @ precisions).sum(axis=0))
+        means = coefficients[data.places]
+        with_columns = xy - xx @ means
+        squares = yy - xy.mT @ means - means.T @ with_columns
+        volume = data.counts @ np.linalg.slogdet(padded)[1] + np.linalg.slogdet(normal)[1]
+        value = -(volume + (precisions * squares).sum()) / 2
+        return cls(covariances, precisions, with_columns, squares, coefficients, phi, value)
+
+
+class _Derivatives(NamedTuple):
+    """Of REML's log likelihood, by each group's covariance's entries on and under the diagonal."""
+
+    score: Floats
+    observed: Floats
+    expected: Floats
+    #: By entry: Φ times minus the derivative of its inverse.
+    phi_p: Floats
+
+    @classmethod
+    def at(cls, data: _Patterns, point: _Point, units: Floats) -> Self:
+        """`units` has each entry's matrix of 0s and 1s."""
+        a, phi, places, groups = point.precisions, point.phi, data.places, len(point.covariances)
+        xx = data.products[:, : data.columns, : data.columns]
+        # By pattern, the sum of the covariances of its subjects' fitted means.
+        fitted = np.stack(
+            [np.tensordot(xx, phi[at[:, None, None], places], 2) for at in places.T], axis=1
+        )
+        of_fit, of_residuals, of_count = (
+            a @ fitted @ a,
+            a @ point.squares @ a,
+            data.counts[:, None, None] * a,
+        )
+        size, flat = len(units), units.reshape(len(units), -1)
+        score, phi_p, pulls = [], [], []
+        traces = np.zeros((2, groups * size, groups * size))
+        for g in range(groups):
+            own, block = data.group == g, slice(g * size, (g + 1) * size)
+            score.append(flat @ (of_fit + of_residuals - of_count)[own].sum(axis=0).ravel() / 2)
+            for trace, outer in zip(traces, (of_count - 2 * of_fit, of_residuals), strict=True):
+                pairs = np.tensordot(outer[own], a[own], (0, 0)).transpose(1, 2, 0, 3)
+                trace[block, block] = flat @ pairs.reshape(flat.shape[1], -1) @ flat.T
+            for unit in units:
+                derivative = a @ unit @ a * own[:, None, None]
+                phi_p.append(phi @ data.normal_matrix(derivative))
+                pulls.append(data.by_coefficient((point.with_columns @ derivative).sum(axis=0)))
+        products, moved = np.array(phi_p), np.array(pulls)
+        expected = (traces[0] + np.tensordot(products, products.mT, ((1, 2), (1, 2)))) / 2
+        observed = traces[1] - moved @ phi @ moved.T - expected
+        return cls(np.concatenate(score), observed, expected, products)
+
+
+def kenward_roger_surface(model: Model, y: Floats, maximum: Floats) -> Surface | None:
+    """Give the targets under MAR, starting from ML's whiteners; None if REML has no maximum."""
+    data, visits = _Patterns.of(model, y), y.shape[1]
+    rows, columns = np.tril_indices(visits)
+    units = np.zeros((len(rows), visits, visits))
+    units[range(len(rows)), rows, columns] = units[range(len(rows)), columns, rows] = 1
+    roots = means_and_roots(maximum)[1]
+    try:
+        found = _maximum(data, _Point.at(data, np.linalg.inv(roots.mT @ roots)), units)
+    except np.linalg.LinAlgError:
+        return None
+    if found is None:
+        return None
+    point, derivatives = found
+    w, phi, phi_p, a = (
+        np.linalg.inv(derivatives.observed),
+        point.phi,
+        derivatives.phi_p,
+        point.precisions,
+    )
+
+    inner = np.empty_like(a)
+    for g in range(model.groups):
+        own, block = data.group == g, slice(g * len(units), (g + 1) * len(units))
+        pairs = np.tensordot(units, np.tensordot(w[block, block], units, 1), (0, 0))
+        inner[own] = np.tensordot(a[own], pairs, ((1, 2), (1, 2)))
+    bias = phi @ data.normal_matrix(a @ inner @ a) - (phi_p @ np.tensordot(w, phi_p, 1)).sum(axis=0)
+    adjusted = phi + 2 * bias @ phi
+
+    contrasts = np.zeros((len(data.targets) * visits, len(phi)))
+    contrasts[:, : data.varying * visits] = np.kron(data.targets, np.eye(visits))
+    gradients = ((contrasts @ phi_p) * (contrasts @ phi)).sum(axis=2)
+    df = (
+        2
+        * ((contrasts @ phi) * contrasts).sum(axis=1) ** 2
+        / (gradients * (w @ gradients)).sum(axis=0)
+    )
+    linear = np.zeros((len(data.targets), visits, 1 + model.arms))
+    quadratic = np.zeros((*linear.shape, 1 + model.arms))
+    linear[..., 0] = (contrasts @ point.coefficients).reshape(-1, visits)
+    quadratic[..., 0, 0] = ((contrasts @ adjusted) * contrasts).sum(axis=1).reshape(-1, visits)
+    # A maximum that is all but flat can make the adjustment negative.
+    return (
+        Surface(linear, quadratic, df.reshape(-1, visits))
+        if (quadratic[..., 0, 0] > 0).all()
+        else None
+    )
+
+
+def _maximum(data: _Patterns, point: _Point, units: Floats) -> tuple[_Point, _Derivatives] | None:
+    for _ in range(_MOST_STEPS):
+        derivatives = _Derivatives.at(data, point, units)
+        # Where the likelihood is not concave, Fisher's scoring takes the step.
+        is_concave = np.linalg.eigvalsh(derivatives.observed)[0] > 0
+        step = np.linalg.solve(
+            derivatives.observed if is_concave else derivatives.expected, derivatives.score
+        )
+        if is_concave and step @ derivatives.score < 1e-12:
+            return point, derivatives
+        change = np.tensordot(step.reshape(len(point.covariances), -1), units, 1)
+        for halving in range(_HALVINGS):
+            tried = point.covariances + change / 2**halving
+            values = np.linalg.eigvalsh(tried)
+            if (values[:, 0] > 1e-9 * values[:, -1]).all() and (
+                better := _Point.at(data, tried)
+            ).log_likelihood > point.log_likelihood - 1e-9:
+                point = better
+                break
+        else:
+            return None
+    return None
