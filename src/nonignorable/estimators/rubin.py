@@ -24,9 +24,9 @@ def pooled(estimates: Floats, variances: Floats, complete_df: float) -> Pooled:
     return Pooled(estimates.mean(axis=0), np.sqrt(total), pooled_df(fmi, count, complete_df), fmi)
 
 
-def pooled_df(fmi: Floats, count: int, complete_df: float) -> Floats:
+def pooled_df(fmi: Floats, count: int, complete_df: Floats | float) -> Floats:
     """At least 1. The formula falls to 0 when all information is missing."""
     with np.errstate(divide="ignore", invalid="ignore"):
         observed = complete_df * (1 - 2 / (complete_df + 3)) * (1 - fmi)
-        inverse = fmi**2 / (count - 1) + (1 / observed if np.isfinite(complete_df) else 0)
+        inverse = fmi**2 / (count - 1) + np.where(np.isfinite(complete_df), 1 / observed, 0)
         return np.maximum(1 / inverse, 1)

@@ -12,7 +12,7 @@ from nonignorable.analysis.tipping import tipping_shift
 from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.convergence import Convergence
-from nonignorable.estimators.effect.ancova import Ancova, Surface, Unseen
+from nonignorable.estimators.effect.ancova import Ancova, Surface, Unseen, welch_df
 from nonignorable.estimators.effect.fit import Likelihood
 from nonignorable.estimators.effect.jackknife import jackknife_surfaces
 from nonignorable.estimators.effect.kenward_roger import kenward_roger_surface
@@ -53,14 +53,16 @@ class Fitted(NamedTuple):
 
     def at(self, target: int, visit: int, deltas: Floats) -> Floats:
         """Give `COLUMNS`, along a last axis that replaces that of the arms' `deltas`."""
-        linear, quadratic, complete_df, between = self.surface
+        linear, quadratic, dfs, between, within = self.surface
         terms = np.insert(deltas, 0, 1, axis=-1)
         estimate = terms @ linear[target, visit]
         variance = ((terms @ quadratic[target, visit]) * terms).sum(axis=-1)
-        df = np.full(np.shape(estimate), complete_df[target, visit])
-        if between is not None:
+        if between is None or within is None:
+            df = np.full(np.shape(estimate), dfs[target, visit])
+        else:
+            parts = np.einsum("...i,aij,...j->...a", terms, within[:, target, visit], terms)
             fmi = between[target, visit] / variance
-            df = pooled_df(fmi, self.settings.imputations, complete_df[target, visit])
+            df = pooled_df(fmi, self.settings.imputations, welch_df(parts, dfs))
         se = np.sqrt(variance)
         rest = np.stack([p_values(estimate - self.settings.margin, se, df), df], axis=-1)
         return np.concatenate([t_intervals(estimate, se, df, self.settings.level), rest], axis=-1)
@@ -173,7 +175,9 @@ class Fitter:
         linear = surface.linear * units
         linear[: self.model.arms, :, 0] += self._centre
         between = None if surface.between is None else self._scale**2 * surface.between
-        return Surface(linear, surface.quadratic * np.outer(units, units), surface.df, between)
+        squares = np.outer(units, units)
+        within = None if surface.within is None else squares * surface.within
+        return Surface(linear, squares * surface.quadratic, surface.df, between, within)
 
 
 _PRIOR = (

@@ -15,10 +15,12 @@ class Surface(NamedTuple):
     linear: Floats
     #: Its variance is d′ quadratic d.
     quadratic: Floats
-    #: The degrees of freedom; for Rubin's rules, those if nothing were missing.
+    #: The degrees of freedom; for Rubin's rules, each arm's if nothing were missing.
     df: Floats
-    #: The part of the variance that lies between imputations, for Rubin's rules.
+    #: For Rubin's rules: the part of the variance that lies between imputations, and by arm on a
+    #: first axis, the rest of `quadratic`.
     between: Floats | None = None
+    within: Floats | None = None
 
 
 class Ancova(NamedTuple):
@@ -84,5 +86,5 @@ class Unseen(NamedTuple):
 
 
 def welch_df(parts: Floats, dfs: Floats) -> Floats:
-    """Give Satterthwaite's degrees of freedom from a variance's parts by arm, on a first axis."""
-    return parts.sum(axis=0) ** 2 / np.maximum((parts**2 / dfs).sum(axis=0), 1e-300)
+    """Give Satterthwaite's degrees of freedom from a variance's parts by arm, on a last axis."""
+    return parts.sum(axis=-1) ** 2 / np.maximum((parts**2 / dfs).sum(axis=-1), 1e-300)

@@ -88,7 +88,7 @@ def jackknife_surfaces(
         df = np.full(estimate.T.shape, np.inf)
         if model.by_arm:
             # Each arm's part of the variance then rests on that arm's subjects alone.
-            by_arm = np.tensordot(np.eye(model.arms)[model.arm].T, (own - own.mean(axis=0)) ** 2, 1)
-            df = welch_df(by_arm, seen[..., None] - 1.0).T
+            by_arm = ((own - own.mean(axis=0)) ** 2).T @ np.eye(model.arms)[model.arm]
+            df = welch_df(by_arm, seen.T - 1.0)
         surfaces.append(Surface(np.dstack([estimate.T, per_delta]), quadratic, df))
     return surfaces

@@ -7,7 +7,7 @@ import numpy as np
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.dropout.convergence import Convergence, worst_of
 from nonignorable.estimators.dropout.metropolis import CHAINS
-from nonignorable.estimators.effect.ancova import Ancova, Surface, Unseen, welch_df
+from nonignorable.estimators.effect.ancova import Ancova, Surface, Unseen
 from nonignorable.estimators.effect.fit import Likelihood
 from nonignorable.estimators.effect.model import Model, means_and_roots
 from nonignorable.estimators.effect.reference_based import Events
@@ -92,13 +92,11 @@ def rubin_surfaces(
         terms = np.dstack([ancova.fitted(known + totals[0])[1], shifted]).transpose(1, 0, 2)
         squares = np.array([terms[:, rows].mT @ terms[:, rows] for rows in in_arm.T > 0])
         squares[:, :, 0, 0] = own_rss.T + in_arm.T @ totals[1]
-        quadratic = np.tensordot(per_rss, squares, 1)
-        between = (1 + 1 / len(fits)) * drawn.var(axis=0, ddof=1).T
+        within = per_rss.T[:, :, None, None, None] * squares[:, None]
+        quadratic, between = within.sum(axis=0), (1 + 1 / len(fits)) * drawn.var(axis=0, ddof=1).T
         quadratic[..., 0, 0] += between
-        df = welch_df(per_rss.T[:, :, None] * squares[:, None, :, 0, 0], dfs[:, None, None])
-        surfaces.append(
-            Surface(np.dstack([drawn.mean(axis=0).T, per_delta]), quadratic, df, between)
-        )
+        linear = np.dstack([drawn.mean(axis=0).T, per_delta])
+        surfaces.append(Surface(linear, quadratic, dfs, between, within))
     return surfaces
 
 
