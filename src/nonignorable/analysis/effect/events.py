@@ -46,8 +46,10 @@ def refuse_follow_up(y: Floats, visits: Sequence[Visit]) -> None:
     returning, counts = (seen[:, 1:] & ~seen[:, :-1]).sum(axis=0), seen.sum(axis=0)
     for place, count in enumerate(returning, start=1):
         by_chance = bdtrc(count - 1, returning.sum(), 1 / max(len(returning), 2))
-        # Before the last visit, chance has more occasions and a follow-up is rarer.
-        is_clear = by_chance < (1e-3 if place == len(returning) else 1e-5)
+        # Before the last visit a follow-up is rarer, so it must also account for most returns.
+        is_clear = by_chance < 0.001 and (
+            place == len(returning) or count > 2 / 3 * returning.sum()
+        )
         if is_clear and count >= _LEAST_RETURNING and counts[place] > 1.1 * counts[place - 1]:
             late, before = visits[place], visits[place - 1]
             raise InputError(
