@@ -8,7 +8,6 @@ file is named after all that its code depends on, and begins with its checksum.
 import contextlib
 import functools
 import hashlib
-import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -16,16 +15,19 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.environment import Environment, lookup_environment
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from nonignorable.atomic import atomic_path
+from nonignorable.locations import cache_folder
 
 #: The modules whose kernels every package may call.
-_SHARED = ["jit.py", "elementary.py", "triangular.py", "conditional.py"]
+_SHARED = ["jit.py", "cache.py", "elementary.py", "triangular.py", "conditional.py"]
+#: How many seconds a process waits for another to compile a kernel.
+_PATIENCE = 60
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -33,35 +35,64 @@ class KernelCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._folder = _folder_of(Path(function.__code__.co_filename).parent)
         self._name = f"{function.__module__}.{function.__qualname__}"
+        self._compiling = contextlib.ExitStack()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """None, which makes Numba compile, unless the file is there and whole."""
-        try:
-            stored = self._file(sig, target_context.codegen()).read_bytes()
-        except OSError:
-            return None
-        checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(payload).digest() != checksum:
-            return None
-        # Compiled code needs only the runtime. Numba's own cache also loads all that compiling
-        # does.
+        """Give None, which makes Numba compile, unless the file is there and whole.
+
+        If another process is compiling this kernel, wait for it instead of doing the same work.
+        """
+        file = self._file(sig, target_context.codegen())
+        if (payload := _whole(file)) is None:
+            from filelock import FileLock
+
+            # Without the lock, as on a read-only disk, each process compiles for itself.
+            with contextlib.suppress(OSError, NotImplementedError):
+                self._folder.mkdir(parents=True, exist_ok=True)
+                self._compiling.enter_context(FileLock(file.with_suffix(".lock"), _PATIENCE))
+            if (payload := _whole(file)) is None:
+                return None
+            self._compiling.close()
+        # Compiled code needs only the runtime, while Numba's own cache loads all of the compiler.
         rtsys.initialize(target_context)
-        return CompileResult._rebuild(target_context, *pickle.loads(payload))
+        *parts, environments = pickle.loads(payload)
+        parts.append([_environment(*own) for own in environments])
+        return CompileResult._rebuild(target_context, *parts)
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:
-            return
-        payload = dumps(cres._reduce())
         # On a full or read-only disk, the next process compiles again.
-        with contextlib.suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with atomic_path(self._file(sig, cres.codegen)) as temporary:
-                temporary.write_bytes(hashlib.sha256(payload).digest() + payload)
+        with self._compiling, contextlib.suppress(OSError):
+            if not cres.library.has_dynamic_globals:
+                *parts, environments = cres._reduce()
+                payload = dumps((*parts, [(own.env_name, own.consts) for own in environments]))
+                with atomic_path(self._file(sig, cres.codegen)) as temporary:
+                    temporary.write_bytes(hashlib.sha256(payload).digest() + payload)
 
     def _file(self, signature: Any, codegen: Any) -> Path:
         processor = codegen.magic_tuple()
         key = repr((signature, processor, numba.__version__, sys.version_info[:2]))
         return self._folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.nbc"
+
+
+def _whole(file: Path) -> bytes | None:
+    try:
+        stored = file.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return payload if hashlib.sha256(payload).digest() == checksum else None
+
+
+def _environment(name: str, constants: list[Any]) -> Environment:
+    """Give a called function its constants, which are all that compiled code reads.
+
+    Numba would also import the function's module, and for its array functions that means SciPy's
+    linear algebra: a fifth of a second in every job.
+    """
+    if (environment := lookup_environment(name)) is None:
+        environment = Environment._memo[name] = Environment({"__name__": __name__})
+        environment.consts[:], environment.env_name = constants, name
+    return environment
 
 
 @functools.cache
@@ -70,5 +101,4 @@ def _folder_of(package: Path) -> Path:
     shared = map(Path(__file__).with_name, _SHARED)
     for file in [*shared, *sorted(package.glob("*.py"))]:
         digest.update(file.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("nonignorable")
-    return Path(root) / f"{package.name}-{digest.hexdigest()[:16]}"
+    return cache_folder() / f"{package.name}-{digest.hexdigest()[:16]}"

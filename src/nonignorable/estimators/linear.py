@@ -3,6 +3,7 @@
 import numpy as np
 
 from nonignorable.arrays import Floats
+from nonignorable.estimators.jit import kernel
 
 
 def combined(columns: Floats, coefficients: Floats) -> Floats:
@@ -11,7 +12,22 @@ def combined(columns: Floats, coefficients: Floats) -> Floats:
     A matrix product rounds a row differently according to its position and the processor. Sorting
     its values would then order tied rows, and hand them their random numbers, in another way.
     """
-    return np.einsum("ij,...j->...i", columns, coefficients)
+    rows = _combined(
+        np.ascontiguousarray(columns), np.ascontiguousarray(np.atleast_2d(coefficients))
+    )
+    return rows.reshape(*coefficients.shape[:-1], len(columns))
+
+
+@kernel
+def _combined(columns: Floats, coefficients: Floats) -> Floats:
+    result = np.empty((len(coefficients), len(columns)))
+    for i in range(len(columns)):
+        for k in range(len(coefficients)):
+            total = 0.0
+            for j in range(columns.shape[1]):
+                total += columns[i, j] * coefficients[k, j]
+            result[k, i] = total
+    return result
 
 
 def principal_axes(matrices: Floats) -> tuple[Floats, Floats]:

@@ -32,8 +32,10 @@ from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
 from nonignorable.messages import Message
 from nonignorable.names import listed
 from nonignorable.progress import with_progress
+from nonignorable.threads import on_one_thread
 
 
+@on_one_thread
 def compare_dropout_models(
     data: Any,
     *,
@@ -170,14 +172,14 @@ def compare_dropout_models(
         for model in with_progress(models, "models")
     }
     if slow := [name for name, model in fitted.items() if not model.convergence.is_enough]:
-        warnings.warn(f"{' and '.join(slow)} did not converge.", ConvergenceWarning, stacklevel=2)
+        warnings.warn(f"{' and '.join(slow)} did not converge.", ConvergenceWarning, stacklevel=3)
     if trial.is_skewed:
         trial.notes.append(
             "The outcome is skewed, and these models are normal, so their rows are marked misfit: "
             "their effects can be biased. Estimate the effect with `effect` (`treatment_effect`), "
             "which holds under skewness, or transform the outcome."
         )
-        warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=2)
+        warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=3)
     return DropoutResult(trial, fitted, estimand, priors, k)
 
 

@@ -30,8 +30,10 @@ from nonignorable.estimators.effect.model import Model
 from nonignorable.estimators.effect.reference_based import ASSUMPTIONS
 from nonignorable.messages import Option
 from nonignorable.names import listed
+from nonignorable.threads import on_one_thread
 
 
+@on_one_thread
 def treatment_effect(
     data: Any,
     *,
@@ -151,7 +153,7 @@ def treatment_effect(
             f"The chains behind Rubin's variance did not converge (effective sample size "
             f"{slow[0].ess:.0f}, R-hat {slow[0].r_hat:.3f}), so do not rely on those rows."
         )
-        warnings.warn(trial.notes[-1], ConvergenceWarning, stacklevel=2)
+        warnings.warn(trial.notes[-1], ConvergenceWarning, stacklevel=3)
     misfits = (
         {variance for _, variance in cases if variance != "jackknife"} if model.by_arm else set()
     )
@@ -161,7 +163,7 @@ def treatment_effect(
             "The outcome is skewed. With a covariance for each arm, only the jackknife's interval "
             "then holds, and the other rows are marked misfit."
         )
-        warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=2)
+        warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=3)
     else:
         misfits = set()
     return EffectResult(fitter, fitted, misfits, has_reference=base is not None)

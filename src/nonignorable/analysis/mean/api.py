@@ -35,11 +35,13 @@ from nonignorable.estimators.survey.replication import Replication
 from nonignorable.messages import Message, Option
 from nonignorable.names import listed
 from nonignorable.streams import stream
+from nonignorable.threads import on_one_thread
 
 METHODS = ("cc", "ml", "bayes", "spline")
 _MOST_DOUBTS = 12
 
 
+@on_one_thread
 def sensitivity_of_mean(
     data: Any = None,
     formula: str | None = None,
@@ -228,7 +230,7 @@ def sensitivity_of_mean(
         )
     doubts = _doubts(analyses)
     if any(row.unstable or row.misfit for analysis in analyses for row in analysis.rows):
-        warnings.warn(" ".join(doubts), UnstableResultWarning, stacklevel=2)
+        warnings.warn(" ".join(doubts), UnstableResultWarning, stacklevel=3)
     notes = list(dict.fromkeys([*notes, *doubts]))
     analysed = data if survey.kept.all() else data[survey.kept]
     return MeanResult(tuple(notes), level, request, sample, model, analyses, contrasts, analysed)

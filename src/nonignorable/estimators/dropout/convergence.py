@@ -5,10 +5,10 @@ ArviZ gives the same, and the tests compare with it; but it took half the time o
 
 import functools
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.dropout.metropolis import CHAINS
@@ -84,7 +84,9 @@ def _ess(chains: Floats, within: Floats, total: Floats) -> Floats:
 @functools.lru_cache(4)
 def _normal_scores(size: int) -> Floats:
     """Of the ranks 1, 1½, 2 and so on."""
-    return ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))
+    # SciPy's quantile function is no faster than its import is slow.
+    shares = (np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4)
+    return np.array(list(map(NormalDist().inv_cdf, shares.tolist())))
 
 
 @kernel

@@ -58,7 +58,7 @@ def _run_chain(
     density = log_posterior(point, target, gradient)
     for iteration in range(len(path)):
         momentum = np.array([rng.standard_normal() for _ in point])
-        energy = momentum @ momentum / 2 - density
+        energy = _kinetic(momentum) - density
         moved, slope, moved_density = point.copy(), gradient.copy(), density
         # Varied steps get through narrow places, and varied lengths avoid periodic orbits.
         size = step * (0.5 + rng.random())
@@ -67,7 +67,7 @@ def _run_chain(
             _add_product(moved, size, root, momentum)
             moved_density = log_posterior(moved, target, slope)
             _add_product(momentum, size / 2, root.T, slope)
-        gain = energy - (momentum @ momentum / 2 - moved_density)
+        gain = energy - (_kinetic(momentum) - moved_density)
         acceptance = np.exp(min(gain, 0.0)) if np.isfinite(gain) else 0.0
         if rng.random() < acceptance:
             point, gradient, density = moved, slope, moved_density
@@ -89,5 +89,16 @@ def _run_chain(
 
 @kernel
 def _add_product(total: Floats, factor: float, matrix: Floats, vector: Floats) -> None:
-    for row, value in enumerate(matrix @ vector):
+    for row in range(len(total)):
+        value = 0.0
+        for k in range(len(vector)):
+            value += matrix[row, k] * vector[k]
         total[row] += factor * value
+
+
+@kernel
+def _kinetic(momentum: Floats) -> float:
+    energy = 0.0
+    for value in momentum:
+        energy += value * value / 2
+    return energy

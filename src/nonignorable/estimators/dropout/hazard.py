@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import expit
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout.logistic_sums import softplus, softplus_sum
@@ -22,6 +21,11 @@ def normal_quadrature(points: int) -> tuple[Floats, Floats]:
 
 
 UNSEEN_NODES, UNSEEN_WEIGHTS = normal_quadrature(20)
+
+
+def expit(log_odds: Floats) -> Floats:
+    """Give the chance. SciPy's function would cost every job of the study its import."""
+    return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
 
 
 class Hazard(NamedTuple):

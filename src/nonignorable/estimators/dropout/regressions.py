@@ -11,7 +11,9 @@ import numpy as np
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout.patterns import seen_at
 from nonignorable.estimators.dropout.priors import Units
+from nonignorable.estimators.elementary import log
 from nonignorable.estimators.group import Group
+from nonignorable.estimators.jit import kernel
 
 
 class Regression(NamedTuple):
@@ -45,10 +47,8 @@ class Regression(NamedTuple):
 
     def deviance(self, data: Group) -> Floats:
         """By draw, from sufficient statistics."""
-        weights = np.vstack([-self.slopes, np.ones_like(self.sd)])
-        spread = ((data.covariance @ weights) * weights).sum(axis=0)
-        offset = data.mean @ weights - self.intercept
-        return data.size * ((spread + offset**2) / self.sd**2 + np.log(2 * np.pi * self.sd**2))
+        parameters = map(np.ascontiguousarray, (self.intercept, self.slopes, self.sd))
+        return _deviance(float(data.size), data.mean, data.covariance, *parameters)
 
     def simulate(self, earlier: Floats, rng: np.random.Generator) -> Floats:
         """One outcome for each draw, given earlier visits by draw."""
@@ -132,3 +132,24 @@ def named_parameters(later: Sequence[Regression]) -> dict[str, Floats]:
         for earlier, slope in enumerate(regression.slopes, start=1):
             named[f"slope_{visit}_on_{earlier}"] = slope
     return named
+
+
+@kernel
+def _deviance(
+    size: float, mean: Floats, covariance: Floats, intercept: Floats, slopes: Floats, sd: Floats
+) -> Floats:
+    last, draws = slopes.shape
+    offset, spread = np.empty(draws), np.full(draws, covariance[last, last])
+    for d in range(draws):
+        offset[d] = mean[last] - intercept[d]
+    for j in range(last):
+        for d in range(draws):
+            offset[d] -= mean[j] * slopes[j, d]
+            spread[d] += slopes[j, d] * (covariance[j, j] * slopes[j, d] - 2 * covariance[last, j])
+        for k in range(j):
+            for d in range(draws):
+                spread[d] += 2 * covariance[j, k] * slopes[j, d] * slopes[k, d]
+    for d in range(draws):
+        variance = sd[d] * sd[d]
+        spread[d] = size * ((spread[d] + offset[d] ** 2) / variance + log(2 * np.pi * variance))
+    return spread

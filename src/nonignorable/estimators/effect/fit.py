@@ -9,18 +9,16 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nonignorable.arrays import Floats, Integers
-from nonignorable.estimators.conditional import fill_gaps, missing_columns
-from nonignorable.estimators.dropout.patterns import gaps_in, visits_seen
+from nonignorable.estimators.conditional import add_drawn_gaps
+from nonignorable.estimators.dropout.patterns import gaps_in, ridge_for, visits_seen
 from nonignorable.estimators.effect.model import Model
 from nonignorable.estimators.effect.steps import Terms, add_expected_gaps, sweep_own_columns, update
+from nonignorable.estimators.group import products_by
 from nonignorable.estimators.jit import kernel
 
 _MOST_STEPS = 5000
 #: A refit stops when a step is this share of its first.
 _REFIT_PRECISION = 1e-4
-#: A regression that fewer subjects than this, beyond its terms, have whole records for gets a
-#: prior.
-_SPARE = 3
 
 
 class Sums(NamedTuple):
@@ -67,7 +65,9 @@ class Likelihood(NamedTuple):
             rows[returning][first],
             homes[returning][first],
         )
-        terms = Terms(len(model.own_columns), *model.tied_coefficients(visits), _ridge(model, y))
+        arms = [y[group == own] for own in range(model.groups)]
+        ridge = ridge_for(arms, width - visits)
+        terms = Terms(len(model.own_columns), *model.tied_coefficients(visits), ridge)
         return cls(rows, homes, sums, terms, columns)
 
     @property
@@ -104,27 +104,6 @@ class Likelihood(NamedTuple):
         wide = np.zeros((*whiteners.shape[:-1], self.columns[-1] + 1))
         wide[..., self.columns] = whiteners
         return wide
-
-
-def products_by(rows: Floats, index: Integers, count: int) -> Floats:
-    """Give the cross-products of the rows that have each index from 0 to `count` − 1."""
-    order = np.argsort(index, kind="stable")
-    parts = np.split(rows[order], np.searchsorted(index[order], np.arange(count + 1)))[1:-1]
-    return np.reshape([part.T @ part for part in parts], (count, rows.shape[1], rows.shape[1]))
-
-
-def _ridge(model: Model, y: Floats) -> float:
-    """Give one subject's worth of residual variance if the likelihood may be unbounded, or else 0.
-
-    That is when so few have every visit so far that a visit's regression could fit them exactly.
-    """
-    whole = np.logical_and.accumulate(~np.isnan(y), axis=1)
-    least = np.min([whole[model.group == g].sum(axis=0) for g in range(model.groups)], axis=0)
-    terms = len(model.own_columns) + len(model.tied_columns) + np.arange(y.shape[1])
-    spare = _SPARE * (2 if gaps_in(y).any() else 1)
-    if (least >= terms + spare).all():
-        return 0.0
-    return float(np.nanvar(np.diff(y), axis=0).mean() / 2) if y.shape[1] > 1 else 0.0
 
 
 @kernel
@@ -197,21 +176,13 @@ def _chain(
     groups, visits, width = whiteners.shape
     kept, root = np.empty((draws, whiteners.size)), np.empty((visits + 1, visits))
     noise = np.empty(len(terms.places) + groups * visits * (terms.own + visits))
-    swept, divisors, errors = sums.by_last, np.empty((groups, visits)), np.empty(visits)
+    swept, divisors = sums.by_last, np.empty((groups, visits))
     for step in range(-burn_in, draws * thin):
         if step == -burn_in or (len(returning) and (step < 0 or step % refresh == 0)):
             totals = sums.by_last.copy()
             for i in range(len(returning)):
-                row, (gaps, end) = returning[i].copy(), missing_columns(returning[i, 1:])
-                for a in range(len(gaps)):
-                    errors[a] = rng.standard_normal()
-                fill_gaps(row, gaps, end, whiteners[homes[i, 0]], errors, root)
-                total = totals[homes[i, 0], homes[i, 1]]
-                # Only the lower triangle is read, and only the gaps' products are new.
-                for gap in gaps:
-                    for k in range(end):
-                        if k <= gap or not np.isnan(returning[i, k]):
-                            total[max(gap, k), min(gap, k)] += row[gap] * row[k]
+                group, last = homes[i, 0], homes[i, 1]
+                add_drawn_gaps(totals[group, last], returning[i], whiteners[group], root, rng)
             swept = sweep_own_columns(totals, terms.own)
         for k in range(len(noise)):
             noise[k] = rng.standard_normal()

@@ -11,8 +11,8 @@ import numpy as np
 
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.effect.ancova import Surface
-from nonignorable.estimators.effect.fit import products_by
 from nonignorable.estimators.effect.model import Model, means_and_roots
+from nonignorable.estimators.group import products_by
 
 _MOST_STEPS, _HALVINGS = 60, 20
 

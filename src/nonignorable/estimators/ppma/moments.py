@@ -85,10 +85,7 @@ class SampleMoments(NamedTuple):
         """The moments of the proxy X = covariates @ slopes."""
         seen, unseen = self
         shape = np.broadcast_shapes(seen.mean.shape[:-1], slopes.shape[:-1])
-        (mean_x, var_x, cov_xy), (mean_x0, var_x0, _) = (
-            _project(_stacked(mean, 1), _stacked(covariance, 2), _stacked(slopes, 1))
-            for _, mean, covariance in self
-        )
+        (mean_x, var_x, cov_xy), (mean_x0, var_x0, _) = (projected(own, slopes) for own in self)
         return ProxyMoments(
             r=seen.size,
             mean_x=mean_x.reshape(shape),
@@ -100,6 +97,11 @@ class SampleMoments(NamedTuple):
             mean_x_missing=np.resize(mean_x0, shape),
             var_x_missing=np.resize(var_x0, shape),
         )
+
+
+def projected(group: Group, slopes: Floats) -> Floats:
+    """Give a combination of the first columns: its mean, variance and covariance with the last."""
+    return _project(_stacked(group.mean, 1), _stacked(group.covariance, 2), _stacked(slopes, 1))
 
 
 def _stacked(array: Floats, axes: int) -> Floats:

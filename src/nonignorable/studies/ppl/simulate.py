@@ -17,6 +17,7 @@ from nonignorable.studies.ppl.artefacts import fit_in_one_mode, rounded
 from nonignorable.studies.ppl.generate import Trial, trials_of
 from nonignorable.studies.ppl.models import FITTERS, priors_for
 from nonignorable.studies.ppl.rows import COLUMNS, CRITERIA, DIC, SCHEMA, dic_values, loss_values
+from nonignorable.threads import on_one_thread
 
 
 def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
@@ -25,6 +26,7 @@ def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
     return fit_all(trials, model, settings["priors"], settings["draws"], settings["artefact"])
 
 
+@on_one_thread
 def fit_all(
     trials: Iterable[Trial],
     model: str,

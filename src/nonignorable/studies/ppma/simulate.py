@@ -10,6 +10,7 @@ from nonignorable.studies.ppma.block import Block, samples_of
 from nonignorable.studies.ppma.design import LAMBDA_FREE, Design, Effort, papers_methods
 from nonignorable.studies.ppma.methods import BY_NAME
 from nonignorable.studies.ppma.rows import joined, rows_of, statuses
+from nonignorable.threads import on_one_thread
 
 
 def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
@@ -19,6 +20,7 @@ def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
     return fit_all(samples_of(recipe, replicates), methods, lam, effort)
 
 
+@on_one_thread
 def fit_all(blocks: Iterable[Block], methods: Sequence[str], lam: str, effort: Effort) -> Columns:
     """A row for each replicate and method."""
     parts = []
