@@ -1,8 +1,10 @@
 """The files that a result depends on, and digests of what they mean."""
 
 import ast
+import contextlib
 import functools
 import hashlib
+import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,8 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from nonignorable.atomic import write_text
 from nonignorable.errors import InputError
-from nonignorable.locations import PACKAGE
+from nonignorable.locations import PACKAGE, cache_folder
+
+_PACKAGE = PACKAGE.resolve()
 
 
 class Fingerprint(NamedTuple):
@@ -72,6 +77,20 @@ def _inspect(
     """A file's fingerprint, and the modules that it may import; relative ones keep their dots."""
     if path.suffix != ".py":
         return Fingerprint(_hash(content), _hash(content), functions), []
+    # Parsing every module would take a third of a run that has nothing to do.
+    key = _hash(Path(__file__).read_bytes() + content + ascii(sorted(functions)).encode())
+    remembered = cache_folder() / "sources" / f"{key}.json"
+    try:
+        meaning, modules = json.loads(remembered.read_bytes())
+    except (OSError, ValueError):
+        meaning, modules = _parsed(path, content, functions)
+        with contextlib.suppress(OSError):
+            remembered.parent.mkdir(parents=True, exist_ok=True)
+            write_text(remembered, json.dumps([meaning, modules]))
+    return Fingerprint(_hash(content), meaning, functions), modules
+
+
+def _parsed(path: Path, content: bytes, functions: frozenset[str]) -> tuple[str, list[str]]:
     try:
         tree = ast.parse(content, path)
     except SyntaxError as error:
@@ -88,7 +107,7 @@ def _inspect(
                 modules += [stem, *(stem + alias.name for alias in names)]
             case ast.Module() | ast.ClassDef() | ast.FunctionDef() if ast.get_docstring(node):
                 del node.body[0]
-    return Fingerprint(_hash(content), digest_of(_outline(tree)), functions), modules
+    return digest_of(_outline(tree)), modules
 
 
 def _statements_behind(functions: frozenset[str], body: list[ast.stmt]) -> list[ast.stmt]:
@@ -124,12 +143,12 @@ def _outline(node: object) -> object:
 
 
 def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
-    roots = [] if importer.is_relative_to(PACKAGE.resolve()) else [home, *users_folders()]
-    for module in modules:
+    roots = [] if importer.is_relative_to(_PACKAGE) else [home, *users_folders()]
+    for module in dict.fromkeys(modules):
         dots, parts = len(module) - len(module.lstrip(".")), module.strip(".").split(".")
         if parts[0] == PACKAGE.name and not dots:
             # The package's other __init__ files are empty.
-            stem = PACKAGE.resolve().joinpath(*parts[1:])
+            stem = _PACKAGE.joinpath(*parts[1:])
             yield stem.with_suffix(".py") if parts[1:] else stem / "__init__.py"
             continue
         for stem in [importer.parents[dots - 1]] if dots else roots:

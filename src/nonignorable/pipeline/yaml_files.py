@@ -12,6 +12,6 @@ Config = dict[str, Any]
 
 def load_yaml(path: Path) -> Any:
     try:
-        return yaml.safe_load(path.read_bytes())
+        return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
