@@ -219,7 +219,7 @@ LEFT = WIDE["week12"].isna()
                 week8=WIDE["week8"].mask(WIDE.index % 2 == 1),
             ),
             {},
-            "week8 and at every visit before it.*such as week4",
+            "at both week4 and week8: 0",
         ),
         (WIDE, {"covariates": "age * arm"}, "arm is the subject, arm"),
         (WIDE, {"arm": None}, "two arms"),

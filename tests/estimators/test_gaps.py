@@ -4,11 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from nonignorable.analysis.dropout.fitting import MODELS
+from nonignorable.estimators.conditional import add_drawn_gaps
 from nonignorable.estimators.dropout import gaps
+from nonignorable.estimators.dropout.gap_chain import RegressionPrior, draw_across_gaps
+from nonignorable.estimators.dropout.priors import Priors, Units
+from nonignorable.estimators.dropout.regressions import named_parameters
 from nonignorable.estimators.dropout.selection import regressions_of_normal
 from nonignorable.estimators.effect.fit import Likelihood
 from nonignorable.estimators.effect.model import Model, means_and_roots
-from tests.reference.trials import conditional, regression_ml
+from tests.reference.trials import conditional, normal_trial, regression_ml
 
 
 def incomplete_normal(seed, n=30, visits=5):
@@ -33,19 +38,32 @@ def test_the_likelihood_with_gaps_is_the_normal_density_of_what_was_seen(seed):
 
 def test_gaps_are_drawn_from_their_conditional_distribution(rng):
     _, mean, covariance = incomplete_normal(0)
-    y = np.tile([1, np.nan, np.nan, -1, np.nan], (20_000, 1))
-    seen_by_sampler = []
+    row, total = np.array([1, 1, np.nan, np.nan, -1, np.nan]), np.zeros((6, 6))
+    whitening = gaps.whitener(regressions_of_normal(mean, covariance))[..., 0].copy()
+    for _ in range(20_000):
+        add_drawn_gaps(total, row, whitening, np.empty((6, 5)), rng)
+    drawn, gone = total[2:4] / 20_000, np.array([False, True, True, False])
+    centre, spread = conditional(row[1:5], mean[:4], covariance[:4, :4], gone)
+    assert drawn[:, 0] == pytest.approx(centre, abs=0.03)
+    assert drawn[:, 2:4] == pytest.approx(np.tril(spread + np.outer(centre, centre)), abs=0.05)
+    assert not total[5].any()
 
-    def sampler(arms, draws):
-        seen_by_sampler.append(arms[0])
-        return [regressions_of_normal(mean, covariance)]
 
-    gaps.draw_across_gaps(sampler, [np.vstack([y, np.ones((200_000, 5))])], 4, rng)
-    drawn, gone = seen_by_sampler[-1][:20_000], np.array([False, True, True, False])
-    centre, spread = conditional(y[0, :4], mean[:4], covariance[:4, :4], gone)
-    assert drawn[:, 1:3].mean(axis=0) == pytest.approx(centre, abs=0.03)
-    assert np.cov(drawn[:, 1:3].T) == pytest.approx(spread, abs=0.03)
-    assert np.isnan(drawn[:, 4]).all()
+@pytest.mark.parametrize(
+    ("model", "prior"),
+    [
+        ("selection-mar", RegressionPrior(0.0, 0.0, 0.0, False)),
+        ("mixture", RegressionPrior(1 / 9, np.log(0.5), 1 / 1.5**2, False)),
+        ("mixture-shared", RegressionPrior(1 / 9, np.log(0.5), 1 / 1.5**2, True)),
+    ],
+)
+def test_without_gaps_the_chain_has_the_posterior_that_is_drawn_directly(model, prior, rng):
+    arms = normal_trial(25, rng)
+    direct = MODELS[model](arms, Priors(Units.raw(4)), 40_000, rng).arms[1].parameters()
+    chained = named_parameters(draw_across_gaps(arms, prior, 40_000, rng)[1][1:])
+    for name, draws in chained.items():
+        ours, theirs = (np.quantile(values, [0.05, 0.5, 0.95]) for values in (draws, direct[name]))
+        assert ours == pytest.approx(theirs, abs=0.02 * np.ptp(theirs)), name
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -22,10 +22,12 @@ def refuse_binary(values: Floats, name: str) -> None:
         )
 
 
-def first_dependent(data: Floats, tolerance: float = 1e-10) -> int | None:
-    """The first column that is constant or a linear function of those before it."""
-    # About one of its own rows, a constant column is exactly 0.
-    covariance = Group.of(data - data[0]).covariance
+def first_dependent(data: Floats) -> int | None:
+    """Find the first column that is constant, or a linear function of those before it."""
+    return first_dependent_in(Group.in_blocks([data], np.ones(len(data))).covariance)
+
+
+def first_dependent_in(covariance: Floats, tolerance: float = 1e-10) -> int | None:
     remaining = covariance.copy()
     for k in range(len(remaining)):
         if remaining[k, k] <= tolerance * covariance[k, k]:
@@ -34,22 +36,18 @@ def first_dependent(data: Floats, tolerance: float = 1e-10) -> int | None:
     return None
 
 
-def check_overlap(
-    y: Floats, visits: Sequence[Visit], needed: Sequence[int], where: str = "", many: int = 4
-) -> None:
-    """With gaps, a visit's regression on the earlier ones could fit the few whole records exactly.
-
-    That does no harm only where each pair of visits has `many` times the subjects needed.
-    """
+def check_overlap(y: Floats, visits: Sequence[Visit], needed: Sequence[int], where: str) -> None:
+    """Refuse two visits that too few subjects share to estimate their covariance."""
     seen = ~np.isnan(y)
-    whole, pairs = np.logical_and.accumulate(seen, axis=1).sum(axis=0), seen.T @ (1.0 * seen)
-    for j, (visit, count) in enumerate(zip(visits, needed, strict=True)):
-        if whole[j] < count and pairs[j, : j + 1].min() < many * count:
-            worst = visits[int(pairs[j, : max(j, 1)].argmin())] if pairs[j, j] >= count else visit
+    pairs = seen.T @ (1.0 * seen)
+    for j, (visit, count) in enumerate(zip(visits[1:], needed[1:], strict=True), start=1):
+        other = int(pairs[j, :j].argmin())
+        if pairs[j, other] < count:
+            rarer = visit if pairs[j, j] < pairs[other, other] else visits[other]
             raise InputError(
-                f"Too few subjects{where} were seen at {visit.name} and at every visit before it: "
-                f"{whole[j]}, where the model needs {count}. Leave out a visit that many missed, "
-                f"such as {worst.name}, with ",
-                worst.omission,
+                f"Too few subjects{where} were seen at both {visits[other].name} and {visit.name}: "
+                f"{pairs[j, other]:.0f}, where the model needs {count}. Leave out {rarer.name} "
+                "with ",
+                rarer.omission,
                 ".",
             )

@@ -48,3 +48,19 @@ def fill_gaps(
     solve_backwards(root, count, count)
     for a in range(count):
         row[gaps[a]] = root[count, a]
+
+
+@kernel
+def add_drawn_gaps(
+    total: Floats, known: Floats, whitening: Floats, root: Floats, rng: np.random.Generator
+) -> None:
+    """Draw the gaps of a row (1, ...), and add their products to the lower triangle of `total`."""
+    row, (gaps, end) = known.copy(), missing_columns(known[1:])
+    noise = np.empty(len(gaps))
+    for a in range(len(gaps)):
+        noise[a] = rng.standard_normal()
+    fill_gaps(row, gaps, end, whitening, noise, root)
+    for gap in gaps:
+        for k in range(end):
+            if k <= gap or not np.isnan(known[k]):
+                total[max(gap, k), min(gap, k)] += row[gap] * row[k]

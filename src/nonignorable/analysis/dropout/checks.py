@@ -9,6 +9,7 @@ from nonignorable.estimators.dropout.patterns import pattern_counts
 from nonignorable.messages import Message, Option
 
 _SMALL_PATTERN = 3
+_LEAST_TOGETHER = 4
 _MOST_MNAR_CELLS = 100_000
 #: Draws × parameters, over all models.
 _MOST_STORED = 10**8
@@ -25,7 +26,7 @@ def check_trial(trial: Trial) -> None:
     values = np.concatenate(trial.arms).ravel()
     refuse_binary(values[~np.isnan(values)], "The outcome")
     for name, y in zip(trial.arm_names, trial.arms, strict=True):
-        check_overlap(y, trial.visits, range(4, 4 + y.shape[1]), f" in arm {name}")
+        check_overlap(y, trial.visits, [_LEAST_TOGETHER] * y.shape[1], f" in arm {name}")
         whole = y[~np.isnan(y).any(axis=1)]
         constant = np.flatnonzero(np.nanmax(y, axis=0) == np.nanmin(y, axis=0))
         visit = int(constant[0]) if len(constant) else None

@@ -54,7 +54,7 @@ def check_fit(trial: Trial, model: Model, y: Floats) -> None:
         _check_visit(trial, model.design[:, 1:varying], y, place)
     for group in range(model.groups):
         rows, where = model.group == group, f" in arm {trial.arm_names[group]}" * model.by_arm
-        check_overlap(y[rows], trial.visits, range(own + 3, own + 3 + y.shape[1]), where, many=1)
+        check_overlap(y[rows], trial.visits, range(own + 3, own + 3 + y.shape[1]), where)
         for values in y[rows].T if model.by_arm else ():
             data = np.column_stack([model.design[rows][:, model.own_columns[1:]], values])
             if first_dependent(data[~np.isnan(values)]) is not None:

@@ -1,27 +1,26 @@
 """Visits that a subject missed before returning, taken as missing at random."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.conditional import fill_gaps, missing_columns
 from nonignorable.estimators.dropout import regressions
-from nonignorable.estimators.dropout.patterns import gaps_in, has_gaps
+from nonignorable.estimators.dropout.patterns import gaps_in, has_gaps, visits_seen
 from nonignorable.estimators.dropout.regressions import Regression
+from nonignorable.estimators.elementary import log
 from nonignorable.estimators.jit import kernel
 
-#: From arms without gaps and a number of draws, to each arm's regressions.
-Sampler = Callable[[list[Floats], int], Sequence[Sequence[Regression]]]
-_DRAWS_AT_ONCE = 250
+_DRAWS_AT_ONCE = 500
 
 
 def whitener(sequence: Sequence[Regression], draws: slice = slice(None)) -> Floats:
-    """By draw, regression and column."""
-    rows = np.zeros((len(sequence[0].sd[draws]), len(sequence), len(sequence[-1].slopes) + 2))
+    """Give the weights that make each regression's standard residual, by column and draw."""
+    rows = np.zeros((len(sequence), len(sequence[-1].slopes) + 2, len(sequence[0].sd[draws])))
     for j, (intercept, slopes, sd) in enumerate(sequence):
-        row = np.vstack([-intercept[draws], -slopes[:, draws], np.ones(len(rows))]) / sd[draws]
-        rows[:, j, : len(row)] = row.T
+        row = np.vstack([-intercept[draws], -slopes[:, draws], np.ones(rows.shape[-1])])
+        rows[j, : len(row)] = row / sd[draws]
     return rows
 
 
@@ -29,106 +28,95 @@ def with_expected_gaps(y: Floats, sequence: Sequence[Regression]) -> Floats:
     """Each gap at its mean, given the subject's other visits and the posterior means."""
     if not has_gaps(y):
         return y
-    at_means = whitener([regression.plug_in() for regression in sequence])[0]
-    return _filled(y, at_means, np.zeros(gaps_in(y).sum()))
-
-
-def draw_across_gaps(
-    sampler: Sampler, arms: Sequence[Floats], draws: int, rng: np.random.Generator
-) -> Sequence[Sequence[Regression]]:
-    """Alternate between a block of draws, and new values for the gaps given the block's last.
-
-    The fewer the gaps, the less they matter, and the longer a block can be. Outcomes are taken as
-    standardised, so that 0 is a fair start.
-    """
-    if not any(map(has_gaps, arms)):
-        return sampler(list(arms), draws)
-    gaps = [gaps_in(y) for y in arms]
-    share = max(
-        (own.sum(axis=0) / (own | ~np.isnan(y)).sum(axis=0)).max()
-        for own, y in zip(gaps, arms, strict=True)
-    )
-    block = 4 * int(np.ceil(np.sqrt(draws) / max(300 * share, 2.5)))
-    filled = [np.where(own, 0, y) for own, y in zip(gaps, arms, strict=True)]
-    blocks = []
-    for step in range(-10 - int(100 * share), -(-draws // block)):
-        drawn = sampler(filled, 4 if step < 0 else block)
-        filled = [
-            _filled(y, whitener(sequence, slice(-1, None))[0], rng.standard_normal(own.sum()))
-            for y, own, sequence in zip(arms, gaps, drawn, strict=True)
-        ]
-        if step >= 0:
-            blocks.append(drawn)
-    return [
-        [_joined(parts, draws) for parts in zip(*arm, strict=True)]
-        for arm in zip(*blocks, strict=True)
-    ]
+    at_means = whitener([regression.plug_in() for regression in sequence])[..., 0].copy()
+    return _filled(y, at_means)
 
 
 def outcome_deviance(sequence: Sequence[Regression], y: Floats) -> Floats:
     """By draw, with the gaps integrated out."""
     if not has_gaps(y):
         return regressions.sequence_deviance(sequence, y)
-    returning = gaps_in(y).any(axis=1)
-    marginal = [part.sum(axis=0) for part in _marginal(sequence, y[returning])]
-    return regressions.sequence_deviance(sequence, y[~returning]) - 2 * np.concatenate(marginal)
+    filled, gaps = with_expected_gaps(y, sequence), gaps_in(y)
+    returning = gaps.any(axis=1)
+    gains = [part.sum(axis=0) for part in _gains(sequence, filled[returning], gaps[returning])]
+    return regressions.sequence_deviance(sequence, filled) - 2 * np.concatenate(gains)
 
 
 def outcome_log_likelihood(sequence: Sequence[Regression], y: Floats) -> Floats:
     """By subject and draw, with the gaps integrated out."""
-    total = regressions.sequence_log_likelihood(sequence, y)
-    if has_gaps(y):
-        returning = gaps_in(y).any(axis=1)
-        total[returning] = np.hstack(list(_marginal(sequence, y[returning])))
+    filled, gaps = with_expected_gaps(y, sequence), gaps_in(y)
+    total = regressions.sequence_log_likelihood(sequence, filled)
+    if (returning := gaps.any(axis=1)).any():
+        total[returning] += np.hstack(list(_gains(sequence, filled[returning], gaps[returning])))
     return total
 
 
-def _joined(blocks: Sequence[Regression], draws: int) -> Regression:
-    parts = zip(*blocks, strict=True)
-    return Regression(*(np.concatenate(part, axis=-1)[..., :draws] for part in parts))
-
-
-def _marginal(sequence: Sequence[Regression], y: Floats) -> Iterator[Floats]:
+def _gains(sequence: Sequence[Regression], filled: Floats, gaps: Mask) -> Iterator[Floats]:
+    """Give what integrating over the gaps adds to the log density, by subject and some draws."""
+    rows, ends = np.column_stack([np.ones(len(filled)), filled]), visits_seen(filled) + 1
+    order = np.argsort(ends, kind="stable")
     for start in range(0, len(sequence[0].sd), _DRAWS_AT_ONCE):
         whiteners = whitener(sequence, slice(start, start + _DRAWS_AT_ONCE))
-        yield _log_likelihoods(np.ascontiguousarray(y), whiteners)
+        yield _integrate(
+            np.ascontiguousarray(rows), np.ascontiguousarray(gaps), ends, order, whiteners
+        )
 
 
 @kernel
-def _filled(y: Floats, whitening: Floats, noise: Floats) -> Floats:
-    filled, row, used = y.copy(), np.ones(y.shape[1] + 1), 0
-    root = np.empty((len(whitening) + 1, len(whitening)))
+def _filled(y: Floats, whitening: Floats) -> Floats:
+    filled, row = y.copy(), np.ones(y.shape[1] + 1)
+    root, no_noise = np.empty((len(whitening) + 1, len(whitening))), np.zeros(len(whitening))
     for subject in filled:
-        if np.isnan(subject.sum()):
-            gaps, end = missing_columns(subject)
-            row[1:] = subject
-            fill_gaps(row, gaps, end, whitening, noise[used:], root)
-            subject[:], used = row[1:], used + len(gaps)
+        gaps, end = missing_columns(subject)
+        for k, value in enumerate(subject):
+            row[k + 1] = value
+        fill_gaps(row, gaps, end, whitening, no_noise, root)
+        for gap in gaps:
+            subject[gap - 1] = row[gap]
     return filled
 
 
 @kernel
-def _log_likelihoods(y: Floats, whiteners: Floats) -> Floats:
-    """The density at the gaps' conditional mean, over their conditional density there."""
-    draws, visits, width = whiteners.shape
-    result, row, first = np.empty((len(y), draws)), np.ones(width), width - visits
-    root, no_noise = np.empty((visits + 1, visits)), np.zeros(visits)
-    volumes = np.zeros((draws, visits + 1))
-    for d in range(draws):
-        for j in range(visits):
-            volumes[d, j + 1] = volumes[d, j] + np.log(whiteners[d, j, first + j])
-    for i in range(len(y)):
-        gaps, end = missing_columns(y[i])
-        row[1:] = y[i]
-        for d in range(draws):
-            fill_gaps(row, gaps, end, whiteners[d], no_noise, root)
-            squares, volume = (end - first - len(gaps)) * np.log(2 * np.pi), volumes[d, end - first]
-            for column in range(first, end):
-                weights, residual = whiteners[d, column - first], 0.0
+def _integrate(
+    rows: Floats, gaps: Mask, ends: Integers, order: Integers, whiteners: Floats
+) -> Floats:
+    """The log density is quadratic in the gaps, so each is integrated out by one elimination.
+
+    Subjects come in the `order` in which they left, so that the precision matrix of their visits
+    only ever grows. The draws are innermost, where the processor takes several at once.
+    """
+    visits, width, draws = whiteners.shape
+    result = np.zeros((len(rows), draws))
+    precision, reached = np.zeros((width, width, draws)), width - visits
+    # The gaps' own precision matrix, and in the last column the gradient with its sign changed.
+    system = np.empty((visits, visits + 1, draws))
+    for i in order:
+        for column in range(reached, ends[i]):
+            weights = whiteners[column - width + visits]
+            for j in range(column + 1):
                 for k in range(column + 1):
-                    residual += weights[k] * row[k]
-                squares += residual**2
-            for a in range(len(gaps)):
-                volume -= np.log(root[a, a])
-            result[i, d] = volume - squares / 2
+                    for d in range(draws):
+                        precision[j, k, d] += weights[j, d] * weights[k, d]
+        reached, own = max(reached, ends[i]), np.flatnonzero(gaps[i]) + 1
+        for a, gap in enumerate(own):
+            gradient = system[a, -1]
+            gradient[:] = 0
+            for k in range(ends[i]):
+                value, weights_k = rows[i, k], precision[gap, k]
+                for d in range(draws):
+                    gradient[d] += weights_k[d] * value
+            for b in range(a, len(own)):
+                for d in range(draws):
+                    system[a, b, d] = precision[gap, own[b], d]
+        for a in range(len(own)):
+            for d in range(draws):
+                variance = 1 / system[a, a, d]
+                result[i, d] += (variance * system[a, -1, d] ** 2 + log(2 * np.pi * variance)) / 2
+            for b in range(a + 1, len(own)):
+                for c in range(b, len(own) + 1):
+                    place = c if c < len(own) else visits
+                    for d in range(draws):
+                        system[b, place, d] -= (
+                            system[a, b, d] * system[a, place, d] / system[a, a, d]
+                        )
     return result

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout import gaps, patterns, regressions
+from nonignorable.estimators.dropout.gap_chain import RegressionPrior, draw_across_gaps
 from nonignorable.estimators.dropout.posterior import Fit
-from nonignorable.estimators.dropout.priors import Priors
+from nonignorable.estimators.dropout.priors import LogNormalSd, Priors
 from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.shared_regression import (
     UNBOUNDED,
@@ -34,7 +34,8 @@ class MixtureArm(NamedTuple):
         total = gaps.outcome_deviance(self.later, y)
         groups = patterns.first_visit_by_pattern(y)
         for share, first, group in zip(self.shares, self.first, groups, strict=True):
-            total += first.deviance(group) - 2 * xlogy(group.size, share)
+            if group.size:
+                total += first.deviance(group) - 2 * group.size * np.log(share)
         return total
 
     def log_likelihood(self, y: Floats) -> Floats:
@@ -94,27 +95,12 @@ def fit_mixture(
     `log_ratios` may confine, for each of those visits, the ratio of the arms' residual variances.
     """
     standard = [priors.units.standardise(y) for y in arms]
-    sampled: list[Floats] = []
-
-    def sampler(filled: list[Floats], count: int) -> list[tuple[Regression, ...]]:
-        settings = (priors.coefficient_sd, priors.residual_sd, count, rng, priors.scale_free_slopes)
-        by_visit, sampled[:] = [], []
-        for visit in range(1, arms[0].shape[1]):
-            groups = [patterns.seen_at(y, visit) for y in filled]
-            if shared == "nothing" or len(arms) == 1:
-                by_visit.append([draw_regression(group, *settings) for group in groups])
-                continue
-            bounds = log_ratios[visit - 1] if log_ratios else UNBOUNDED
-            by_arm, chains = draw_shared_regression(
-                groups, shared == "coefficients", *settings, bounds
-            )
-            by_visit.append(by_arm)
-            sampled.extend(chains)
-        return list(zip(*by_visit, strict=True))
-
-    sequences = gaps.draw_across_gaps(sampler, standard, draws, rng)
     if any(map(patterns.has_gaps, arms)):
+        chains = draw_across_gaps(standard, _prior_of(priors, shared), draws, rng)
+        sequences = [sequence[1:] for sequence in chains]
         sampled = [row for arm in sequences for row in regressions.named_parameters(arm).values()]
+    else:
+        sequences, sampled = _draw_later_visits(standard, priors, draws, rng, shared, log_ratios)
 
     posteriors = []
     for y, sequence in zip(standard, sequences, strict=True):
@@ -127,6 +113,38 @@ def fit_mixture(
         first = [regression.in_units(priors.units) for regression in first]
         posteriors.append(MixtureArm(shares.T.copy(), first, later))
     return Fit(posteriors, sampled)
+
+
+def _draw_later_visits(
+    arms: Sequence[Floats],
+    priors: Priors,
+    draws: int,
+    rng: np.random.Generator,
+    shared: Sharing,
+    log_ratios: Sequence[Bounds],
+) -> tuple[list[list[Regression]], list[Floats]]:
+    """Give each arm's regressions without gaps, and any parameters drawn by a Markov chain."""
+    settings = (priors.coefficient_sd, priors.residual_sd, draws, rng, priors.scale_free_slopes)
+    by_visit, sampled = [], []
+    for visit in range(1, arms[0].shape[1]):
+        groups = [patterns.seen_at(y, visit) for y in arms]
+        if shared == "nothing" or len(arms) == 1:
+            by_visit.append([draw_regression(group, *settings) for group in groups])
+            continue
+        bounds = log_ratios[visit - 1] if log_ratios else UNBOUNDED
+        by_arm, chains = draw_shared_regression(groups, shared == "coefficients", *settings, bounds)
+        by_visit.append(by_arm)
+        sampled.extend(chains)
+    return list(map(list, zip(*by_visit, strict=True))), sampled
+
+
+def _prior_of(priors: Priors, shared: Sharing) -> RegressionPrior:
+    sd = priors.residual_sd
+    if shared == "coefficients" or not isinstance(sd, LogNormalSd) or not priors.scale_free_slopes:
+        raise NotImplementedError("Gaps need the library's models and priors.")
+    return RegressionPrior(
+        priors.coefficient_sd**-2, float(np.log(sd.median)), sd.spread**-2, shared == "slopes"
+    )
 
 
 @kernel

@@ -1,9 +1,12 @@
 """Who was seen when. An arm is an array of subjects by visits, NaN where unseen."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.group import Group
+from nonignorable.estimators.jit import kernel
 
 _BLOCK = 64
 
@@ -33,7 +36,8 @@ def pattern_counts(y: Floats) -> Integers:
 
 def seen_at(y: Floats, visit: int) -> Group:
     """The moments of visits 0 to `visit`, among the subjects seen at `visit`. Gaps are filled."""
-    return Group.of(y[~np.isnan(y[:, visit]), : visit + 1])
+    size, mean, covariance = _moments_where_seen(np.ascontiguousarray(y), visit)
+    return Group(np.asarray(size), mean, covariance)
 
 
 def first_visit_by_pattern(y: Floats) -> list[Group]:
@@ -41,6 +45,38 @@ def first_visit_by_pattern(y: Floats) -> list[Group]:
     return [Group.of(y[seen == pattern + 1, :1]) for pattern in range(y.shape[1])]
 
 
+def ridge_for(arms: Sequence[Floats], columns: int) -> float:
+    """Give one subject's worth of residual variance if a likelihood may be unbounded, or else 0.
+
+    That is when so few of an arm have every visit so far that a visit's regression, on them and on
+    this many `columns`, could all but fit them exactly.
+    """
+    whole = [np.logical_and.accumulate(~np.isnan(y), axis=1).sum(axis=0) for y in arms]
+    visits, spare = arms[0].shape[1], 6 if any(map(has_gaps, arms)) else 3
+    if visits == 1 or (np.min(whole, axis=0) >= columns + np.arange(visits) + spare).all():
+        return 0.0
+    return float(np.nanvar(np.diff(np.concatenate(arms)), axis=0).mean() / 2)
+
+
 def blocks_of(y: Floats) -> list[Floats]:
     """Subjects a few at a time, so that arrays of subjects by draws stay in cache."""
     return [y[start : start + _BLOCK] for start in range(0, len(y), _BLOCK)]
+
+
+@kernel
+def _moments_where_seen(y: Floats, visit: int) -> tuple[float, Floats, Floats]:
+    """A fit asks for these many times, and NumPy's overhead would be most of their cost."""
+    size, mean, covariance = 0.0, np.zeros(visit + 1), np.zeros((visit + 1, visit + 1))
+    for row in y:
+        if not np.isnan(row[visit]):
+            size += 1
+            for j in range(visit + 1):
+                mean[j] += row[j]
+    for j in range(visit + 1):
+        mean[j] /= max(size, 1.0)
+    for row in y:
+        if not np.isnan(row[visit]):
+            for j in range(visit + 1):
+                for k in range(visit + 1):
+                    covariance[j, k] += (row[j] - mean[j]) * (row[k] - mean[k]) * (1 / size)
+    return size, mean, covariance

@@ -7,6 +7,7 @@ import numpy as np
 
 from nonignorable.arrays import Floats
 from nonignorable.estimators.dropout import gaps, regressions
+from nonignorable.estimators.dropout.gap_chain import RegressionPrior, draw_across_gaps
 from nonignorable.estimators.dropout.hazard import Hazard, draw_hazard, normal_quadrature
 from nonignorable.estimators.dropout.patterns import has_gaps, seen_at
 from nonignorable.estimators.dropout.posterior import Fit
@@ -114,18 +115,18 @@ def draw_standardised_mar(
 
     A subject stayed through a gap, and the hazard takes the outcome there at its expected value.
     """
-
-    def sampler(arms: list[Floats], count: int) -> list[list[Regression]]:
-        # Without gaps, a Wishart prior makes each visit's regression conjugate.
-        groups = [seen_at(arms[0], visit) for visit in range(y.shape[1])]
-        ridge = priors.wishart_scale
-        return [[draw_conjugate(g, residual_df(g, priors), ridge, count, rng) for g in groups]]
-
     units = priors.units
     standard = units.standardise(y)
-    (visits,) = gaps.draw_across_gaps(sampler, [standard], draws, rng)
     if has_gaps(y):
+        (visits,) = draw_across_gaps([standard], RegressionPrior(0.0, 0.0, 0.0, False), draws, rng)
         y = units.centre + units.scale * gaps.with_expected_gaps(standard, visits)
+    else:
+        # A Wishart prior then makes each visit's regression conjugate.
+        groups, ridge = (
+            (seen_at(standard, visit) for visit in range(y.shape[1])),
+            priors.wishart_scale,
+        )
+        visits = [draw_conjugate(g, residual_df(g, priors), ridge, draws, rng) for g in groups]
     hazard = draw_hazard((y - units.centre) / units.common_scale, priors.hazard_sd, draws, rng)
     return SelectionArm(visits, hazard)
 

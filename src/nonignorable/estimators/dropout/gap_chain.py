@@ -1,0 +1,172 @@
+"""The posterior of each visit's regression when subjects have gaps, by Gibbs sampling.
+
+Without gaps, each model draws its regressions directly. With them, this chain alternates between
+the gaps and the regressions, on cross-products. Outcomes are taken as standardised.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.conditional import add_drawn_gaps
+from nonignorable.estimators.dropout.metropolis import CHAINS
+from nonignorable.estimators.dropout.patterns import gaps_in, ridge_for, visits_seen
+from nonignorable.estimators.dropout.regressions import Regression
+from nonignorable.estimators.group import products_by
+from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.triangular import factorise, solve_backwards
+
+#: Past this many subjects with gaps, the gaps get new values only every few steps.
+_MANY = 300
+
+
+class RegressionPrior(NamedTuple):
+    """Each prior has a further power of 1/SD for each slope. A precision of 0 makes one flat."""
+
+    #: Of the normal prior on the coefficients of centred predictors.
+    coefficient_precision: float
+    #: Of the normal prior on the log SD.
+    log_sd: float
+    log_sd_precision: float
+    shares_slopes: bool
+
+
+def draw_across_gaps(
+    arms: Sequence[Floats], prior: RegressionPrior, draws: int, rng: np.random.Generator
+) -> list[list[Regression]]:
+    """Give each arm's regression at every visit, as the draws of one chain after another."""
+    y, arm = np.concatenate(arms), np.repeat(range(len(arms)), list(map(len, arms)))
+    visits, gaps, last = y.shape[1], gaps_in(y), visits_seen(y) - 1
+    rows, returning = np.column_stack([np.ones(len(y)), y]), gaps.any(axis=1)
+    known = products_by(np.nan_to_num(rows), arm * visits + last, len(arms) * visits)
+    ridge = ridge_for([y] if prior.shares_slopes else arms, 1)
+    # The more of a visit is missing, the more slowly the chain moves.
+    share = max((gaps.sum(axis=0) / (gaps | ~np.isnan(y)).sum(axis=0)).max(), 0.01)
+    if returning.sum() > _MANY:
+        thin, refresh = 1, int(np.clip(0.4 / share, 1, 8))
+    else:
+        thin, refresh = math.ceil((90 if ridge else 20) * share), 1
+    steps = (int(40 + 200 * share) * thin, math.ceil(draws / CHAINS), thin, refresh)
+    data = (
+        known.reshape(len(arms), visits, visits + 1, -1),
+        rows[returning],
+        arm[returning],
+        last[returning],
+    )
+    drawn = np.concatenate(
+        [_chain(*data, prior, ridge, *steps, rng) for _ in range(CHAINS)], axis=-1
+    )
+    by_visit = np.split(drawn[..., :draws], np.cumsum(np.arange(2, visits + 1)), axis=1)
+    return [[Regression(v[a, 0], v[a, 1:-1], v[a, -1]) for v in by_visit] for a in range(len(arms))]
+
+
+@kernel
+def _chain(
+    known: Floats,
+    returning: Floats,
+    arm: Integers,
+    last: Integers,
+    prior: RegressionPrior,
+    ridge: float,
+    burn_in: int,
+    draws: int,
+    thin: int,
+    refresh: int,
+    rng: np.random.Generator,
+) -> Floats:
+    """Give, by arm, each visit's intercept, slopes and SD in turn, by draw."""
+    arms, visits, width, _ = known.shape
+    kept, root = np.empty((arms, visits * (visits + 3) // 2, draws)), np.empty((width + 1, width))
+    whiteners, moments = np.zeros((arms, visits, width)), known.copy()
+    for a in range(arms):
+        for visit in range(visits):
+            whiteners[a, visit, visit + 1] = 1
+    for step in range(-burn_in, draws * thin):
+        if step < 0 or step % refresh == 0:
+            moments = known.copy()
+            for i in range(len(returning)):
+                add_drawn_gaps(moments[arm[i], last[i]], returning[i], whiteners[arm[i]], root, rng)
+            _centre(moments, ridge)
+        together = arms if prior.shares_slopes else 1
+        for visit in range(visits):
+            for a in range(0, arms, together):
+                _redraw(moments, whiteners, a, a + together, visit, prior, root, rng)
+        if step >= 0 and step % thin == thin - 1:
+            for a in range(arms):
+                place = 0
+                for visit in range(visits):
+                    sd = 1 / whiteners[a, visit, visit + 1]
+                    for k in range(visit + 1):
+                        kept[a, place + k, step // thin] = -whiteners[a, visit, k] * sd
+                    kept[a, place + visit + 1, step // thin] = sd
+                    place += visit + 2
+    return kept
+
+
+@kernel
+def _centre(sums: Floats, ridge: float) -> None:
+    """Turn cross-products by last visit into each visit's count, means and centred ones."""
+    arms, visits, _, _ = sums.shape
+    for a in range(arms):
+        for visit in range(visits - 1, 0, -1):
+            for j in range(visit + 1):
+                for k in range(j + 1):
+                    sums[a, visit - 1, j, k] += sums[a, visit, j, k]
+        for visit in range(visits):
+            own = sums[a, visit]
+            for j in range(1, visit + 2):
+                own[j, 0] /= own[0, 0]
+                for k in range(1, j + 1):
+                    own[j, k] += ridge * (j == k) - own[0, 0] * own[j, 0] * own[k, 0]
+
+
+@kernel
+def _redraw(
+    moments: Floats,
+    whiteners: Floats,
+    first: int,
+    end: int,
+    visit: int,
+    prior: RegressionPrior,
+    root: Floats,
+    rng: np.random.Generator,
+) -> None:
+    """Draw the slopes that these arms share at one visit, and then each arm's level and SD."""
+    outcome = visit + 1
+    for j in range(outcome):
+        for k in range(j + 1):
+            total = prior.coefficient_precision * (j == k)
+            for a in range(first, end):
+                total += moments[a, visit, j + 1, k + 1] * whiteners[a, visit, outcome] ** 2
+            root[j, k] = total
+    factorise(root, visit, outcome)
+    for k in range(visit):
+        root[visit, k] += rng.standard_normal()
+    solve_backwards(root, visit, visit)
+    for a in range(first, end):
+        own, row, slopes = moments[a, visit], whiteners[a, visit], root[visit]
+        size, sd = own[0, 0], 1 / row[outcome]
+        precision = size / sd**2 + prior.coefficient_precision
+        level = size / sd**2 * own[outcome, 0] / precision + rng.standard_normal() / np.sqrt(
+            precision
+        )
+        squares, intercept = own[outcome, outcome] + size * (level - own[outcome, 0]) ** 2, level
+        for j in range(visit):
+            inner = own[j + 1, j + 1] * slopes[j] / 2 - own[outcome, j + 1]
+            for k in range(j):
+                inner += own[j + 1, k + 1] * slopes[k]
+            squares, intercept = (
+                squares + 2 * inner * slopes[j],
+                intercept - slopes[j] * own[j + 1, 0],
+            )
+        # The SD is proposed from its likelihood, and accepted by the ratio of its prior.
+        proposed = np.sqrt(squares / rng.chisquare(size + visit / (end - first)))
+        farther = (np.log(proposed) - prior.log_sd) ** 2 - (np.log(sd) - prior.log_sd) ** 2
+        if prior.log_sd_precision * farther / 2 < rng.standard_exponential():
+            sd = proposed
+        row[0], row[outcome] = -intercept / sd, 1 / sd
+        for j in range(visit):
+            row[j + 1] = -slopes[j] / sd
