@@ -28,7 +28,9 @@ def results():
     designs = {"simple": {}, "weighted": {"weights": "weight", "cluster": "psu"}}
     for n in (203, 999):
         for name, design in designs.items():
-            result = sensitivity_of_mean(ratings(n, n), formula, imputations=20, **design)
+            result = sensitivity_of_mean(
+                ratings(n, n), formula, imputations=20, keep_values=["-1"], **design
+            )
             found[f"mean, {name}, {n}"] = result.to_frame()
             copies = result.completed("spline", phi=0.5, count=3)
             found[f"copies, {name}, {n}"] = pd.concat(copies)[["y"]]

@@ -3,7 +3,7 @@
 import fnmatch
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nonignorable.errors import InputError
@@ -21,14 +21,27 @@ def fold(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
 
 
-def is_mentioned(name: str, texts: Iterable[str]) -> bool:
-    """Whether `name` is one of `texts` or, if it has a letter, stands as whole words in one."""
-    if any(re.search(r"[*?\[]", text) and matches_pattern(name, text) for text in texts):
-        return True
-    name = fold(name)
-    if not any(character.isalpha() for character in name):
-        return any(name == fold(text) or f"`{name}`" in text for text in texts)
-    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", fold(text)) for text in texts)
+def mentioned_in(texts: Sequence[str]) -> Callable[[str], bool]:
+    """Make a test of whether a name is one of `texts`, or stands in one as whole words.
+
+    A name without a letter must be a whole text, or be between backticks. A text may be a pattern.
+    """
+    folded, patterns = (
+        list(map(fold, texts)),
+        [text for text in texts if re.search(r"[*?\[]", text)],
+    )
+    everything = "\n".join(folded)
+
+    def is_mentioned(name: str) -> bool:
+        if any(matches_pattern(name, pattern) for pattern in patterns):
+            return True
+        if (name := fold(name)) not in everything:
+            return False
+        if not any(character.isalpha() for character in name):
+            return name in folded or f"`{name}`" in everything
+        return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", everything) is not None
+
+    return is_mentioned
 
 
 def matches_pattern(name: object, pattern: str) -> bool:
@@ -41,11 +54,14 @@ def mentioned_columns(frame: "pd.DataFrame", texts: Sequence[str]) -> list["pd.S
     columns = [column for _, column in frame.items()]
     if any(OTHER_COLUMNS.search(text) for text in texts):
         return columns
-    return [column for column in columns if is_mentioned(str(column.name), texts)] or columns
+    is_mentioned = mentioned_in(texts)
+    return [column for column in columns if is_mentioned(str(column.name))] or columns
 
 
 def find_column(frame: "pd.DataFrame", name: Hashable) -> "pd.Series":
     """The column with this name or, failing that, with this name in another letter case."""
+    if name in frame.columns and isinstance(place := frame.columns.get_loc(name), int):
+        return frame.iloc[:, place]
     found = [k for k, label in enumerate(frame.columns) if label == name] or [
         k for k, label in enumerate(frame.columns) if fold(label) == fold(name)
     ]

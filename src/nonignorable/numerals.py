@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nonignorable.arrays import Floats
 from nonignorable.names import NUMBER
@@ -12,17 +13,20 @@ from nonignorable.names import NUMBER
 
 def numbers_in(text: pd.Series) -> Floats:
     """NaN where the text is not a `NUMBER`."""
-    # A cast is much faster than a match, so it is tried first.
-    with contextlib.suppress(ValueError):
-        blank = (text == "").to_numpy()
-        values = _cast(text.mask(blank))
-        if (np.isfinite(values) | blank).all():
+    # A cast is much faster than a match, so it is tried first: of every cell, then of those filled.
+    cells = pa.array(text)
+    with contextlib.suppress(pa.ArrowInvalid):
+        if np.isfinite(values := _cast(cells)).all():
             return values
-    return _cast(text.where(text.str.fullmatch(NUMBER)))
+    with contextlib.suppress(pa.ArrowInvalid):
+        filled = pc.if_else(pc.equal(cells, ""), None, cells)
+        if np.isfinite(values := _cast(filled)).sum() == len(filled) - filled.null_count:
+            return values
+    return _cast(pa.array(text.where(text.str.fullmatch(NUMBER))))
 
 
-def _cast(text: pd.Series) -> Floats:
-    return text.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+def _cast(cells: pa.Array) -> Floats:
+    return np.asarray(pc.cast(cells, pa.float64()))
 
 
 def as_decimals(values: Floats, precision: float) -> Floats:

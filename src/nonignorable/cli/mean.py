@@ -105,6 +105,9 @@ def number(text: str) -> float:
 
 
 def run(options: argparse.Namespace) -> None:
+    import pyarrow
+
+    from nonignorable.analysis.columns.covariates import with_measurements_as_numbers
     from nonignorable.analysis.mean.api import sensitivity_of_mean
     from nonignorable.files.formats import read_table
 
@@ -125,6 +128,10 @@ def run(options: argparse.Namespace) -> None:
         *(settings[role] for role in _DESIGN if role in settings),
     ]
     data, notes = shared.read_data(options, columns)
+    if not options.completed:
+        data = with_measurements_as_numbers(data, [*columns[1:], *options.where])
+        # Arrow would keep the text's memory for itself, where NumPy cannot use it.
+        pyarrow.default_memory_pool().release_unused()
     result = sensitivity_of_mean(data, options.formula, **settings)
     if options.completed:
         notes += _save_completed(result, options.completed, options.copies)

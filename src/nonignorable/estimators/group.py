@@ -1,10 +1,13 @@
 """Means and covariances of a set of rows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from nonignorable.arrays import Floats, Integers
+
+_BLOCK = 500_000
 
 
 class Group(NamedTuple):
@@ -30,9 +33,32 @@ class Group(NamedTuple):
         centred = columns - mean
         return cls(size, mean[..., 0, :], (centred.mT * shares) @ centred)
 
+    @classmethod
+    def in_blocks(cls, parts: Sequence[Floats], weights: Floats) -> Self:
+        """Give the weighted moments of some arrays side by side, without copying all of them.
+
+        Rows of weight 0 may hold NaN. A constant column's variance is exactly 0.
+        """
+        rows = np.flatnonzero(weights)
+        origin = np.hstack([part[rows[0]] for part in parts])
+        sums, products = np.zeros(len(origin)), np.zeros((len(origin), len(origin)))
+        for block in np.array_split(rows, len(rows) * len(origin) // _BLOCK + 1):
+            centred = np.column_stack([part[block] for part in parts]) - origin
+            weighted = centred.T * weights[block]
+            sums, products = sums + weighted.sum(axis=1), products + weighted @ centred
+        size = np.asarray(weights.sum(), dtype=float)
+        return cls(size, origin + sums / size, products / size - np.outer(sums, sums) / size**2)
+
 
 def sums_by(index: Integers, values: Floats, count: int) -> Floats:
     """The sums of the rows of `values` that have each index from 0 to `count` − 1."""
     sums = np.zeros((count, values.shape[1]))
     np.add.at(sums, index, values)
     return sums
+
+
+def products_by(rows: Floats, index: Integers, count: int) -> Floats:
+    """Give the cross-products of the rows that have each index from 0 to `count` − 1."""
+    order = np.argsort(index, kind="stable")
+    parts = np.split(rows[order], np.searchsorted(index[order], np.arange(count + 1)))[1:-1]
+    return np.reshape([part.T @ part for part in parts], (count, rows.shape[1], rows.shape[1]))

@@ -26,3 +26,14 @@ class LabelledCode(float):
         code = super().__new__(cls, value)
         code.label = label
         return code
+
+
+def may_contain(column: pd.Series, characters: str) -> bool:
+    """Say whether any cell of a column of text may have one of these characters.
+
+    A search of the stored bytes spares most columns a far slower search of each cell.
+    """
+    chunks = column.array.__arrow_array__().chunks
+    stored = [bytes(chunk.buffers()[2] or b"") for chunk in chunks]
+    first_bytes = {character.encode()[0] for character in characters}
+    return any(byte in block for byte in first_bytes for block in stored)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from nonignorable.errors import InputError
+from nonignorable.files.cell_types import may_contain
 from nonignorable.messages import Option
 from nonignorable.names import mentioned_columns
 
@@ -48,11 +49,8 @@ def _evident_mark(columns: list[pd.Series]) -> str | None:
     """The mark of the numbers that can be read in only one way."""
     examples: dict[str, str] = {}
     for column in columns:
-        # Only a comma, or grouping as in 1.234.567, could then add any evidence.
-        if (
-            "." in examples
-            and not column.str.contains(rf",|[.{_SPACES}]\d*\.|\.\d*[{_SPACES}]").any()
-        ):
+        # Once a decimal point has been seen, only a comma can add any evidence.
+        if not may_contain(column, "," if "." in examples else ".,"):
             continue
         marked = column[column.str.contains("[.,]")]
         fits = {mark: marked.str.fullmatch(_number_pattern(mark)) for mark in _OTHER}
@@ -71,6 +69,8 @@ def _evident_mark(columns: list[pd.Series]) -> str | None:
 
 def _first_ambiguous(columns: list[pd.Series], separator: str) -> str:
     for column in columns:
+        if not may_contain(column, ".,"):
+            continue
         # Beside commas or spaces a point is a decimal point, unless it looks like 942 and 1.026.
         points = separator not in ", " or column.str.fullmatch(r"[1-9]\d\d").any()
         ambiguous = column.str.fullmatch(rf"[-+−]?[1-9]\d{{0,2}}[{'.,' if points else ','}]\d{{3}}")
@@ -80,9 +80,9 @@ def _first_ambiguous(columns: list[pd.Series], separator: str) -> str:
 
 
 def _rewrite(column: pd.Series, mark: str) -> pd.Series:
-    affected = column.str.contains(f"[,{_OTHER[mark]}{_SPACES}]")
-    if not affected.any():
+    if not may_contain(column, f",{_OTHER[mark]}{_SPACES}"):
         return column
+    affected = column.str.contains(f"[,{_OTHER[mark]}{_SPACES}]")
     plain = column.str.replace(f"[{_OTHER[mark]}{_SPACES}]", "", regex=True).str.replace(mark, ".")
     return plain.where(affected & column.str.fullmatch(_number_pattern(mark)), column)
 

@@ -13,6 +13,7 @@ from bs4 import UnicodeDammit
 from nonignorable.errors import InputError
 from nonignorable.files.decimals import with_decimal_points
 from nonignorable.files.header import HEADER_ROWS, Header, Row, best_header, table_below
+from nonignorable.files.regular_text import regular_rows
 from nonignorable.files.summary_rows import refuse_summary_rows
 from nonignorable.messages import Message, Option
 
@@ -31,7 +32,7 @@ def read_delimited(
 ) -> pd.DataFrame:
     if not stored:
         raise InputError("The file is empty.")
-    content = (stored.decode(encoding) if encoding else _decoded(stored, notes)).encode()
+    content = stored.decode(encoding).encode() if encoding else _as_utf_8(stored, notes)
     # The default limit would pass off a long comment as a stray quotation mark.
     csv.field_size_limit(max(len(content), csv.field_size_limit()))
 
@@ -52,15 +53,19 @@ def read_delimited(
     if separator != "," and _begin_with_names([c for k, c in first if k > line and c], len(names)):
         names.insert(0, "")
         notes.append("The header is one field short, so the first column is taken as row names.")
-    frame = table_below(itertools.chain(first, rows), headers[separator], "line", skip)
+    # Arrow counts a title or a name that has several lines as one row.
+    is_one_line_each = line == headers[separator].position + 1 and "\n" not in "".join(names)
+    ready = regular_rows(content, separator, len(names), line) if is_one_line_each else None
+    frame = table_below(itertools.chain(first, rows), headers[separator], "line", skip, ready)
     frame = with_decimal_points(frame, wanted, decimal, separator)
     refuse_summary_rows(frame, wanted)
     return frame
 
 
-def _decoded(stored: bytes, notes: list[str]) -> str:
+def _as_utf_8(stored: bytes, notes: list[str]) -> bytes:
     """Read text by its byte-order mark, as UTF-8, or as Windows-1252."""
-    found = UnicodeDammit(stored, user_encodings=_ENCODINGS)
+    # The start of plain ASCII stands for the whole, which need not be copied.
+    found = UnicodeDammit(stored[:2000] if stored.isascii() else stored, user_encodings=_ENCODINGS)
     text, encoding = found.unicode_markup or "", found.original_encoding
     if len(_CONTROL.findall(text, 0, 2000)) > 0.01 * min(len(text), 2000) + 2:
         raise InputError(
@@ -81,7 +86,7 @@ def _decoded(stored: bytes, notes: list[str]) -> str:
         notes.append(
             Message(f"The file is read as {encoding}; ", Option("encoding"), " names another.")
         )
-    return text
+    return stored if encoding == "utf-8" else text.encode()
 
 
 def _begin_with_names(rows: list[list[str]], width: int) -> bool:

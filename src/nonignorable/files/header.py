@@ -9,7 +9,7 @@ import pandas as pd
 
 from nonignorable.errors import InputError
 from nonignorable.files.cell_types import UntypedText
-from nonignorable.names import fold, is_mentioned
+from nonignorable.names import fold, mentioned_in
 from nonignorable.progress import with_progress
 
 #: A row's number in the file, and its cells.
@@ -33,9 +33,10 @@ class Header(NamedTuple):
 
 
 def best_header(rows: Iterable[Row], wanted: Sequence[str]) -> Header:
+    is_mentioned = mentioned_in(wanted)
     candidates = [
         Header(
-            sum(is_mentioned(cell, wanted) for cell in set(map(fold, cells)) if len(cell) < 300),
+            len({fold(cell) for cell in cells if len(cell) < 300 and is_mentioned(cell)}),
             # Counting a blank corner cell keeps the header as wide as the rows below it.
             len(_trimmed(cells)),
             position,
@@ -45,16 +46,24 @@ def best_header(rows: Iterable[Row], wanted: Sequence[str]) -> Header:
     return max(candidates, key=lambda header: header.merit, default=Header())
 
 
-def table_below(rows: Iterator[Row], header: Header, unit: str, skip: int) -> pd.DataFrame:
-    """Give the rows under the header, as text. `unit` is what messages call a row."""
+def table_below(
+    rows: Iterator[Row], header: Header, unit: str, skip: int, ready: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Give the rows under the header, as text. `unit` is what messages call a row.
+
+    `ready` has those that are not empty, if they have been read already.
+    """
     if not header.width:
         raise InputError("The file is empty.")
     *above, (_, names) = itertools.islice(rows, header.position + 1)
     names = [name.strip() for name in _trimmed(names)]
-    filled = itertools.islice((row for row in rows if "".join(row[1]).strip()), skip, None)
-    batches = iter(lambda: list(itertools.islice(filled, _BATCH)), [])
-    parts = [_as_frame(batch, len(names), unit) for batch in with_progress(batches, "reading")]
-    if not parts:
+    if ready is not None and (ready.iloc[:, len(names) :] == "").all(axis=None):
+        parts = [ready.iloc[skip:, : len(names)]]
+    else:
+        filled = itertools.islice((row for row in rows if "".join(row[1]).strip()), skip, None)
+        batches = iter(lambda: list(itertools.islice(filled, _BATCH)), [])
+        parts = [_as_frame(batch, len(names), unit) for batch in with_progress(batches, "reading")]
+    if not sum(map(len, parts)):
         raise InputError("The file has a header but no rows of data.")
     shapes = (
         {_shape(cells) for cells in parts[0][:HEADER_ROWS].to_numpy().tolist()} if above else ()

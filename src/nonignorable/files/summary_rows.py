@@ -34,21 +34,20 @@ def refuse_summary_rows(frame: pd.DataFrame, wanted: Sequence[str]) -> None:
             f"{unit} {first} is labelled {found[first]!r}, so it seems to be a summary and not a "
             f"record. Remove it{f', and likewise {listed(others)}' if others else ''}."
         )
-    texts = mentioned_columns(frame, wanted)
-    numbers = [numbers_in(text) for text in texts]
-    for row in range(max(len(frame) - _LAST_ROWS, 0), len(frame)):
-        where = f"{unit} {frame.index[row]}"
-        cells = [
-            _summarises(text.iloc[row], values[:row])
-            for text, values in zip(texts, numbers, strict=True)
-            if np.isfinite(values[row])
-        ]
-        chances = [chance for chance in cells if chance is not None]
+    # By row that may yet be a summary: for each of its numbers, the result of `_summarises`.
+    found_in: dict[int, list[float | None]] = {k: [] for k in range(len(frame))[-_LAST_ROWS:]}
+    for text in mentioned_columns(frame, wanted):
+        values = numbers_in(text) if found_in else np.empty(0)
+        for row, cells in found_in.items():
+            cells += [_summarises(text.iloc[row], values[:row])] if np.isfinite(values[row]) else []
         # One cell may be a label that is a number, such as the next id.
-        if len(chances) >= max(len(cells) - 1, min(len(cells), 2), 1) and np.prod(chances) < 1e-4:
+        found_in = {row: cells for row, cells in found_in.items() if cells.count(None) < 2}
+    for row, cells in found_in.items():
+        chances = [chance for chance in cells if chance is not None]
+        if len(chances) >= max(min(len(cells), 2), 1) and np.prod(chances) < 1e-4:
             raise InputError(
-                f"{where} holds the sums or means of the rows above, so it seems to be a summary "
-                "and not a record. Remove it."
+                f"{unit} {frame.index[row]} holds the sums or means of the rows above, so it seems "
+                "to be a summary and not a record. Remove it."
             )
 
 

@@ -52,10 +52,12 @@ def parse_numbers(column: pd.Series) -> tuple[Floats, Mask]:
     if pd.api.types.is_numeric_dtype(column):
         values = _floats(column)
         return values, np.abs(values) > _LARGEST
-    text = texts_of(column).str.replace("−", "-")
-    values = numbers_in(text)
-    unread = np.isnan(values)
-    unread[unread] = ~text[unread].str.lower().isin(MISSING_WORDS)
+    # Most cells are plain numbers, and only the rest need to be tidied.
+    values = numbers_in(column if isinstance(column.dtype, pd.StringDtype) else texts_of(column))
+    if (unread := np.isnan(values)).any():
+        values, rest = values.copy(), texts_of(column[unread]).str.replace("−", "-")
+        values[unread] = numbers_in(rest)
+        unread[unread] = np.isnan(values[unread]) & ~rest.str.lower().isin(MISSING_WORDS)
     return values, unread | (np.abs(values) > _LARGEST)
 
 

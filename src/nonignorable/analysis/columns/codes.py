@@ -14,7 +14,12 @@ _DIFFERENCE = re.compile(r"change|chg|cfb|diff|delta|gain", re.IGNORECASE)
 
 def suspected_codes(values: Floats, name: str = "") -> list[float]:
     """Find the values at either end that are spelt like codes, and do not continue the rest."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    values = values[~np.isnan(values)]
+    # Sorting is slow, and most columns end in values that no code has.
+    ends = (values.min(initial=np.inf), values.max(initial=-np.inf))
+    if not (any(map(is_spelt_like_a_code, ends)) or (ends[0] < 0 and ends[0] % 1 == 0)):
+        return []
+    distinct, counts = np.unique(values, return_counts=True)
     low, high = _run_of_codes(distinct), _run_of_codes(distinct[::-1])
     if len(distinct) - low - high < 3:
         return []

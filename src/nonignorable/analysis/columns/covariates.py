@@ -1,21 +1,26 @@
 """A covariate's column, as numbers or as categories."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Sequence
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from nonignorable.analysis.columns import cells
+from nonignorable.analysis.columns.declarations import cells_among
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
-from nonignorable.names import NUMBER, listed
+from nonignorable.files.cell_types import UntypedText
+from nonignorable.names import NUMBER, listed, mentioned_in
 
 #: What a formula says that a variable is, or None if it leaves that to the column's type.
 Kind = Literal["numbers", "categories"] | None
 
 MOST_CATEGORIES = 200
+_SOME = 500
+_LEADING_ZERO = r"0\d+"
 _DECORATED_NUMBER = r"[-+−(]?[$€£¥]? ?[-+]?\d[\d.,' ]*[%$€£)]?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?"
 _OTHER_DATE = r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{2,4}( .*)?|\d\d[A-Za-z]{3}\d{4}"
@@ -24,10 +29,11 @@ _OTHER_DATE = r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{2,4}( .*)?|\d\d[A-Za-z]{3
 def read_covariate(columns: Columns, name: Hashable, kind: Kind) -> Floats | pd.Categorical:
     """Read a covariate as the formula declares it or, failing that, as its column's type does."""
     column = columns.find(name)
-    if kind != "categories" and (dates := read_dates(columns, name)) is not None:
+    spellings = [] if kind == "categories" else _some_spellings(columns, column)
+    if (dates := _dates(columns, column, spellings)) is not None:
         columns.notes.append(f"{column.name} is a date, and is taken as a number of days.")
         return ((dates - dates.min()) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
-    if kind == "categories" or not _holds_numbers(columns, column, kind):
+    if kind == "categories" or not _holds_numbers(column, spellings, kind):
         return _categories(columns, column, announce=kind != "categories")
     values = columns.numbers(name, otherwise=f" For categories, write C({column.name}).")
     if coded := (columns.is_missing(name, is_outcome=True) & ~np.isnan(values)).sum():
@@ -51,11 +57,13 @@ def incomplete(columns: Columns, name: Hashable, absent: Mask, advice: str) -> I
 def read_dates(columns: Columns, name: Hashable) -> pd.Series | None:
     """Read a column of dates, or give None if it holds something else."""
     column = columns.find(name)
-    if pd.api.types.is_numeric_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
+    return _dates(columns, column, _some_spellings(columns, column))
+
+
+def _dates(columns: Columns, column: pd.Series, spellings: list[str]) -> pd.Series | None:
+    if not _mostly(spellings, f"{_ISO_DATE}.*|{_OTHER_DATE}"):
         return None
-    if not _mostly(_some_spellings(columns, column), f"{_ISO_DATE}.*|{_OTHER_DATE}"):
-        return None
-    text = columns.labels(name)
+    text = columns.labels(column.name)
     dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
     if (unread := (dates.isna() & text.notna()).to_numpy()).any():
         raise InputError(
@@ -66,39 +74,62 @@ def read_dates(columns: Columns, name: Hashable) -> pd.Series | None:
     return dates
 
 
-def _holds_numbers(columns: Columns, column: pd.Series, kind: Kind) -> bool:
+def _holds_numbers(column: pd.Series, spellings: list[str], kind: Kind) -> bool:
     """Go by the column's type, and refuse one whose values speak against it."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return False
     if pd.api.types.is_numeric_dtype(column):
         return True
-    spellings = _some_spellings(columns, column)
-    if len(spellings) and not _mostly(spellings, f"{NUMBER}|{_DECORATED_NUMBER}"):
+    if spellings and not _mostly(spellings, f"{NUMBER}|{_DECORATED_NUMBER}"):
         return False
     if kind == "numbers":
         return True
     is_text = cells.is_declared_text(column)
-    if is_text:
-        fault, odd = "is stored as text, but looks like numbers", ~spellings.str.fullmatch(r"\d+")
-    else:
-        fault, odd = "has leading zeros, as codes do", spellings.str.fullmatch(r"0\d+")
-    if odd.any():
+    fault = (
+        "is stored as text, but looks like numbers" if is_text else "has leading zeros, as codes do"
+    )
+    if odd := list(
+        filter(re.compile(r".*\D.*" if is_text else _LEADING_ZERO).fullmatch, spellings)
+    ):
         raise InputError(
-            f"{column.name} {fault}: {listed(spellings[odd], 3)}. Write C({column.name}) for "
+            f"{column.name} {fault}: {listed(odd, 3)}. Write C({column.name}) for "
             f"categories, or I({column.name}) for numbers."
         )
     return not is_text
 
 
-def _some_spellings(columns: Columns, column: pd.Series) -> pd.Series:
-    """Give the distinct cells that are not missing, from up to 2,000 rows spread over the data."""
-    some = columns.on(column.dropna().to_frame().iloc[:: len(column) // 2000 + 1])
-    texts = cells.texts_of(some.find(column.name))[~some.is_missing(column.name)].drop_duplicates()
-    return texts[~texts.str.lower().isin(cells.MISSING_WORDS)]
+def with_measurements_as_numbers(frame: pd.DataFrame, kept: Sequence[str]) -> pd.DataFrame:
+    """Store as numbers, in half the memory, the text columns that could be read as nothing else.
+
+    Those are all numbers, have too many values for categories, and are not named in `kept`.
+    """
+    is_kept, columns = mentioned_in(kept), []
+    for name, column in frame.items():
+        if isinstance(column.dtype, UntypedText) and not is_kept(str(name)):
+            some = set(column[:_SOME].tolist())
+            if len(some) > MOST_CATEGORIES and not any(
+                map(re.compile(_LEADING_ZERO).fullmatch, some)
+            ):
+                values, unread = cells.parse_numbers(column)
+                is_exact = not (unread.any() or (np.abs(values) > 1e15).any())
+                column = pd.Series(values, column.index, copy=False) if is_exact else column
+        columns.append(column)
+    return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(frame.columns, axis=1)
 
 
-def _mostly(spellings: pd.Series, pattern: str) -> bool:
-    return 0 < len(spellings) <= 2 * spellings.str.fullmatch(f"(?:{pattern})").sum()
+def _some_spellings(columns: Columns, column: pd.Series) -> list[str]:
+    """Give a text column's distinct cells that are not missing, from rows spread over the data."""
+    if pd.api.types.is_numeric_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
+        return []
+    texts = cells.texts_of(column[:: len(column) // _SOME + 1]).drop_duplicates()
+    if len(texts) < 3:
+        texts = cells.texts_of(column).drop_duplicates()[:_SOME]
+    texts = texts[~cells_among(texts, columns.missing.values_for(column.name))]
+    return [text for text in texts.tolist() if text.lower() not in cells.MISSING_WORDS]
+
+
+def _mostly(spellings: list[str], pattern: str) -> bool:
+    return 0 < len(spellings) <= 2 * len(list(filter(re.compile(pattern).fullmatch, spellings)))
 
 
 def _categories(columns: Columns, column: pd.Series, announce: bool) -> pd.Categorical:

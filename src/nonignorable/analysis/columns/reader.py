@@ -22,7 +22,7 @@ from nonignorable.errors import InputError
 from nonignorable.files.cell_types import UntypedText
 from nonignorable.files.frames import as_pandas
 from nonignorable.messages import Message, Option
-from nonignorable.names import find_column, fold, listed
+from nonignorable.names import NUMBER, find_column, fold, listed
 
 _MOST_ADVISED = 6
 
@@ -132,9 +132,11 @@ class Columns:
         )
 
     def _numbers(self, columns: list[pd.Series], is_outcome: bool, otherwise: str = "") -> Floats:
-        values = np.column_stack([self._parsed(c, is_outcome, otherwise) for c in columns])
+        parsed = [self._parsed(column, is_outcome, otherwise) for column in columns]
+        values = np.column_stack(parsed) if len(parsed) > 1 else parsed[0][:, None]
         names = [column.name for column in columns]
-        kept, _ = cells.parse_numbers(pd.Series(self.real.values_for(None, *names), dtype="str"))
+        real = map(cells.canonical, self.real.values_for(None, *names))
+        kept = [float(value) for value in real if re.fullmatch(NUMBER, value)]
         labels = {float(c): c.label for column in columns for c in labelled_codes(column)}
         doubtful = values[~np.isin(values, kept)]
         if codes := [code for code in labels if code in doubtful]:
@@ -158,7 +160,7 @@ class Columns:
         if (unread := unread & ~declared).any():
             advice = self._advice_on_text(column, unread, is_outcome)
             raise InputError(cells.not_a_number(column, unread), advice, otherwise)
-        return np.where(declared, np.nan, values)
+        return np.where(declared, np.nan, values) if declared.any() else values
 
     def _advice_on_text(self, column: pd.Series, unread: Mask, is_outcome: bool) -> str:
         if isinstance(column.dtype, pd.CategoricalDtype):

@@ -32,11 +32,18 @@ def evaluate(
     check_size: Callable[[int, int], None],
 ) -> Matrix:
     """Values must be finite. Messages name the rows as `frame` does."""
+    columns = [str(term) for term in terms[1:]]
+    if columns and str(terms[0]) == "1" and set(columns) <= set(variables.select_dtypes(float)):
+        # Formulaic would take many times as long, and as much memory, to give these back.
+        check_size(len(frame), len(columns))
+        return Matrix(
+            np.column_stack([variables[name] for name in columns]), columns, [1] * len(columns)
+        )
     try:
         with np.errstate(all="ignore"):
-            # Sparse until its size is known, since interactions can multiply it.
             # As the formula's context, and not its data, the variables keep their own arithmetic.
             context = _FUNCTIONS | {name: Variable(column) for name, column in variables.items()}
+            # The matrix is sparse until its size is known, since interactions can multiply it.
             matrix = terms.get_model_matrix(
                 variables[[]], na_action="ignore", output="sparse", context=context
             )

@@ -47,7 +47,7 @@ def read_formula(
         variables[name] = read_covariate(columns, name, syntax.declared_kind(name, terms))
     if not variables:
         raise InputError("The formula has no covariate, and the proxy needs at least one.")
-    table = pd.DataFrame(variables)
+    table = pd.DataFrame(variables, copy=False)
     gaps = {name: rows.to_numpy() for name, rows in table.isna().items() if rows.any()}
     for name, rows in gaps.items():
         admit_gaps(columns, name, rows, outcome.values, mark_gaps)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.degeneracy import first_dependent
+from nonignorable.analysis.degeneracy import first_dependent_in
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.group import Group
 from nonignorable.estimators.linear import combined
 from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.stratified import StratifiedDesign
@@ -61,7 +62,7 @@ class Sample(NamedTuple):
     @property
     def has_gap(self) -> Mask:
         """The rows in which a covariate is missing."""
-        return np.isnan(self.covariates.sum(axis=1))
+        return np.isnan(self.covariates @ np.ones(self.covariates.shape[1]))
 
     @property
     def fitted_rows(self) -> Mask:
@@ -183,12 +184,12 @@ def check_outcome(sample: Sample, bounds: tuple[float, float] | None) -> None:
 
 def check_model(sample: Sample) -> None:
     """The regression of the outcome on the covariates must be defined, and not exact."""
-    seen = np.column_stack([sample.covariates, sample.outcome])[sample.fitted_rows]
+    seen = sample.fitted_rows
     needed = len(sample.covariate_names) + SPARE_RESPONDENTS
-    if len(seen) < needed:
+    if seen.sum() < needed:
         which = " who have every covariate" if sample.has_gap.any() else ""
         raise InputError(
-            f"The model needs at least {needed} respondents{which}, and there are {len(seen)}."
+            f"The model needs at least {needed} respondents{which}, and there are {seen.sum()}."
         )
     _check_gaps(sample)
     strata = sample.design.counts[1] if isinstance(sample.design, StratifiedDesign) else 1
@@ -198,10 +199,11 @@ def check_model(sample: Sample) -> None:
             f"With {columns} covariate columns the limit is {MOST_CELLS // (columns + 3) ** 2:,} "
             f"strata, and there are {strata:,}."
         )
-    for name, spread in zip(sample.covariate_names, np.ptp(seen, axis=0), strict=False):
+    covariance = Group.in_blocks([sample.covariates, sample.outcome], 1.0 * seen).covariance
+    for name, spread in zip(sample.covariate_names, np.diag(covariance), strict=False):
         if spread == 0:
             raise InputError(f"The covariate {name} is constant among respondents. Leave it out.")
-    dependent = first_dependent(seen)
+    dependent = first_dependent_in(covariance)
     if dependent == len(sample.covariate_names):
         if sample.is_binary:
             # The probit names this as separation.

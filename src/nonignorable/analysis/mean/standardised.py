@@ -38,22 +38,28 @@ class Standardised(NamedTuple):
         """`sample` has its respondents first. `population` has the covariates' moments there."""
         frequencies, aside = sample.design.frequencies, sample.has_gap & ~sample.missing
         rows = np.flatnonzero(~aside)
-        z = sample.covariates[rows] if aside.any() else sample.covariates
-        weights, r = frequencies[rows], int((~sample.missing[rows]).sum())
-        seen = Group.weighted(np.column_stack([z[:r], sample.outcome[rows[:r]]]), weights[:r])
+        z, weights, r = (
+            sample.covariates[rows],
+            frequencies[rows],
+            int((~sample.missing[rows]).sum()),
+        )
+        seen = Group.in_blocks([z[:r], sample.outcome[rows[:r]]], weights[:r])
         centres, scales = seen.mean, np.sqrt(np.diag(seen.covariance))
         centre, scale = (0.0, 1.0) if sample.is_binary else (float(centres[-1]), float(scales[-1]))
-        z, y = (z - centres[:-1]) / scales[:-1], (sample.outcome - centre) / scale
+        z -= centres[:-1]
+        z /= scales[:-1]
+        y = (sample.outcome - centre) / scale
         units = np.outer(scales[:-1], scales[:-1])
         influence = None
         if sample.has_gap[sample.missing].any():
             of_z = Group(seen.size, np.zeros(len(units)), seen.covariance[:-1, :-1] / units)
             z[r:], influence = fill_gaps(z[r:], weights[r:], of_z, rng)
-        moments = SampleMoments.of(z, y[rows], weights)
-        if population is not None:
+        if population is None:
+            others = Group.in_blocks([z[r:]], weights[r:])
+        else:
             mean = (population.mean - centres[:-1]) / scales[:-1]
             others = Group(population.size, mean, population.covariance / units)
-            moments = moments._replace(nonrespondents=others)
+        moments = SampleMoments(Group.in_blocks([z[:r], y[rows[:r]]], weights[:r]), others)
         if not np.any(moments.least_squares()):
             raise InputError("The covariates are exactly uncorrelated with the outcome: no proxy.")
         parts = frequencies[:, None] * np.column_stack([~aside, aside, np.where(aside, y, 0)])

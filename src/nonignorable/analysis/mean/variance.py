@@ -5,7 +5,7 @@ estimate's error comes from the design's replicates. The other methods' errors a
 design effect that remains: that error, over the one it would have if weights were frequencies.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -15,7 +15,7 @@ from nonignorable.analysis.mean.standardised import Standardised
 from nonignorable.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import t_quantile
-from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
+from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments, projected
 from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.estimators.survey.stratified import jackknife_of_frequencies
@@ -136,26 +136,33 @@ class DesignVariance:
     ) -> Replicates:
         data, r = self._data, self._data.respondents
         seen, unseen = replication.of_rows(slice(r)), replication.of_rows(slice(r, None))
-        columns = np.column_stack([data.z, np.nan_to_num(data.y)])
-        batches = zip(
-            seen.groups(columns[:r], data.weights[:r]),
-            unseen.groups(columns[r:], data.weights[r:]),
-            strict=True,
-        )
-        moved: Floats = np.zeros((len(replication.multipliers), data.z.shape[1]))
-        if gap_influence is not None:
-            moved = unseen.changes_in_sums(data.weights[r:, None] * gap_influence)
-        given = self._estimator.replicated_slopes(replication)
-        slopes, parts, done = [], [], 0
-        for respondents, (size, mean, covariance) in batches:
-            batch = slice(done, done := done + len(size))
-            mean = mean[:, :-1] + moved[batch] / np.where(size > 0, size, 1)[:, None]
-            fixed = SampleMoments(respondents, data.moments.nonrespondents)
-            varied = SampleMoments(respondents, Group(size, mean, covariance[:, :-1, :-1]))
-            slopes.append(fixed.least_squares() if given is None else given[batch])
-            pair = (fixed if self._estimator.in_population else varied, fixed)
-            parts.append([np.broadcast_arrays(*both.of_proxy(slopes[-1])) for both in pair])
-        proxy, with_fixed = (ProxyMoments(*both) for both in np.concatenate(parts, axis=2))
-        return self._estimator.on_outcome_scale(
-            Replicates(replication, np.concatenate(slopes), proxy, with_fixed)
-        )
+        given, others = self._estimator.replicated_slopes(replication), data.moments.nonrespondents
+        # The two groups' sums are large, so one is done with before the other begins.
+        slopes, parts = [], []
+        for batch, group in _in_batches(seen.groups(data.z[:r], data.y[:r], data.weights[:r])):
+            moments = SampleMoments(group, others)
+            slopes.append(moments.least_squares() if given is None else given[batch])
+            # A view would keep the whole batch in memory.
+            parts.append(np.stack(np.broadcast_arrays(*moments.of_proxy(slopes[-1]))))
+        every_slope, fixed = np.concatenate(slopes), ProxyMoments(*np.concatenate(parts, axis=1))
+        proxy = fixed
+        if not self._estimator.in_population:
+            groups = unseen.groups(data.z[r:], np.zeros(len(data.y) - r), data.weights[r:])
+            size, mean, variance = np.hstack(
+                [
+                    (group.size, *projected(group, every_slope[batch])[:2])
+                    for batch, group in _in_batches(groups)
+                ]
+            )
+            if gap_influence is not None:
+                moved = unseen.changes_in_sums(data.weights[r:, None] * gap_influence)
+                mean += (moved * every_slope).sum(axis=1) / np.where(size > 0, size, 1)
+            proxy = fixed._replace(m=size, mean_x_missing=mean, var_x_missing=variance)
+        return self._estimator.on_outcome_scale(Replicates(replication, every_slope, proxy, fixed))
+
+
+def _in_batches(groups: Iterable[Group]) -> Iterator[tuple[slice, Group]]:
+    """Pair each batch of replicates with its place among them all."""
+    done = 0
+    for group in groups:
+        yield slice(done, done := done + len(group.size)), group

@@ -37,8 +37,8 @@ class Replication(ABC):
         """Give how each replicate changes each column's sum. The values are weighted already."""
 
     @abstractmethod
-    def groups(self, columns: Floats, weights: Floats) -> Iterator[Group]:
-        """Give the weighted moments of the columns in each replicate, in batches."""
+    def groups(self, z: Floats, y: Floats, weights: Floats) -> Iterator[Group]:
+        """Give the weighted moments of (z, y) in each replicate, in batches."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Reweighting(Replication):
     def changes_in_sums(self, values: Floats) -> Floats:
         return self.factors @ values - values.sum(axis=0)
 
-    def groups(self, columns: Floats, weights: Floats) -> Iterator[Group]:
+    def groups(self, z: Floats, y: Floats, weights: Floats) -> Iterator[Group]:
+        columns = np.column_stack([z, y])
         for factors in self.factors:
             yield Group.weighted(columns[None], (weights * factors)[None])
 
@@ -78,9 +79,8 @@ class Jackknife(Replication):
         dropped = sums_by(self.dropped_by, self.at_stake[:, None] * values, count)
         return next(self._changes(dropped, count))
 
-    def groups(self, columns: Floats, weights: Floats) -> Iterator[Group]:
-        # The sums take the last column apart from the others, as the outcome.
-        data = (columns[:, :-1], columns[:, -1], centre := np.zeros(columns.shape[1]))
+    def groups(self, z: Floats, y: Floats, weights: Floats) -> Iterator[Group]:
+        data = (z, y, centre := np.zeros(z.shape[1] + 1))
         dropped = UnitSums.of(*data, weights * self.at_stake, self.dropped_by, len(self.kept)).sums
         totals = dropped.sum(axis=0)
         if (self.at_stake != 1).any():
@@ -90,7 +90,7 @@ class Jackknife(Replication):
 
     def _changes(self, dropped: Floats, at_once: int) -> Iterator[Floats]:
         """Give how replicates change totals, from a row each of the totals that they drop."""
-        totals = sums_by(self.stratum, dropped, self.stratum[-1] + 1)
+        totals = np.add.reduceat(dropped, np.flatnonzero(np.diff(self.stratum, prepend=-1)))
         for start in range(0, len(dropped), at_once):
             batch = slice(start, start + at_once)
             whole = totals[self.stratum[batch]]
