@@ -26,6 +26,7 @@ ON_REQUEST = {
     "effects": accuracy.effect_coverage,
     "rejections": accuracy.effect_rejections,
     "limits": library.limits,
+    "wide": library.wide_file,
     "revision": revision.against_revision,
 }
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pyarrow import csv
 
-from benchmarks.timing import cost_of
+from benchmarks.timing import cost_of, cpu_seconds
 from examples.make_data import adults, survey, trial
 from nonignorable import UnstableResultWarning, sensitivity_of_mean, treatment_effect
 from tests.reference.surveys import DESIGN
@@ -132,7 +133,6 @@ def limits():
     dropout = ["--visits", *(f"v{k}" for k in range(20)), "--arm", "arm", "--model"]
     effect, with_gaps = [*dropout[:-1], "--reference", "arm 0"], partial(long_trial, gaps=0.05)
     cases = {
-        "mean, 100,000 rows × 200 columns": (wide_survey, 100_000, "mean", ["--formula", "y ~ ."]),
         "dropout, 20,000 subjects × 20 visits": (long_trial, 20_000, "dropout", dropout[:-1]),
         "mixture, 1,200 subjects × 20 visits × 12 arms": (
             lambda rng, n: long_trial(rng, n, 12),
@@ -152,3 +152,22 @@ def limits():
         ),
     }
     yield from timed(cases, np.random.default_rng(0))
+
+
+def wide_file():
+    """`mean` on 100,000 rows × 200 columns, against Arrow's reading of the file"""
+    data = wide_survey(np.random.default_rng(0), 100_000)
+    with tempfile.TemporaryDirectory() as folder:
+        small, wide = Path(folder) / "small.csv", Path(folder) / "wide.csv"
+        data.iloc[:500, -3:].to_csv(small, index=False)
+        data.to_csv(wide, index=False)
+        *_, start, whole = (
+            cost_of("nonignorable", "mean", file, "--formula", "y ~ .")
+            for file in (small, small, wide)
+        )
+        arrow = min(cpu_seconds(csv.read_csv, wide) for _ in range(2))
+    fit = min(cpu_seconds(sensitivity_of_mean, data, "y ~ .") for _ in range(2))
+    reading = whole.cpu_seconds - start.cpu_seconds - fit
+    yield f"{whole.seconds:.1f} s, {whole.megabytes:.0f} MB"
+    yield f"CPU seconds: start-up {start.cpu_seconds:.1f}, fit {fit:.1f}, the rest {reading:.1f}"
+    yield f"the rest over Arrow's {arrow:.2f} s: {reading / arrow:.1f}"
