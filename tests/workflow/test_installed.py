@@ -1,7 +1,9 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
+from importlib import metadata
 
 import platformdirs
 import pytest
@@ -20,6 +22,16 @@ def run(folder, *command, **environment):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def lend_libraries(site_packages):
+    """Link the locked libraries, and none of the tests' own. Installing them takes a minute."""
+    locked = re.findall(r"^([\w.-]+)==", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
+    for name in locked:
+        for library in metadata.distributions(name=name):
+            for top in {file.parts[0] for file in library.files} - {"..", "__pycache__"}:
+                if not (site_packages / top).exists():
+                    (site_packages / top).symlink_to(library.locate_file(top))
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -42,10 +54,10 @@ def test_a_wheel_and_a_git_url_work_from_an_empty_folder(tmp_path, finished):
     run(tmp_path, sys.executable, "-m", "venv", venv)
     pip, program = venv / "bin" / "pip", venv / "bin" / "nonignorable"
     (wheel,) = tmp_path.glob("*.whl")
-    # Compiling all the libraries' modules would take longer than the rest of the test.
-    run(tmp_path, pip, "install", "--no-compile", "-c", ROOT / "requirements.txt", wheel)
-    run(tmp_path, pip, "install", "--force-reinstall", "--no-deps", wheel)
-    (package,) = venv.glob("lib/*/site-packages/nonignorable")
+    (site_packages,) = venv.glob("lib/*/site-packages")
+    lend_libraries(site_packages)
+    run(tmp_path, pip, "install", "-c", ROOT / "requirements.txt", wheel)
+    package = site_packages / "nonignorable"
     installed = set(package.rglob("*"))
 
     folder = configure(tmp_path / "empty", TINY)
@@ -54,7 +66,6 @@ def test_a_wheel_and_a_git_url_work_from_an_empty_folder(tmp_path, finished):
     compiled = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("nonignorable")
     left_out = shutil.ignore_patterns("*.moments.*", "*.partial")
     shutil.copytree(compiled, cache / "nonignorable", ignore=left_out)
-    elsewhere["PYTHONPYCACHEPREFIX"] = str(tmp_path / "bytecode")
     run(folder, program, "reproduce", **elsewhere)
     assert (folder / "results" / "report.html").exists()
     assert_same_rows(folder, finished)
