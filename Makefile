@@ -14,8 +14,9 @@ setup: .venv/.installed
 resume: setup
 	$(BIN)/nonignorable resume --cores all
 
+# The third worker fills the time in which the others wait for jobs and browsers.
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -37,14 +38,19 @@ lock:
 
 LOCK_FLAGS = --quiet --universal --python-version 3.11 --no-header --no-annotate $(UPGRADE)
 
+# Unlike pip, this uses every core and skips the libraries' tests. Bytecode only saves time, so a
+# file that cannot be compiled is no error.
+COMPILE = $(BIN)/python -m compileall -qq -j 0 -x /tests/ src .venv/lib || true
+
 .venv/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --compile -r requirements.txt
+	$(BIN)/pip install --quiet --no-compile -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
-	$(BIN)/python -m compileall -q src
+	$(COMPILE)
 	touch $@
 
 .venv/.installed-dev: .venv/.installed requirements-dev.txt
-	$(BIN)/pip install --quiet --compile -r requirements-dev.txt
+	$(BIN)/pip install --quiet --no-compile -r requirements-dev.txt
+	$(COMPILE)
 	touch $@

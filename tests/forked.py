@@ -13,7 +13,10 @@ from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["snakemake.cli", "requests", "smart_open", "jsonschema", "pyarrow.parquet", "scipy.special"]
+    [
+        *("snakemake.cli", "snakemake.report.html_reporter", "requests", "smart_open", "nbformat"),
+        *("jsonschema", "pyarrow.parquet", "scipy.special", "pandas", "polars"),
+    ]
 )
 
 
