@@ -268,3 +268,14 @@ def test_a_fit_that_does_not_converge_is_refused(monkeypatch):
 def test_unusable_plans_are_refused_by_name(options, message):
     with pytest.raises(InputError, match=message):
         last_rows(DEPRESSION, **options)
+
+
+def test_sites_where_nobody_returned_leave_rubins_error_near_the_others():
+    rng = np.random.default_rng([233, 5])
+    data = hard_trials.simulate(rng, **hard_trials.GENERATORS["sites"])
+    assert (data.groupby("site")["v1"].count() == 0).any()
+    rows = hard_trials.analysed(
+        data, assumptions="mar", variances=["rubin", "kenward-roger"]
+    ).effects
+    errors = rows.pivot_table("se", "visit", "variance", dropna=False)
+    np.testing.assert_allclose(errors["rubin"], errors["kenward-roger"], rtol=0.15)

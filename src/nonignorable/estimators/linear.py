@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.arrays import Floats, Mask
 from nonignorable.estimators.jit import kernel
 
 
@@ -44,3 +44,11 @@ def principal_axes(matrices: Floats) -> tuple[Floats, Floats]:
         null[:] = np.linalg.qr(null @ (null.T @ directions[:, : nullities[k]])).Q
         vectors[k] *= np.copysign(1, (vectors[k] * directions).sum(axis=0))
     return values, vectors
+
+
+def is_independent(columns: Floats) -> Mask:
+    """Say of each column whether it is no combination of those before it."""
+    rows, count = columns.shape
+    at_least_square = np.pad(columns, ((0, max(count - rows, 0)), (0, 0)))
+    norms = np.abs(np.diag(np.linalg.qr(at_least_square, mode="r")))
+    return norms > 1e-8 * norms.max()

@@ -15,6 +15,7 @@ from nonignorable.estimators.effect.model import Model
 from nonignorable.estimators.effect.steps import Terms, add_expected_gaps, sweep_own_columns, update
 from nonignorable.estimators.group import products_by
 from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.linear import is_independent
 
 _MOST_STEPS = 5000
 #: A refit stops when a step is this share of its first.
@@ -50,6 +51,9 @@ class Likelihood(NamedTuple):
             model.own_columns, model.tied_columns, model.design.shape[1] + np.arange(visits)
         ]
         rows, width = np.column_stack([model.design, y])[:, columns].copy(), len(columns)
+        # A category in which nobody was seen gets the coefficient 0. Left to rounding error, its
+        # draws could be huge.
+        rows[:, :-visits] *= is_independent(rows[last >= 0, :-visits])
         returning, pattern = gaps_in(y).any(axis=1), np.full(len(y), -1)
         kinds = np.column_stack([group, np.isnan(y)])[returning]
         _, first, pattern[returning] = np.unique(

@@ -13,6 +13,7 @@ from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.effect.ancova import Surface
 from nonignorable.estimators.effect.model import Model, means_and_roots
 from nonignorable.estimators.group import products_by
+from nonignorable.estimators.linear import is_independent
 
 _MOST_STEPS, _HALVINGS = 60, 20
 
@@ -40,8 +41,7 @@ class _Patterns(NamedTuple):
         varying = by_group.shape[1] + tied.shape[1] - model.constants
         columns = np.column_stack([by_group, tied])[some]
         # A category in which nobody was seen has no coefficient.
-        norms = np.abs(np.diag(np.linalg.qr(columns, mode="r")))
-        columns = columns[:, (norms > 1e-8 * norms.max()) | (np.arange(len(norms)) < varying)]
+        columns = columns[:, is_independent(columns) | (np.arange(columns.shape[1]) < varying)]
         kinds, pattern = np.unique(
             np.c_[model.group, ~np.isnan(y)][some], axis=0, return_inverse=True
         )
