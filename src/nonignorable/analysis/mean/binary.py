@@ -55,7 +55,7 @@ class BinaryModel(ProxyModel):
     def bayes(self, phi: float | Floats) -> Fitted:
         fmi = np.nan if isinstance(phi, np.ndarray) else self.ml(phi).fmi
         interval = self._stretched(
-            self._log_odds(phi), phi, lambda odds: self.data.overall(expit(odds))
+            self._draws(phi), phi, lambda odds: self.data.overall(expit(odds))
         )
         return self._fitted(interval, fmi)
 
@@ -135,15 +135,14 @@ class BinaryModel(ProxyModel):
         if_complete = estimate * (1 - estimate) / (self.data.weights.sum() - 1)
         return max(float(1 - if_complete / self.variance.se_by_frequency(phi) ** 2), 0.0)
 
-    def _centre_and_stretch(self, phi: float) -> tuple[float, float]:
-        centre = float(np.median(self._log_odds(phi)))
+    def _stretch(self, draws: Floats, phi: float) -> float:
         # Near a negative variance the replicates are all 0 or 1, so a smaller φ stands in.
         while phi > 0 and proportion.unseen_variance(self.proxy, phi) < _STEADY_VARIANCE:
             phi = max(phi - 0.02, 0.0)
-        return centre, self.variance.factor(phi)
+        return self.variance.factor(phi)
 
-    def _log_odds(self, phi: float | Floats) -> Floats:
-        """Draw the proportion from its posterior, in which only the unseen are modelled."""
+    def _draws(self, phi: float | Floats) -> Floats:
+        """Draw the log odds from their posterior, in which only the unseen are modelled."""
         state = state_from(self._stream("bayes"))
         drawn = proportion.draw_proportions(self._drawn_proxies, phi, state, self._own_share)
         return logit(np.clip(drawn.overall, 1e-12, 1 - 1e-12))

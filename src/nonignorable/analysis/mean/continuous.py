@@ -136,14 +136,16 @@ class ContinuousModel(ProxyModel):
         r, m = float(self.proxy.r), float(self.proxy.m)
         return min(float((m / (r + m)) ** 2 * (between + np.divide(unexplained, m)) / se**2), 1.0)
 
-    def _centre_and_stretch(self, phi: float) -> tuple[float, float]:
+    def _draws(self, phi: float) -> Floats:
+        return self._posterior(phi).mean
+
+    def _stretch(self, draws: Floats, phi: float) -> float:
         # The posterior assumes one residual variance, and the replicates do not.
-        draws = self._posterior(phi).mean
-        return float(np.median(draws)), self.variance.factor(phi, float(draws.std(ddof=1)))
+        return self.variance.factor(phi, float(draws.std(ddof=1)))
 
     def _normal_imputations(self, phi: float, count: int) -> Iterator[Floats]:
         rng, moments = self._stream("imputations"), self.data.moments
-        slopes = moments.scale_to_outcome(moments.draw_slopes(count, rng))
+        slopes = self.data.draw_slopes(count, rng)
         drawn = draw_posterior(moments.of_proxy(slopes), phi, count, state_from(rng))
         for k in range(count):
             x = self.data.z[self.data.respondents :] @ slopes[k]
@@ -159,15 +161,10 @@ class ContinuousModel(ProxyModel):
 
     @cached_property
     def _drawn_proxies(self) -> ProxyMoments:
-        rng, draws, moments, parts = (
-            self._stream("proxy"),
-            self.settings.draws,
-            self.data.moments,
-            [],
-        )
+        rng, draws, parts = self._stream("proxy"), self.settings.draws, []
         for done in range(0, draws, _DRAWS_AT_ONCE):
-            slopes = moments.draw_slopes(min(_DRAWS_AT_ONCE, draws - done), rng)
-            parts.append(np.broadcast_arrays(*moments.of_proxy(moments.scale_to_outcome(slopes))))
+            slopes = self.data.draw_slopes(min(_DRAWS_AT_ONCE, draws - done), rng)
+            parts.append(np.broadcast_arrays(*self.data.moments.of_proxy(slopes)))
         return ProxyMoments(*np.concatenate(parts, axis=1))
 
     def _posterior(self, phi: float | Floats) -> PosteriorDraws:

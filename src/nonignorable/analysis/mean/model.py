@@ -139,8 +139,12 @@ class ProxyModel(ABC):
         """Give the fraction of missing information, with the weights as frequencies."""
 
     @abstractmethod
-    def _centre_and_stretch(self, phi: float) -> tuple[float, float]:
-        """Give the posterior's median, on the scale on which it is stretched, and by how much."""
+    def _draws(self, phi: float) -> Floats:
+        """Draw the estimand from its posterior, on the scale on which it is stretched."""
+
+    @abstractmethod
+    def _stretch(self, draws: Floats, phi: float) -> float:
+        """Give the factor by which the spread of those draws must grow."""
 
     @property
     def _admissible_from(self) -> ProxyMoments:
@@ -153,13 +157,16 @@ class ProxyModel(ABC):
         centre: Floats | float
         stretch: Floats | float
         if isinstance(phi, np.ndarray):
-            on_grid = np.transpose([self._centre_and_stretch(p) for p in _PHI_GRID.tolist()])
-            centre, stretch = (np.interp(phi, _PHI_GRID, values) for values in on_grid)
+            on_grid = [self._centre_and_stretch(self._draws(p), p) for p in _PHI_GRID.tolist()]
+            centre, stretch = (np.interp(phi, _PHI_GRID, own) for own in np.transpose(on_grid))
         else:
-            centre, stretch = self._centre_and_stretch(phi)
+            centre, stretch = self._centre_and_stretch(draws, phi)
         spread, level = stretch * (draws - centre), self.settings.level
         wide = posterior_interval(back(centre + self.variance.widening(level) * spread), level)
         return wide._replace(se=float(back(centre + spread).std(ddof=1)))
+
+    def _centre_and_stretch(self, draws: Floats, phi: float) -> tuple[float, float]:
+        return float(np.median(draws)), self._stretch(draws, phi)
 
     def _errors(self, score: Floats, curvature: Floats) -> Iterator[Floats]:
         """Draw standardised errors for the nonrespondents, which share their clusters' effects.

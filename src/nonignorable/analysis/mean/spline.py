@@ -77,7 +77,7 @@ class SplineImputer:
 
     def _by_hot_deck(self, phi: float, count: int, rng: np.random.Generator) -> Iterator[Floats]:
         data = self._data
-        slopes = data.moments.scale_to_outcome(data.moments.draw_slopes(count, rng))
+        slopes = data.draw_slopes(count, rng)
         states = state_from(rng, count)
         settings = ((1 - phi, phi), self._smoother, Chain(_BURN_IN, 1, 1), shrunken_line)
         for start in range(0, count, self._at_once):

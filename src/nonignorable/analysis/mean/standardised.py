@@ -79,6 +79,10 @@ class Standardised(NamedTuple):
     def share_unseen(self) -> float:
         return float(self.weights[self.respondents :].sum() / self.parts[:, :2].sum())
 
+    def draw_slopes(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draw the proxy's slopes from their posterior, each on the outcome's scale."""
+        return self.moments.scale_to_outcome(self.moments.draw_slopes(count, rng))
+
     def overall(self, modelled: Floats | float, changes: Floats | float = 0.0) -> Floats:
         """Give the mean of all rows from that of the model's, after `changes` to `parts`' sums."""
         weight, weight_aside, total_aside = (self.parts.sum(axis=0) + changes).T
