@@ -54,14 +54,16 @@ def cells_among(column: pd.Series, values: Sequence[str]) -> Mask:
     """Find the cells that are one of `values`, as a number, a word, or a code's label."""
     if not values:
         return np.zeros(len(column), bool)
-    wanted = set(map(canonical, values))
     if pd.api.types.is_float_dtype(column):
-        return np.isin(
-            parse_numbers(column)[0], [float(v) for v in wanted if re.fullmatch(NUMBER, v)]
-        )
+        return np.isin(parse_numbers(column)[0], numbers_among(values))
+    wanted = set(map(canonical, values))
     wanted |= {canonical(c) for c in labelled_codes(column) if canonical(c.label) in wanted}
     places, spellings = pd.factorize(texts_of(column))
     return np.array([canonical(text) in wanted for text in spellings], bool)[places]
+
+
+def numbers_among(values: Iterable[str]) -> list[float]:
+    return [float(value) for value in map(canonical, values) if re.fullmatch(NUMBER, value)]
 
 
 def labelled_codes(column: pd.Series) -> list[LabelledCode]:

@@ -15,6 +15,7 @@ from nonignorable.analysis.columns.declarations import (
     Declared,
     cells_among,
     labelled_codes,
+    numbers_among,
 )
 from nonignorable.analysis.columns.spellings import one_spelling_each, refuse_damage
 from nonignorable.arrays import Floats, Mask
@@ -22,7 +23,7 @@ from nonignorable.errors import InputError
 from nonignorable.files.cell_types import UntypedText
 from nonignorable.files.frames import as_pandas
 from nonignorable.messages import Message, Option
-from nonignorable.names import NUMBER, find_column, fold, listed
+from nonignorable.names import find_column, fold, listed
 
 _MOST_ADVISED = 6
 
@@ -135,8 +136,7 @@ class Columns:
         parsed = [self._parsed(column, is_outcome, otherwise) for column in columns]
         values = np.column_stack(parsed) if len(parsed) > 1 else parsed[0][:, None]
         names = [column.name for column in columns]
-        real = map(cells.canonical, self.real.values_for(None, *names))
-        kept = [float(value) for value in real if re.fullmatch(NUMBER, value)]
+        kept = numbers_among(self.real.values_for(None, *names))
         labels = {float(c): c.label for column in columns for c in labelled_codes(column)}
         doubtful = values[~np.isin(values, kept)]
         if codes := [code for code in labels if code in doubtful]:

@@ -48,9 +48,7 @@ class Ancova(NamedTuple):
         """Find the incomplete subjects whom every assumption imputes alike, and the rest."""
         varies = np.zeros(len(self.y), bool)
         for events in assumptions:
-            varies |= (
-                (events.assumption > 0) & (events.visit < self.y.shape[1]) & (self.model.arm > 0)
-            )
+            varies |= events.departs_from_mar(self.model, self.y.shape[1])
         incomplete = np.isnan(self.y).any(axis=1)
         return np.flatnonzero(incomplete & ~varies), np.flatnonzero(incomplete & varies)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.conditional import fill_gaps, missing_columns
 from nonignorable.estimators.effect.model import Model, means_and_roots
 from nonignorable.estimators.jit import kernel
@@ -33,6 +33,10 @@ class Events(NamedTuple):
         after = (self.from_event_on(y.shape[1]) > 0) & (self.assumption != _MAR)[:, None]
         return np.where(after, np.nan, y)
 
+    def departs_from_mar(self, model: Model, visits: int) -> Mask:
+        """Find the subjects whose assumption changes their imputations. No reference arm's does."""
+        return (self.assumption != _MAR) & (model.arm > 0) & (self.visit < visits)
+
     def shifts(self, model: Model, y: Floats, cumulative: bool) -> Floats:
         """Give, by subject, visit and arm, the move that δ = 1 in that arm makes."""
         missed = self.from_event_on(y.shape[1]) * np.isnan(y)
@@ -51,7 +55,7 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, events: Events, visits: int, subjects: Integers) -> Self:
-        moves = (events.assumption != _MAR) & (model.arm > 0) & (events.visit < visits)
+        moves = events.departs_from_mar(model, visits)
         kinds = [model.group, np.where(moves, events.visit, visits), moves * events.assumption]
         return cls(
             *np.unique(np.column_stack(kinds)[subjects], axis=0, return_inverse=True), model.arms
