@@ -17,6 +17,8 @@ from nonignorable.errors import InputError
 from nonignorable.locations import PACKAGE, cache_folder
 
 _PACKAGE = PACKAGE.resolve()
+#: A remembered digest holds only for the code that made it.
+_OWN_CODE = Path(__file__).read_bytes()
 
 
 class Fingerprint(NamedTuple):
@@ -78,7 +80,7 @@ def _inspect(
     if path.suffix != ".py":
         return Fingerprint(_hash(content), _hash(content), functions), []
     # Parsing every module would take a third of a run that has nothing to do.
-    key = _hash(Path(__file__).read_bytes() + content + ascii(sorted(functions)).encode())
+    key = _hash(_OWN_CODE + content + ascii(sorted(functions)).encode())
     remembered = cache_folder() / "sources" / f"{key}.json"
     try:
         meaning, modules = json.loads(remembered.read_bytes())

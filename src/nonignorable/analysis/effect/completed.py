@@ -51,8 +51,8 @@ def _long(trial: Trial, completed: Floats, visit_of: Integers) -> Iterator[pd.Da
     sources = {}
     for name, column in frame.items():
         sources[name] = np.full(len(subjects), -1)
+        filled = column.notna() & (column.astype("str") != "")
         for owner, wanted in ((visit_of, numbers), (records.subject_of, subjects)):
-            filled = column.notna() & (column.astype("str") != "")
             if name != outcome and column[filled].groupby(owner[filled]).nunique().max() == 1:
                 first = pd.Series(frame.index[filled]).groupby(owner[filled]).first()
                 sources[name] = first.reindex(wanted, fill_value=-1).to_numpy()
