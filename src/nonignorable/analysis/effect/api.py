@@ -154,19 +154,23 @@ def treatment_effect(
             f"{slow[0].ess:.0f}, R-hat {slow[0].r_hat:.3f}), so do not rely on those rows."
         )
         warnings.warn(trial.notes[-1], ConvergenceWarning, stacklevel=3)
-    misfits = (
-        {variance for _, variance in cases if variance != "jackknife"} if model.by_arm else set()
-    )
-    y = trial.y if trial.baseline is None else np.column_stack([trial.baseline, trial.y])
-    if misfits and has_skewed_residuals(y[trial.arm == own] for own in range(model.arms)):
+    if misfits := _misfits(trial, model, cases):
         trial.notes.append(
             "The outcome is skewed. With a covariance for each arm, only the jackknife's interval "
             "then holds, and the other rows are marked misfit."
         )
         warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=3)
-    else:
-        misfits = set()
     return EffectResult(fitter, fitted, misfits, has_reference=base is not None)
+
+
+def _misfits(trial: Trial, model: Model, cases: list[tuple[str, str]]) -> set[str]:
+    """Find the variances that the outcome's skewness breaks."""
+    at_risk = {variance for _, variance in cases if variance != "jackknife"}
+    if not (model.by_arm and at_risk):
+        return set()
+    y = trial.y if trial.baseline is None else np.column_stack([trial.baseline, trial.y])
+    is_skewed = has_skewed_residuals(y[trial.arm == own] for own in range(model.arms))
+    return at_risk if is_skewed else set()
 
 
 def _cases(

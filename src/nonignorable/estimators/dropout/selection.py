@@ -122,10 +122,8 @@ def draw_standardised_mar(
         y = units.centre + units.scale * gaps.with_expected_gaps(standard, visits)
     else:
         # A Wishart prior then makes each visit's regression conjugate.
-        groups, ridge = (
-            (seen_at(standard, visit) for visit in range(y.shape[1])),
-            priors.wishart_scale,
-        )
+        groups = [seen_at(standard, visit) for visit in range(y.shape[1])]
+        ridge = priors.wishart_scale
         visits = [draw_conjugate(g, residual_df(g, priors), ridge, draws, rng) for g in groups]
     hazard = draw_hazard((y - units.centre) / units.common_scale, priors.hazard_sd, draws, rng)
     return SelectionArm(visits, hazard)

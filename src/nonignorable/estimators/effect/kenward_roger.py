@@ -59,10 +59,8 @@ class _Patterns(NamedTuple):
 
     def normal_matrix(self, weights: Floats) -> Floats:
         """Give Σ X′ B X over the subjects, from a symmetric B for each pattern."""
-        v, (sums, visits) = (
-            self.varying,
-            (self.products[:, : self.columns, : self.columns], weights.shape[1]),
-        )
+        v, visits = self.varying, weights.shape[1]
+        sums = self.products[:, : self.columns, : self.columns]
         varying = np.tensordot(sums[:, :v, :v], weights, (0, 0)).transpose(0, 2, 1, 3)
         across = np.tensordot(sums[:, v:, :v], weights.sum(axis=1), (0, 0)).reshape(-1, v * visits)
         constant = np.tensordot(weights.sum(axis=(1, 2)), sums[:, v:, v:], 1)
@@ -96,10 +94,8 @@ class _Point(NamedTuple):
 
     @classmethod
     def at(cls, data: _Patterns, covariances: Floats) -> Self:
-        m, padded = (
-            data.columns,
-            np.where(data.seen, covariances[data.group], np.eye(covariances.shape[1])),
-        )
+        m = data.columns
+        padded = np.where(data.seen, covariances[data.group], np.eye(covariances.shape[1]))
         precisions = np.linalg.inv(padded) * data.seen
         normal = data.normal_matrix(precisions)
         xx, xy, yy = data.products[:, :m, :m], data.products[:, :m, m:], data.products[:, m:, m:]
@@ -169,12 +165,8 @@ def kenward_roger_surface(model: Model, y: Floats, maximum: Floats) -> Surface |
     if found is None:
         return None
     point, derivatives = found
-    w, phi, phi_p, a = (
-        np.linalg.inv(derivatives.observed),
-        point.phi,
-        derivatives.phi_p,
-        point.precisions,
-    )
+    w = np.linalg.inv(derivatives.observed)
+    phi, phi_p, a = point.phi, derivatives.phi_p, point.precisions
 
     inner = np.empty_like(a)
     for g in range(model.groups):
