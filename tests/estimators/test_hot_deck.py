@@ -10,7 +10,7 @@ from nonignorable.estimators.ppma.spline import (
     fit_splines,
     spline_mean,
 )
-from nonignorable.estimators.ppma.variates import state_from
+from nonignorable.estimators.variates import state_from
 from nonignorable.streams import stream
 from nonignorable.studies.ppma.block import draw_samples
 from tests.reference import plain_ppma

@@ -13,7 +13,7 @@ from nonignorable.estimators.ppma.ml import ml_mean, unexplained_variance
 from nonignorable.estimators.ppma.moments import SampleMoments
 from nonignorable.estimators.ppma.selection import impute_by_selection
 from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_splines, spline_mean
-from nonignorable.estimators.ppma.variates import state_from
+from nonignorable.estimators.variates import state_from
 from tests.reference import plain_ppma
 from tests.support import pool_mean
 

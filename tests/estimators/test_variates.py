@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from nonignorable.estimators import elementary
-from nonignorable.estimators.ppma import variates
+from nonignorable.estimators import elementary, variates
+from nonignorable.estimators.dropout.inverse_cdf import draw_from_grid
 
 
 def sfc64(words, count):
@@ -59,3 +59,21 @@ def test_truncated_normals(rng):
     values = variates.normals_above(variates.state_from(rng), np.tile(bounds, 100_000))
     for bound, column in zip(bounds, values.reshape(-1, len(bounds)).T, strict=True):
         assert stats.kstest(column, stats.truncnorm(bound, np.inf).cdf).pvalue > 0.001
+
+
+def test_draws_from_a_grid_follow_a_density_with_two_narrow_modes(rng):
+    parts = stats.norm(-3, 0.001), stats.norm(5, 0.02)
+
+    def log_density(x):
+        return np.logaddexp(parts[0].logpdf(x) + np.log(3), parts[1].logpdf(x))
+
+    drawn = draw_from_grid(log_density, -3.1, 5.2, 20_000, variates.state_from(rng))
+    assert stats.kstest(drawn, lambda x: (3 * parts[0].cdf(x) + parts[1].cdf(x)) / 4).pvalue > 0.001
+    with pytest.raises(ValueError, match="not finite"):
+        draw_from_grid(lambda x: x * np.nan, 0, 1, 10, variates.state_from(rng))
+
+
+def test_dirichlet_shares_have_beta_margins(rng):
+    weights = [0.25, 3.25, 40.25]
+    for weight, shares in zip(weights, variates.dirichlet(rng, weights, 20_000), strict=True):
+        assert stats.kstest(shares, stats.beta(weight, sum(weights) - weight).cdf).pvalue > 0.001

@@ -57,12 +57,12 @@ def test_only_an_edit_to_what_a_shard_depends_on_reruns_it(folder, checkout):
     before = snapshot(folder)
     (checkout / "workflow/scripts/simulate_ppma.py").touch()
     edit(checkout / "src/nonignorable/estimators/ppma/spline.py", "by Gibbs sampling", "by Gibbs")
-    assert after_editing("src/nonignorable/estimators/ppma/variates.py", "# a comment\n") == []
+    assert after_editing("src/nonignorable/estimators/variates.py", "# a comment\n") == []
     after_editing("src/nonignorable/estimators/dropout/mixture.py", "x = 1\n")
     formatted = after_editing("src/nonignorable/typeset.py", "x = 1\n")
     assert "ppma_table" in formatted
     assert "ppma_shard" not in formatted
-    edited = after_editing("src/nonignorable/estimators/ppma/variates.py", "x = 1\n")
+    edited = after_editing("src/nonignorable/estimators/variates.py", "x = 1\n")
     assert edited.count("ppma_shard") == 2
     assert snapshot(folder) == before
 

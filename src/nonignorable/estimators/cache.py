@@ -25,7 +25,7 @@ from nonignorable.atomic import atomic_path
 from nonignorable.locations import cache_folder
 
 #: The modules whose kernels every package may call.
-_SHARED = ["jit.py", "cache.py", "elementary.py", "triangular.py", "conditional.py"]
+_SHARED = ["jit.py", "cache.py", "elementary.py", "triangular.py", "conditional.py", "variates.py"]
 #: How many seconds a process waits for another to compile a kernel.
 _PATIENCE = 60
 _CHECKSUM_BYTES = hashlib.sha256().digest_size

@@ -22,8 +22,8 @@ from nonignorable.estimators.interval import Estimate, wilson_interval
 from nonignorable.estimators.ppma import probit, proportion
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.moments import ProxyMoments
-from nonignorable.estimators.ppma.variates import state_from
 from nonignorable.estimators.survey.replication import Replication, Reweighting
+from nonignorable.estimators.variates import state_from
 from nonignorable.names import listed
 
 #: Past this many latent values in all, a pass of the chain serves several draws.

@@ -22,8 +22,8 @@ from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
 from nonignorable.estimators.ppma.imputation import completed_means
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.ppma.neighbours import Outcomes, matched_to_mean
-from nonignorable.estimators.ppma.variates import state_from
 from nonignorable.estimators.rubin import pooled
+from nonignorable.estimators.variates import state_from
 
 #: This keeps memory flat.
 _DRAWS_AT_ONCE = 20_000

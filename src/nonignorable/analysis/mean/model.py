@@ -22,8 +22,8 @@ from nonignorable.estimators.linear import combined
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.clusters import ClusterEffects
 from nonignorable.estimators.ppma.moments import ProxyMoments
-from nonignorable.estimators.ppma.variates import state_from
 from nonignorable.estimators.survey.replication import Replication
+from nonignorable.estimators.variates import state_from
 from nonignorable.streams import stream
 
 _WEAK_CORRELATION = 0.3

@@ -12,7 +12,7 @@ from nonignorable.estimators.linear import combined
 from nonignorable.estimators.ppma.imputation import impute_by_spline, shrunken_line
 from nonignorable.estimators.ppma.neighbours import Neighbours
 from nonignorable.estimators.ppma.spline import LANES, Chain, Smoother, fit_splines, spline_mean
-from nonignorable.estimators.ppma.variates import state_from
+from nonignorable.estimators.variates import state_from
 
 _BURN_IN = 500
 #: A bootstrap's curve is the mean of this many draws from its posterior.

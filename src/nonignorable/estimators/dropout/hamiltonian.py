@@ -54,7 +54,7 @@ def _run_chain(
     rng: np.random.Generator,
 ) -> float:
     """Fill `path` with draws, and return the step size."""
-    point, gradient = start.copy(), np.empty(len(start))
+    point, gradient, transposed = start.copy(), np.empty(len(start)), root.T.copy()
     density = log_posterior(point, target, gradient)
     for iteration in range(len(path)):
         momentum = np.array([rng.standard_normal() for _ in point])
@@ -62,11 +62,12 @@ def _run_chain(
         moved, slope, moved_density = point.copy(), gradient.copy(), density
         # Varied steps get through narrow places, and varied lengths avoid periodic orbits.
         size = step * (0.5 + rng.random())
-        for _ in range(min(int((1 + 2.5 * rng.random()) / step) + 1, _MOST_STEPS)):
-            _add_product(momentum, size / 2, root.T, slope)
-            _add_product(moved, size, root, momentum)
+        leaps = min(int((1 + 2.5 * rng.random()) / step) + 1, _MOST_STEPS)
+        _add_triangular_product(momentum, size / 2, transposed, slope, False)
+        for left in range(leaps - 1, -1, -1):
+            _add_triangular_product(moved, size, root, momentum, True)
             moved_density = log_posterior(moved, target, slope)
-            _add_product(momentum, size / 2, root.T, slope)
+            _add_triangular_product(momentum, size if left else size / 2, transposed, slope, False)
         gain = energy - (_kinetic(momentum) - moved_density)
         acceptance = np.exp(min(gain, 0.0)) if np.isfinite(gain) else 0.0
         if rng.random() < acceptance:
@@ -88,11 +89,13 @@ def _run_chain(
 
 
 @kernel
-def _add_product(total: Floats, factor: float, matrix: Floats, vector: Floats) -> None:
+def _add_triangular_product(
+    total: Floats, factor: float, matrix: Floats, vector: Floats, is_lower: bool
+) -> None:
     for row in range(len(total)):
         value = 0.0
-        for k in range(len(vector)):
-            value += matrix[row, k] * vector[k]
+        for k in range(0 if is_lower else row, row + 1 if is_lower else len(vector)):
+            value += matrix[row, np.uint64(k)] * vector[np.uint64(k)]
         total[row] += factor * value
 
 

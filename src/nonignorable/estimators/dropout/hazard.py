@@ -106,6 +106,6 @@ def _laplace_approximation(y: Floats, prior_sd: float) -> StudentT:
         # Newton's method can overshoot, so no subject's log odds may move by more than 4.
         movement = np.abs(design @ step).max()
         mode += step / max(movement / 4, 1)
-        if movement < 1e-6:
+        if movement < 0.01:
             break
     return StudentT(mode, np.linalg.cholesky(hessian))

@@ -20,11 +20,14 @@ def softplus(x: Floats) -> Floats:
 def softplus_sum(y: Floats, a: Floats, b: Floats) -> Floats:
     """By draw."""
     nodes, weights = _condense(y, b)
-    total = np.zeros(len(a))
+    total, terms = np.zeros(len(a)), np.empty(len(a))
     for k in range(len(nodes)):
+        node, weight = nodes[k], weights[k]
+        # The processor overlaps more of two short loops than of one long one.
         for d in range(len(a)):
-            odds = a[d] + b[d] * nodes[k]
-            total[d] += weights[k] * (max(odds, 0.0) + log(1 + exp(-abs(odds))))
+            terms[d] = 1 + exp(-abs(a[d] + b[d] * node))
+        for d in range(len(a)):
+            total[d] += weight * (max(a[d] + b[d] * node, 0.0) + log(terms[d]))
     return total
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.variates import chi_squares, standard_normals, state_from
 
 #: Every posterior's draws are this many chains of equal length, end to end.
 CHAINS = 4
 #: Proposals that each chain spends before its first kept draw.
 WARM_UP = 25
-_DF = 8
+_DF = 8.0
 
 
 class StudentT(NamedTuple):
@@ -21,8 +22,8 @@ class StudentT(NamedTuple):
     root: Floats
 
     def draw(self, draws: int, rng: np.random.Generator) -> Floats:
-        normal = np.linalg.inv(self.root.T) @ rng.standard_normal((len(self.mode), draws))
-        return self.mode[:, None] + normal * np.sqrt(_DF / rng.chisquare(_DF, draws))
+        normal = np.linalg.inv(self.root.T) @ standard_normals(rng, len(self.mode), draws)
+        return self.mode[:, None] + normal * np.sqrt(_DF / chi_squares(state_from(rng), _DF, draws))
 
     def log_density(self, points: Floats) -> Floats:
         """Up to a constant that depends on the dimension alone."""

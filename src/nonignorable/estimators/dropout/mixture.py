@@ -19,6 +19,7 @@ from nonignorable.estimators.dropout.shared_regression import (
 from nonignorable.estimators.dropout.single_regression import draw_regression
 from nonignorable.estimators.dropout.summaries import NO_MOMENTS, with_pattern
 from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.variates import dirichlet
 
 Sharing = Literal["nothing", "slopes", "coefficients"]
 
@@ -105,13 +106,14 @@ def fit_mixture(
     posteriors = []
     for y, sequence in zip(standard, sequences, strict=True):
         later = [regression.in_units(priors.units) for regression in sequence]
-        shares = rng.dirichlet(patterns.pattern_counts(y) + priors.pattern_weight, draws)
+        groups = patterns.first_visit_by_pattern(y)
+        shares = dirichlet(rng, [group.size + priors.pattern_weight for group in groups], draws)
         first = [
             draw_regression(group, priors.pattern_mean_sd, priors.pattern_sd, draws, rng)
-            for group in patterns.first_visit_by_pattern(y)
+            for group in groups
         ]
         first = [regression.in_units(priors.units) for regression in first]
-        posteriors.append(MixtureArm(shares.T.copy(), first, later))
+        posteriors.append(MixtureArm(shares, first, later))
     return Fit(posteriors, sampled)
 
 

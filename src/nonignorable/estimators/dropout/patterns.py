@@ -13,10 +13,7 @@ _BLOCK = 64
 
 def visits_seen(y: Floats) -> Integers:
     """Up to the last one seen, so that gaps count."""
-    seen = np.zeros(len(y), int)
-    for number, values in enumerate(y.T, 1):
-        np.maximum(seen, number * ~np.isnan(values), out=seen)
-    return seen
+    return _last_seen(np.ascontiguousarray(y, dtype=float))
 
 
 def has_gaps(y: Floats) -> bool:
@@ -80,3 +77,14 @@ def _moments_where_seen(y: Floats, visit: int) -> tuple[float, Floats, Floats]:
                 for k in range(visit + 1):
                     covariance[j, k] += (row[j] - mean[j]) * (row[k] - mean[k]) * (1 / size)
     return size, mean, covariance
+
+
+@kernel
+def _last_seen(y: Floats) -> Integers:
+    last = np.empty(len(y), np.int64)
+    for subject in range(len(y)):
+        found = 0
+        for visit in range(y.shape[1]):
+            found = max(found, (visit + 1) * (not np.isnan(y[subject, visit])))
+        last[subject] = found
+    return last

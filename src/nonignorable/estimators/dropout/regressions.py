@@ -14,6 +14,7 @@ from nonignorable.estimators.dropout.priors import Units
 from nonignorable.estimators.elementary import log
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.variates import chi_squares, standard_normals, state_from
 
 
 class Regression(NamedTuple):
@@ -57,7 +58,7 @@ class Regression(NamedTuple):
 
     def plug_in(self) -> "Regression":
         """A single draw, at the posterior means of the coefficients and of the precision."""
-        precision = mean_draw(self.sd**-2)
+        precision = mean_draw(1 / self.sd**2)
         return Regression(mean_draw(self.intercept), mean_draw(self.slopes), precision**-0.5)
 
 
@@ -70,7 +71,7 @@ class GivenFirst(NamedTuple):
 
 
 def mean_draw(parameter: Floats) -> Floats:
-    return parameter.mean(axis=-1, keepdims=True)
+    return parameter.sum(axis=-1, keepdims=True) / parameter.shape[-1]
 
 
 def scatter_of(data: Group, ridge: float) -> Floats:
@@ -78,12 +79,12 @@ def scatter_of(data: Group, ridge: float) -> Floats:
 
 
 def draw_conjugate(
-    data: Group, df: Floats | float, ridge: float, draws: int, rng: np.random.Generator
+    data: Group, df: float, ridge: float, draws: int, rng: np.random.Generator
 ) -> Regression:
     """Of the last column on the others: flat coefficients, and the variance RSS / χ² on `df`."""
     root = np.linalg.cholesky(scatter_of(data, ridge))
-    sd = root[-1, -1] / np.sqrt(rng.chisquare(df, draws))
-    noise = sd * rng.standard_normal((len(data.mean), draws))
+    sd = root[-1, -1] / np.sqrt(chi_squares(state_from(rng), df, draws))
+    noise = sd * standard_normals(rng, len(data.mean), draws)
     slopes = np.linalg.inv(root[:-1, :-1].T) @ (root[-1, :-1, None] + noise[1:])
     return Regression.from_centred(data.mean[-1] + noise[0] / np.sqrt(data.size), slopes, sd, data)
 

@@ -140,17 +140,22 @@ def _three_visit_moments(parameters: Floats, nodes: Floats, weights: Floats) -> 
     totals, p, draws = NO_MOMENTS, parameters, parameters.shape[1]
     mu1, sd1, a2, b21, sd2, a3, b31, b32 = p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]
     sd3, psi1, psi2, on_seen = p[8], p[9], p[10], p[11]
-    reach = np.empty(draws)
+    firsts, seconds = np.empty(draws), np.empty(draws)
+    reach, stays = np.empty(draws), np.empty(draws)
     for i in range(len(nodes)):
         for d in range(draws):
-            y1 = mu1[d] + sd1[d] * nodes[i]
+            y1 = firsts[d] = mu1[d] + sd1[d] * nodes[i]
             reach[d] = weights[i] / (1 + exp(psi1[d] + on_seen[d] * y1))
             totals = with_pattern(totals, weights[i] - reach[d], False, y1, 0.0, y1, 0.0)
         for k in range(len(nodes)):
+            node, weight = nodes[k], weights[k]
             for d in range(draws):
-                y1 = mu1[d] + sd1[d] * nodes[i]
-                y2, share = a2[d] + b21[d] * y1 + sd2[d] * nodes[k], reach[d] * weights[k]
-                staying = share / (1 + exp(psi2[d] + on_seen[d] * y2))
+                seconds[d] = a2[d] + b21[d] * firsts[d] + sd2[d] * node
+            for d in range(draws):
+                stays[d] = 1 / (1 + exp(psi2[d] + on_seen[d] * seconds[d]))
+            for d in range(draws):
+                y1, y2, share = firsts[d], seconds[d], reach[d] * weight
+                staying = share * stays[d]
                 totals = with_pattern(totals, share - staying, False, y1, 0.0, y2 - y1, 0.0)
                 change = a3[d] + (b31[d] - 1) * y1 + b32[d] * y2
                 totals = with_pattern(totals, staying, True, y1, 0.0, change, sd3[d] ** 2)

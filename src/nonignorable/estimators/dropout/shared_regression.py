@@ -16,6 +16,7 @@ from nonignorable.estimators.dropout.priors import SdPrior, UniformSd
 from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.single_regression import least_squares
 from nonignorable.estimators.group import Group
+from nonignorable.estimators.variates import chi_squares, standard_normals, state_from
 
 Bounds = tuple[float, float]
 UNBOUNDED = (-np.inf, np.inf)
@@ -76,7 +77,8 @@ def _stack(groups: Sequence[Group], levels: int) -> _Arms:
         level = arm % levels
         gram[arm, level, level], fitted[arm, level] = group.size, group.mean[-1]
         gram[arm, levels:, levels:] = group.size * group.covariance[:-1, :-1]
-        fitted[arm, levels:], rss[arm] = least_squares(group)
+        _, axes, slopes, rss[arm] = least_squares(group)
+        fitted[arm, levels:] = axes @ slopes
     return _Arms(np.array([group.size for group in groups]), gram, fitted, rss)
 
 
@@ -108,22 +110,22 @@ def _by_variance_ratio(
         precision, rss = given(np.exp(log_ratio))
         return -((arms.size[1] - 1) * log_ratio + np.log(precision).sum(0) + df * np.log(rss)) / 2
 
-    accepted = np.empty((len(gap) + 2, 0))
+    accepted, state = np.empty((len(gap) + 2, 0)), state_from(rng)
     while accepted.shape[1] < draws:
-        batch = draws + draws // 4
+        batch = draws + draws // 16
         ratio = np.exp(
-            draw_from_grid(log_density, max(bounds[0], -20), min(bounds[1], 20), batch, rng)
+            draw_from_grid(log_density, max(bounds[0], -20), min(bounds[1], 20), batch, state)
         )
         precision, rss = given(ratio)
-        variance = rss / rng.chisquare(df, batch)
-        noise = np.sqrt(variance / precision) * rng.standard_normal(precision.shape)
+        variance = rss / chi_squares(state, df, batch)
+        noise = np.sqrt(variance / precision) * standard_normals(rng, *precision.shape)
         coefficients = arms.fitted[0][:, None] + basis @ ((1 - 1 / precision) * gap + noise)
         sds = np.sqrt([variance, variance * ratio])
         penalty = (coefficients**2).sum(axis=0) / (2 * coefficient_sd**2)
         keep = (penalty < rng.standard_exponential(batch)) & (sds.max(axis=0) <= sd_prior.upper)
         if keep.mean() < _LEAST_ACCEPTANCE:
             return None
-        accepted = np.hstack([accepted, np.vstack([coefficients, sds])[:, keep]])
+        accepted = np.hstack([accepted, np.vstack([coefficients, sds]).compress(keep, axis=1)])
     return accepted[:-2, :draws], accepted[-2:, :draws]
 
 

@@ -14,12 +14,12 @@ Summary = Callable[[Floats], Floats]
 
 def t1(y: Floats) -> Floats:
     """The final visit, counted as 0 when unseen, minus the first."""
-    return np.nan_to_num(y[:, -1]) - y[:, 0]
+    return np.where(np.isnan(y[:, -1]), 0, y[:, -1]) - y[:, 0]
 
 
 def t2(y: Floats) -> Floats:
     """The change from first to final visit, and 0 for those who left."""
-    return np.nan_to_num(y[:, -1] - y[:, 0])
+    return np.where(np.isnan(y[:, -1]), 0, y[:, -1] - y[:, 0])
 
 
 def t3(y: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.moments import ProxyMoments
-from nonignorable.estimators.ppma.variates import chi_squares, normals
+from nonignorable.estimators.variates import chi_squares, normals
 
 _REDRAWS = 20
 

@@ -8,7 +8,7 @@ from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.moments import SampleMoments
-from nonignorable.estimators.ppma.variates import random_words
+from nonignorable.estimators.variates import random_words
 
 #: Resamples are drawn this many counts at a time, which keeps memory flat and them in cache.
 _COUNTS_AT_ONCE = 40_000
@@ -36,7 +36,8 @@ class UnitSums(NamedTuple):
         units = len(self.sums)
         step = max(_COUNTS_AT_ONCE // units, 50)
         batches = (min(step, resamples - done) for done in range(0, resamples, step))
-        return np.concatenate([_counts(state, batch, units) @ self.sums for batch in batches])
+        # BLAS is quicker with the narrow matrix on the left.
+        return np.hstack([self.sums.T @ _counts(state, batch, units).T for batch in batches]).T
 
 
 def moments_of_totals(totals: Floats, centre: Floats) -> SampleMoments:

@@ -13,7 +13,7 @@ from nonignorable.estimators.elementary import exp, log
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.donors import BINS, Pool, build_pool, spline_ranges
 from nonignorable.estimators.ppma.spline import SplineDraws, segment_of
-from nonignorable.estimators.ppma.variates import exponentials, normals, random_words
+from nonignorable.estimators.variates import exponentials, normals, random_words
 
 # Rejection gives up with probability exp(−W / _DENSE), where W = Σ exp(−δ²/2) counts the donors
 # within reach, or at the latest after _MOST_PROPOSALS.
@@ -100,6 +100,7 @@ def _match_by_rejection(
     # A pending match is its nonrespondent, counted from the first of its run, and its draw.
     pending = np.empty(max(_MOST_AT_ONCE, draws), np.uint32)
     donors, limits = np.empty(len(pending)), np.empty(len(pending))
+    segments = np.empty(len(pending), np.uint32)
     picks, tests, spent = random_words(state, 0), exponentials(state, 0), 0
     left_over, left, first = np.empty(len(x), np.int64), 0, 0
     while first < len(x):
@@ -129,15 +130,20 @@ def _match_by_rejection(
                 donors[i] = values[np.uint64(starts[g]) + (within >> np.uint64(32))]
                 limits[i] = depth[g] + tests[np.uint64(spent + i)]
             spent += waiting
+            for i in range(waiting):
+                segments[i] = segment_of(donors[i], origin, spacing, knots)
+            for i in range(waiting):
+                donor, who, column = donors[i], np.uint16(pending[i] >> 16), np.uint16(pending[i])
+                segment = segments[i]
+                miss = intercepts[segment, column] + slopes[segment, column] * donor - targets[who]
+                limits[i] -= half_precision[column] * miss * miss
             # Counting rejections, not branching on them, spares the processor wrong guesses.
             rejected = 0
             for i in range(waiting):
-                donor, who, column = donors[i], np.uint16(pending[i] >> 16), np.uint16(pending[i])
-                segment = segment_of(donor, origin, spacing, knots)
-                miss = intercepts[segment, column] + slopes[segment, column] * donor - targets[who]
-                matched[np.uint64(places[who]), column] = donor
-                pending[np.uint64(rejected)] = pending[i]
-                rejected += half_precision[column] * miss * miss > limits[i]
+                match = pending[i]
+                matched[np.uint64(places[np.uint16(match >> 16)]), np.uint16(match)] = donors[i]
+                pending[np.uint64(rejected)] = match
+                rejected += limits[i] < 0
             waiting = rejected
             if waiting == 0:
                 break
@@ -210,8 +216,13 @@ def _match_literally(
             gaps[g] = min(gaps[g], gap if starts[g] < starts[g + 1] else np.inf)
     # The nearest bins go first, so that the far ones can be skipped.
     for _ in range(len(gaps)):
-        g = int(np.argmin(gaps))
-        if not gaps[g] - _REACH * sd < distance.max():
+        g, nearest, farthest = 0, np.inf, 0.0
+        for other in range(len(gaps)):
+            if gaps[other] < nearest:
+                g, nearest = other, gaps[other]
+        for k in range(len(targets)):
+            farthest = max(farthest, distance[k])
+        if not nearest - _REACH * sd < farthest:
             break
         # The span of X in which one of this bin's donors could be the nearest yet to some target.
         gaps[g], lowest, highest = np.inf, np.inf, -np.inf

@@ -15,7 +15,7 @@ from nonignorable.estimators.ppma.spline import (
     fit_splines,
     spline_mean,
 )
-from nonignorable.estimators.ppma.variates import chi_squares, normals
+from nonignorable.estimators.variates import chi_squares, normals
 
 _DONORS_PER_NONRESPONDENT = 100
 #: More copies of the same donors than make this many would cost time and change nothing.

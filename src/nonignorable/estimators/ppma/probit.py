@@ -8,7 +8,7 @@ from scipy.special import log_ndtr
 
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
-from nonignorable.estimators.ppma.variates import normals, normals_above
+from nonignorable.estimators.variates import normals, normals_above
 
 _NEWTON_STEPS = 100
 #: Less information than this, per row and in any direction, means that no maximum exists.

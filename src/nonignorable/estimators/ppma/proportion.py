@@ -13,7 +13,7 @@ from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import draw_parameters
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.ppma.probit import derivatives
-from nonignorable.estimators.ppma.variates import chi_squares
+from nonignorable.estimators.variates import chi_squares
 
 _MOST_CORRELATION = 0.99
 _LEAST_VARIANCE = 1e-16

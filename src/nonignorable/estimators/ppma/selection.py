@@ -8,7 +8,7 @@ import numpy as np
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.spline import Chain
-from nonignorable.estimators.ppma.variates import chi_squares, normals, normals_above
+from nonignorable.estimators.variates import chi_squares, normals, normals_above
 
 
 def impute_by_regression(x: Floats, y: Floats, count: int, state: Integers) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from nonignorable.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.linear import principal_axes
-from nonignorable.estimators.ppma.variates import chi_squares, exponentials, normals
+from nonignorable.estimators.variates import chi_squares, exponentials, normals
 
 #: This many chains advance together, each in a lane of the processor's vectors.
 LANES = 32
@@ -83,8 +83,11 @@ def fit_splines(
 
 @kernel
 def segment_of(u: float, origin: float, spacing: float, knots: int) -> int:
-    position = (u - origin) * (1 / spacing)
-    return np.uint64(np.int32(min(position, knots) if position > 0 else 0.0))  # type: ignore[return-value]
+    position = (u - origin) / spacing
+    # Two plain choices compile without branches, and NaN falls in the first segment.
+    position = position if position > 0 else 0.0
+    position = position if position < knots else knots
+    return np.uint64(np.uint32(np.int32(position)))  # type: ignore[return-value]
 
 
 @kernel

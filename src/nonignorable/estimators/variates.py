@@ -4,6 +4,8 @@ These are hand-written for speed: a normal takes under 1 ns and a chi-square 2, 
 and 16. The bits are those of NumPy's SFC64, with many generators running side by side.
 """
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,18 @@ _ONE_BITS = np.float64(1).view(np.uint64)
 def state_from(rng: np.random.Generator, *count: int) -> Integers:
     """The four words of a new stream, or of `count`. The functions below advance them in place."""
     return rng.integers(2**64, size=(*count, 4), dtype=np.uint64)
+
+
+def standard_normals(rng: np.random.Generator, *shape: int) -> Floats:
+    """Do what `rng.standard_normal` does, several times faster for thousands of values."""
+    return normals(state_from(rng), math.prod(shape)).reshape(shape)
+
+
+def dirichlet(rng: np.random.Generator, weights: Sequence[Any], draws: int) -> Floats:
+    """Draw shares that sum to 1, with a row for each weight and a column for each draw."""
+    state = state_from(rng)
+    parts = np.array([chi_squares(state, 2 * float(weight), draws) for weight in weights])
+    return parts / parts.sum(axis=0)
 
 
 @kernel
