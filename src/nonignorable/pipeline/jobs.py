@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nonignorable.errors import InputError
 from nonignorable.pipeline.sources import Sources
 from nonignorable.pipeline.superseded import reusable_files
@@ -18,7 +20,7 @@ from nonignorable.store.recipe import Columns, Recipe, Schema
 from nonignorable.store.shards import Shard, UnusableShard, read_shard, write_shard
 
 # A job is short, and searching its libraries' objects for cycles takes longer than importing them.
-gc.set_threshold(200_000)
+gc.set_threshold(1_000_000)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ def job(snakemake: Any) -> Iterator[None]:
     """Log the job's failure, and a user's error as its message alone."""
     log = Path(snakemake.log[0])
     log.write_text("")
+    gc.freeze()
+    gc.set_threshold(50_000)
+    # Once glibc has freed one block this large, it keeps freed memory for the next array, and does
+    # not return it to the system each time. That saves a tenth of a short job.
+    np.empty(30 * 2**20, np.uint8)
     try:
         yield
     except Exception as error:

@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from nonignorable.errors import InputError
 from nonignorable.store.recipe import Recipe
 from nonignorable.store.shards import UnusableShard, read_header
@@ -73,10 +71,13 @@ class Replacement:
                 raise InputError(f"Another run's job wrote {path}. Run the same command again.")
 
     def _way_back(self, file: Path, settings: dict[str, Any]) -> str:
+        # Every shard's job imports this module, and none of them reads YAML.
+        from nonignorable.pipeline.yaml_files import load_yaml
+
         try:
-            earlier = yaml.safe_load(file.read_bytes())
+            earlier = load_yaml(file)
             moved_since = Path(earlier["results_dir"]) != self.results
-        except (OSError, yaml.YAMLError, TypeError, KeyError):
+        except (OSError, InputError, TypeError, KeyError):
             return ""  # No run wrote that file.
         # A run of shards alone leaves the folder's run, and its settings, where they are.
         changed = changed_settings(earlier, settings)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 #: Values by column name, a row for each fit and in the order of the replicates.
@@ -32,7 +32,7 @@ class Recipe:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(without_paths(asdict(self))).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps(without_paths(vars(self))).encode()).hexdigest()[:16]
 
     def has_the_rows_of(self, other: "Recipe") -> bool:
         """Whether any replicate that both have is the same in both."""
