@@ -91,17 +91,18 @@ def imputed(rows: Floats, cell: Integers, whiteners: Floats, noise: Floats) -> F
     values = np.empty(noise.shape)
     for i in range(len(rows)):
         row, (gaps, end) = rows[i].copy(), missing_columns(rows[i, 1:])
+        own = np.uint64(cell[i])
         for fit in range(fits):
-            whitening, errors, own = whiteners[fit, cell[i]], noise[fit, used:], values[fit, used:]
             if len(gaps):
-                fill_gaps(row, gaps, end, whitening, errors, root)
-            for place, gap in enumerate(gaps):
-                own[place] = row[gap]
+                fill_gaps(row, gaps, end, whiteners[fit, own], noise[fit, used:], root)
+                for place, gap in enumerate(gaps):
+                    values[fit, used + place] = row[gap]
+            # Slices of the arrays would cost more here than the arithmetic.
             for column in range(end, width):
-                weights, place = whitening[column - first], len(gaps) + column - end
-                rest = errors[place]
+                visit, at = np.uint64(column - first), np.uint64(used + len(gaps) + column - end)
+                rest = noise[fit, at]
                 for k in range(column):
-                    rest -= weights[k] * row[k]
-                own[place] = row[column] = rest / weights[column]
+                    rest -= whiteners[fit, own, visit, k] * row[k]
+                values[fit, at] = row[column] = rest / whiteners[fit, own, visit, column]
         used += len(gaps) + width - end
     return values
