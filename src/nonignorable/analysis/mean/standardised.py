@@ -38,11 +38,8 @@ class Standardised(NamedTuple):
         """`sample` has its respondents first. `population` has the covariates' moments there."""
         frequencies, aside = sample.design.frequencies, sample.has_gap & ~sample.missing
         rows = np.flatnonzero(~aside)
-        z, weights, r = (
-            sample.covariates[rows],
-            frequencies[rows],
-            int((~sample.missing[rows]).sum()),
-        )
+        z, weights = sample.covariates[rows], frequencies[rows]
+        r = int((~sample.missing[rows]).sum())
         seen = Group.in_blocks([z[:r], sample.outcome[rows[:r]]], weights[:r])
         centres, scales = seen.mean, np.sqrt(np.diag(seen.covariance))
         centre, scale = (0.0, 1.0) if sample.is_binary else (float(centres[-1]), float(scales[-1]))
@@ -50,16 +47,18 @@ class Standardised(NamedTuple):
         z /= scales[:-1]
         y = (sample.outcome - centre) / scale
         units = np.outer(scales[:-1], scales[:-1])
+        origin, unit = np.append(centres[:-1], centre), np.append(scales[:-1], scale)
+        seen = Group(seen.size, (seen.mean - origin) / unit, seen.covariance / np.outer(unit, unit))
         influence = None
         if sample.has_gap[sample.missing].any():
-            of_z = Group(seen.size, np.zeros(len(units)), seen.covariance[:-1, :-1] / units)
+            of_z = Group(seen.size, seen.mean[:-1], seen.covariance[:-1, :-1])
             z[r:], influence = fill_gaps(z[r:], weights[r:], of_z, rng)
         if population is None:
             others = Group.in_blocks([z[r:]], weights[r:])
         else:
             mean = (population.mean - centres[:-1]) / scales[:-1]
             others = Group(population.size, mean, population.covariance / units)
-        moments = SampleMoments(Group.in_blocks([z[:r], y[rows[:r]]], weights[:r]), others)
+        moments = SampleMoments(seen, others)
         if not np.any(moments.least_squares()):
             raise InputError("The covariates are exactly uncorrelated with the outcome: no proxy.")
         parts = frequencies[:, None] * np.column_stack([~aside, aside, np.where(aside, y, 0)])

@@ -13,7 +13,7 @@ from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
 
 Rows = Mask | Integers | slice
 #: Replicates are made this many sums at a time, which keeps memory flat.
-_SUMS_AT_ONCE = 2_000_000
+_SUMS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
