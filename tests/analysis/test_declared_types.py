@@ -21,6 +21,7 @@ from nonignorable import (
 from nonignorable.analysis.columns.codes import suspected_codes
 from nonignorable.analysis.formulas.arithmetic import Variable
 from nonignorable.analysis.trial.visit_order import baseline_among
+from nonignorable.cli.main import main
 from nonignorable.numerals import as_decimals
 from tests.analysis.commands import INPUTS, run
 
@@ -290,3 +291,12 @@ def test_a_statistic_of_the_outcome_is_that_of_the_respondents():
     data = pd.read_csv(INPUTS / "survey.csv")
     share = (data["y"].dropna() > data["y"].median()).mean()
     assert complete_cases(data, "y > np.median(y) ~ age") == pytest.approx(share)
+
+
+def test_one_leading_zero_anywhere_in_a_long_column_is_noticed(tmp_path, rng, capsys):
+    codes = rng.integers(10_000, 99_999, 5000).astype(str)
+    codes[3333] = "02134"
+    y = np.where(rng.random(5000) < 0.3, np.nan, rng.normal(size=5000))
+    pd.DataFrame({"y": y, "zip": codes}).to_csv(file := tmp_path / "zips.csv", index=False)
+    assert main(["mean", str(file), "--formula", "y ~ zip"]) == 2
+    assert "zip has leading zeros, as codes do: 02134" in capsys.readouterr().err

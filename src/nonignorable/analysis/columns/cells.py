@@ -26,6 +26,13 @@ def is_declared_text(column: pd.Series) -> bool:
     )
 
 
+def with_leading_zeros(column: pd.Series) -> list[str]:
+    """Find the distinct cells of a text column that are whole numbers with a leading zero."""
+    # Two comparisons of every cell are far quicker than one regular expression.
+    candidates = column[(column >= "00") & (column < "1")]
+    return [text for text in candidates.unique() if re.fullmatch(r"0\d+", text)]
+
+
 def texts_of(column: pd.Series) -> pd.Series:
     """Spell each cell, with "" for one that is empty. A whole number keeps all of its digits."""
     if pd.api.types.infer_dtype(column, skipna=True) not in ("floating", "mixed-integer-float"):

@@ -20,7 +20,6 @@ Kind = Literal["numbers", "categories"] | None
 
 MOST_CATEGORIES = 200
 _SOME = 500
-_LEADING_ZERO = r"0\d+"
 _DECORATED_NUMBER = r"[-+−(]?[$€£¥]? ?[-+]?\d[\d.,' ]*[%$€£)]?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?"
 _OTHER_DATE = r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{2,4}( .*)?|\d\d[A-Za-z]{3}\d{4}"
@@ -33,7 +32,7 @@ def read_covariate(columns: Columns, name: Hashable, kind: Kind) -> Floats | pd.
     if (dates := _dates(columns, column, spellings)) is not None:
         columns.notes.append(f"{column.name} is a date, and is taken as a number of days.")
         return ((dates - dates.min()) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
-    if kind == "categories" or not _holds_numbers(column, spellings, kind):
+    if kind == "categories" or not _holds_numbers(columns, column, spellings, kind):
         return _categories(columns, column, announce=kind != "categories")
     values = columns.numbers(name, otherwise=f" For categories, write C({column.name}).")
     if coded := (columns.is_missing(name, is_outcome=True) & ~np.isnan(values)).sum():
@@ -74,7 +73,7 @@ def _dates(columns: Columns, column: pd.Series, spellings: list[str]) -> pd.Seri
     return dates
 
 
-def _holds_numbers(column: pd.Series, spellings: list[str], kind: Kind) -> bool:
+def _holds_numbers(columns: Columns, column: pd.Series, spellings: list[str], kind: Kind) -> bool:
     """Go by the column's type, and refuse one whose values speak against it."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return False
@@ -84,13 +83,16 @@ def _holds_numbers(column: pd.Series, spellings: list[str], kind: Kind) -> bool:
         return False
     if kind == "numbers":
         return True
-    is_text = cells.is_declared_text(column)
-    fault = (
-        "is stored as text, but looks like numbers" if is_text else "has leading zeros, as codes do"
-    )
-    if odd := list(
-        filter(re.compile(r".*\D.*" if is_text else _LEADING_ZERO).fullmatch, spellings)
-    ):
+    if is_text := cells.is_declared_text(column):
+        fault = "is stored as text, but looks like numbers"
+        odd = [text for text in spellings if re.search(r"\D", text)]
+    else:
+        fault = "has leading zeros, as codes do"
+        texts = column if isinstance(column.dtype, UntypedText) else cells.texts_of(column)
+        missing = columns.missing.values_for(column.name)
+        padded = pd.Series(cells.with_leading_zeros(texts), dtype="str")
+        odd = padded[~cells_among(padded, missing)].tolist()
+    if odd:
         raise InputError(
             f"{column.name} {fault}: {listed(odd, 3)}. Write C({column.name}) for "
             f"categories, or I({column.name}) for numbers."
@@ -106,10 +108,8 @@ def with_measurements_as_numbers(frame: pd.DataFrame, kept: Sequence[str]) -> pd
     is_kept, columns = mentioned_in(kept), []
     for name, column in frame.items():
         if isinstance(column.dtype, UntypedText) and not is_kept(str(name)):
-            some = set(column[:_SOME].tolist())
-            if len(some) > MOST_CATEGORIES and not any(
-                map(re.compile(_LEADING_ZERO).fullmatch, some)
-            ):
+            is_varied = len(set(column[:_SOME].tolist())) > MOST_CATEGORIES
+            if is_varied and not cells.with_leading_zeros(column):
                 values, unread = cells.parse_numbers(column)
                 is_exact = not (unread.any() or (np.abs(values) > 1e15).any())
                 column = pd.Series(values, column.index, copy=False) if is_exact else column
