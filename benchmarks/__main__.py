@@ -21,6 +21,7 @@ DEFAULT = {
 ON_REQUEST = {
     "hot-deck": accuracy.hot_deck_error,
     "coverage": accuracy.dropout_coverage,
+    "gaps": accuracy.gap_coverage,
     "surveys": accuracy.survey_coverage,
     "hard": accuracy.hard_coverage,
     "effects": accuracy.effect_coverage,

@@ -77,3 +77,14 @@ def dropout_coverage():
             for n in (15, 25, 50)
         ]
         yield f"{model}, {truth}, {trials} trials: " + ", ".join(f"{share:.1%}" for share in shares)
+
+
+def _covers_across_gaps(model, n, replicate):
+    return {"covered": covers_the_effect(model, n, replicate, gaps=0.2)}
+
+
+def gap_coverage():
+    """coverage of `dropout` in 500 small trials that also lack a fifth of the two middle visits"""
+    for model in MAR_MODELS:
+        for n in (15, 25):
+            yield f"{model}, {n} per arm: {shares_of(partial(_covers_across_gaps, model, n), 500)}"

@@ -32,9 +32,11 @@ def compare(data=WIDE, **options):
     return compare_dropout_models(data, **layout | {"arm": "arm", "models": ["mixture"]} | options)
 
 
-def covers_the_effect(model, n, replicate, **truth):
+def covers_the_effect(model, n, replicate, gaps=0, **truth):
     """The command's adjusted interval, without the criteria that take most of its time."""
     arms = normal_trial(n, rng := stream(replicate, n, "coverage"), **truth)
+    for y in arms if gaps else ():
+        y[:, 1:-1][rng.random(y[:, 1:-1].shape) < gaps] = np.nan
     estimand = Estimand(0, np.concatenate(arms)[:, 0].mean(), 0, 0, [], 0.95)
     fit = fitting.MODELS[model](arms, Priors(Units.of(arms)), 2000, rng)
     effect = contrasts(arm_means(fit, estimand), estimand)[1].interval(0, 0.95)
