@@ -238,7 +238,7 @@ def quantities(model, draws, arms, rng):
     return result
 
 
-def main(chains=12):
+def main():
     """The mean of independent chains, and its standard error."""
     from tests.support import trial_arms
 
@@ -248,6 +248,8 @@ def main(chains=12):
     stored = {"arms": [np.where(np.isnan(y), None, y).tolist() for y in arms]}
     rng = np.random.default_rng(0)
     for model, iterations in {"MM1": 4000, "MM2": 4000, "SM0": 4000, "SM": 12_000}.items():
+        # The first twelve chains alone put SM0's first SD six errors from its closed form.
+        chains = 48 if model == "SM0" else 12
         fits = (
             run(model, arms, iterations, 2000, iterations // 2000, k + 1)[0] for k in range(chains)
         )
