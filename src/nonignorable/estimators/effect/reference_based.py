@@ -88,21 +88,23 @@ def imputed(rows: Floats, cell: Integers, whiteners: Floats, noise: Floats) -> F
     """
     fits, _, visits, width = whiteners.shape
     first, root, used = width - visits, np.empty((visits + 1, visits)), 0
-    values = np.empty(noise.shape)
+    values, completed = np.empty(noise.shape), np.empty((fits, width))
     for i in range(len(rows)):
-        row, (gaps, end) = rows[i].copy(), missing_columns(rows[i, 1:])
-        own = np.uint64(cell[i])
+        own, (gaps, end) = np.uint64(cell[i]), missing_columns(rows[i, 1:])
         for fit in range(fits):
-            if len(gaps):
-                fill_gaps(row, gaps, end, whiteners[fit, own], noise[fit, used:], root)
-                for place, gap in enumerate(gaps):
-                    values[fit, used + place] = row[gap]
-            # Slices of the arrays would cost more here than the arithmetic.
-            for column in range(end, width):
-                visit, at = np.uint64(column - first), np.uint64(used + len(gaps) + column - end)
+            for column in range(end):
+                completed[fit, column] = rows[i, column]
+        for fit in range(fits if len(gaps) else 0):
+            fill_gaps(completed[fit], gaps, end, whiteners[fit, own], noise[fit, used:], root)
+            for place, gap in enumerate(gaps):
+                values[fit, used + place] = completed[fit, gap]
+        # Each visit waits for the one before, so the fits take turns to keep the processor busy.
+        for column in range(end, width):
+            visit, at = np.uint64(column - first), np.uint64(used + len(gaps) + column - end)
+            for fit in range(fits):
                 rest = noise[fit, at]
                 for k in range(column):
-                    rest -= whiteners[fit, own, visit, k] * row[k]
-                values[fit, at] = row[column] = rest / whiteners[fit, own, visit, column]
+                    rest -= whiteners[fit, own, visit, k] * completed[fit, k]
+                values[fit, at] = completed[fit, column] = rest / whiteners[fit, own, visit, column]
         used += len(gaps) + width - end
     return values
