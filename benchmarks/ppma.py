@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import cost_of, cpu_seconds
-from nonignorable.streams import stream
+from nonignorable.estimators.streams import stream
 from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.methods import s_ppma
 from tests.reference import plain_ppma

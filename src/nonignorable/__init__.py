@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         UnstableResultWarning,
     )
     from nonignorable.files.formats import read_table
-    from nonignorable.pipeline.samples import simulate_sample
+    from nonignorable.pipeline.simulated_data import simulate_sample
     from nonignorable.studies.ppma.paired import paired_differences
     from nonignorable.studies.replicates import load_replicates, refit_replicate
 
@@ -54,7 +54,7 @@ _MODULES = {
     "EffectResult": "analysis.effect.result",
     "treatment_effect": "analysis.effect.api",
     "pool": "analysis.pooling",
-    "simulate_sample": "pipeline.samples",
+    "simulate_sample": "pipeline.simulated_data",
     "read_table": "files.formats",
     "sensitivity_of_mean": "analysis.mean.api",
 }

@@ -22,7 +22,7 @@ from nonignorable.analysis.columns.codes import suspected_codes
 from nonignorable.analysis.formulas.arithmetic import Variable
 from nonignorable.analysis.trial.visit_order import baseline_among
 from nonignorable.cli.main import main
-from nonignorable.numerals import as_decimals
+from nonignorable.files.numerals import as_decimals
 from tests.analysis.commands import INPUTS, run
 
 MAR = "--arm arm --assume mar --variance jackknife"

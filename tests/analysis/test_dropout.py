@@ -12,7 +12,7 @@ from nonignorable.analysis.dropout.effects import Estimand, arm_means, contrasts
 from nonignorable.analysis.trial.visit_order import times_of
 from nonignorable.estimators.dropout import convergence
 from nonignorable.estimators.dropout.priors import Priors, Units
-from nonignorable.streams import stream
+from nonignorable.estimators.streams import stream
 from tests.reference.trials import (
     VISITS,
     covariate_trial,

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nonignorable import InputError, UnstableResultWarning, sensitivity_of_mean
-from nonignorable.streams import stream
+from nonignorable.estimators.streams import stream
 from nonignorable.studies.ppma.generate import generate
 from tests.reference import plain_ppma
 from tests.support import DESIGNS, EXAMPLES, REPLICATES, assert_nominal

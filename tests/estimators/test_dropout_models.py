@@ -21,7 +21,7 @@ from nonignorable.estimators.dropout.shared_regression import draw_shared_regres
 from nonignorable.estimators.dropout.single_regression import draw_regression
 from nonignorable.estimators.dropout.summaries import SUMMARIES
 from nonignorable.estimators.group import Group
-from nonignorable.streams import stream
+from nonignorable.estimators.streams import stream
 from nonignorable.studies.ppl.artefacts import rounded
 from nonignorable.studies.ppl.generate import true_arm
 from nonignorable.studies.ppl.models import FITTERS

@@ -10,8 +10,8 @@ from nonignorable.estimators.ppma.spline import (
     fit_splines,
     spline_mean,
 )
+from nonignorable.estimators.streams import stream
 from nonignorable.estimators.variates import state_from
-from nonignorable.streams import stream
 from nonignorable.studies.ppma.block import draw_samples
 from tests.reference import plain_ppma
 from tests.support import DEFAULTS, DESIGNS, pool_mean

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from nonignorable.latex import escaped, to_latex
-from nonignorable.typeset import Table
+from nonignorable.presentation.latex import escaped, to_latex
+from nonignorable.presentation.typeset import Table
 
 
 @pytest.mark.parametrize(

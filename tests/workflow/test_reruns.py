@@ -59,7 +59,7 @@ def test_only_an_edit_to_what_a_shard_depends_on_reruns_it(folder, checkout):
     edit(checkout / "src/nonignorable/estimators/ppma/spline.py", "by Gibbs sampling", "by Gibbs")
     assert after_editing("src/nonignorable/estimators/variates.py", "# a comment\n") == []
     after_editing("src/nonignorable/estimators/dropout/mixture.py", "x = 1\n")
-    formatted = after_editing("src/nonignorable/typeset.py", "x = 1\n")
+    formatted = after_editing("src/nonignorable/presentation/typeset.py", "x = 1\n")
     assert "ppma_table" in formatted
     assert "ppma_shard" not in formatted
     edited = after_editing("src/nonignorable/estimators/variates.py", "x = 1\n")

@@ -1,6 +1,6 @@
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import read_comparisons
-from nonignorable.plotting import save_each
+from nonignorable.presentation.plotting import save_each
 from nonignorable.report.agreement_figures import against_published, z_scores
 
 with job(snakemake):

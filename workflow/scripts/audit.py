@@ -4,9 +4,9 @@ from nonignorable.atomic import write_text
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.jobs import job, read_shards
 from nonignorable.pipeline.outputs import write_csv
+from nonignorable.presentation.typeset import to_json
 from nonignorable.studies.ppma.layout import audit_coverage, audit_table
 from nonignorable.studies.ppma.study import PPMA
-from nonignorable.typeset import to_json
 
 with job(snakemake):
     frames = list(PPMA.each_once(read_shards(snakemake.input.shards)))

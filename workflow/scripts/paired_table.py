@@ -1,8 +1,8 @@
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import table_rows, write_table
+from nonignorable.presentation.typeset import run_text
 from nonignorable.studies.ppma.paired import paired_differences, paired_table
 from nonignorable.studies.ppma.study import PPMA
-from nonignorable.typeset import run_text
 
 with job(snakemake):
     rows = table_rows(PPMA, snakemake.input.shards)

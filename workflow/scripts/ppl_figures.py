@@ -1,6 +1,6 @@
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.jobs import job
-from nonignorable.plotting import save_each
+from nonignorable.presentation.plotting import save_each
 from nonignorable.studies.ppl.figures import picks
 from nonignorable.studies.ppl.study import PPL
 

@@ -2,7 +2,7 @@ import pandas as pd
 
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.jobs import job
-from nonignorable.plotting import save_each
+from nonignorable.presentation.plotting import save_each
 from nonignorable.studies.ppma.figures import cells_of, coverage, nested_loop, zip_plots
 from nonignorable.studies.ppma.study import PPMA
 from nonignorable.studies.ppma.sweep_figure import sweep

@@ -3,8 +3,8 @@ from nonignorable.comparison.compare import read_numbers
 from nonignorable.comparison.summary import side_by_side
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import compare_with_files
+from nonignorable.presentation.typeset import to_markdown
 from nonignorable.studies.registry import STUDIES
-from nonignorable.typeset import to_markdown
 
 with job(snakemake):
     study = STUDIES[snakemake.params.study]

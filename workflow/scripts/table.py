@@ -1,8 +1,8 @@
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import table_rows, write_csv, write_latex, write_table
+from nonignorable.presentation.typeset import ERRORS_TEXT, run_text
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import TableTitle
-from nonignorable.typeset import ERRORS_TEXT, run_text
 
 with job(snakemake):
     study, name = STUDIES[snakemake.params.study], snakemake.wildcards.table

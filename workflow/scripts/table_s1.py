@@ -5,9 +5,9 @@ import pandas as pd
 from nonignorable.atomic import write_text
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import write_table
+from nonignorable.presentation.typeset import to_json, to_markdown
 from nonignorable.studies.ppl.growth_hormone import trial_arms
 from nonignorable.studies.ppl.table_s1 import beside_published, describe, lay_out
-from nonignorable.typeset import to_json, to_markdown
 
 with job(snakemake):
     arms = trial_arms(

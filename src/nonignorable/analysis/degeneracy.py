@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from nonignorable.analysis.trial.records import Visit
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 
 

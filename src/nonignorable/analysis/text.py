@@ -5,8 +5,8 @@ import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 
-from nonignorable.arrays import Integers
-from nonignorable.typeset import aligned
+from nonignorable.estimators.arrays import Integers
+from nonignorable.presentation.typeset import aligned
 
 
 def formatter_for(errors: Iterable[float]) -> Callable[[float], str]:

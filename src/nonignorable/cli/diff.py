@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from nonignorable.cli.shared import add_format, print_frame
-from nonignorable.typeset import Table, number, to_text
+from nonignorable.presentation.typeset import Table, number, to_text
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

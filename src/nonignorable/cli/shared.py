@@ -173,7 +173,7 @@ def report(
     So do the lines of `heading`, which the printed table has already.
     """
     if options.plot:
-        from nonignorable.plotting import save
+        from nonignorable.presentation.plotting import save
 
         save(result.plot(), options.plot)
     notes = [spelled(note, options.spelling) for note in (*notes, *result.notes)]

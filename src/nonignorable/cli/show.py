@@ -13,7 +13,7 @@ from nonignorable.cli.pipeline import snakemake_command
 from nonignorable.cli.shared import add_format, print_frame
 from nonignorable.errors import InputError
 from nonignorable.names import unaliased
-from nonignorable.typeset import to_text
+from nonignorable.presentation.typeset import to_text
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ import pandas as pd
 from nonignorable.analysis.columns.cells import as_numbers, rows_named
 from nonignorable.errors import InputError
 from nonignorable.files.formats import read_table
+from nonignorable.files.numerals import numbers_in
 from nonignorable.names import find_column, fold, listed, unaliased
-from nonignorable.numerals import numbers_in
 from nonignorable.studies.study import Study
 
 _OPTIONAL = ["sd", "replications"]

@@ -7,8 +7,8 @@ import pandas as pd
 from nonignorable.comparison.check import check, mean_square_z
 from nonignorable.comparison.compare import Comparison, means_and_sds
 from nonignorable.comparison.verdicts import COMPARED, VERDICTS
+from nonignorable.presentation.typeset import Table, number, run_text, to_markdown
 from nonignorable.studies.study import Study
-from nonignorable.typeset import Table, number, run_text, to_markdown
 
 
 def counts_of(numbers: pd.DataFrame) -> dict[str, int]:

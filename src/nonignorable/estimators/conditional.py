@@ -7,7 +7,7 @@ missing.
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.triangular import factorise, solve_backwards
 

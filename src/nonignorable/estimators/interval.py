@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 
 
 class Estimate(NamedTuple):

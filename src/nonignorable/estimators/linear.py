@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Mask
+from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.estimators.jit import kernel
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 
 
 def normal_scores(values: Floats) -> Floats:

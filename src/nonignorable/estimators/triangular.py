@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.jit import kernel
 
 _NEGLIGIBLE = 1e-11

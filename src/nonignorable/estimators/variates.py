@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.elementary import log, point_on_circle
 from nonignorable.estimators.jit import kernel, reinterpreted
 

@@ -10,7 +10,7 @@ import pandas as pd
 from nonignorable.errors import InputError
 from nonignorable.files.cell_types import UntypedText
 from nonignorable.names import fold, mentioned_in
-from nonignorable.progress import with_progress
+from nonignorable.presentation.progress import with_progress
 
 #: A row's number in the file, and its cells.
 Row = tuple[int, list[str]]

@@ -11,8 +11,8 @@ import pandas as pd
 import pyreadstat
 
 from nonignorable.files.cell_types import LabelledCode
+from nonignorable.files.numerals import as_decimals, from_single_precision
 from nonignorable.names import find_column
-from nonignorable.numerals import as_decimals, from_single_precision
 
 _SAS = {
     ".sas7bdat": pyreadstat.read_sas7bdat,

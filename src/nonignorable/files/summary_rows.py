@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.errors import InputError
+from nonignorable.files.numerals import numbers_in
 from nonignorable.names import fold, listed, mentioned_columns
-from nonignorable.numerals import numbers_in
 
 #: A total may stand anywhere, and the other statistics only among the last rows.
 _TOTAL = r"(?i)(.+ )?(sub ?)?totals?( ?[:(].*)?"

@@ -13,13 +13,13 @@ import pyarrow.parquet as pq
 
 from nonignorable.atomic import atomic_path, write_text
 from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
-from nonignorable.latex import to_latex
 from nonignorable.pipeline.jobs import read_shards
 from nonignorable.pipeline.yaml_files import Config, load_yaml
+from nonignorable.presentation.latex import to_latex
+from nonignorable.presentation.typeset import Table, to_json, to_markdown
 from nonignorable.studies.measures import SD
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study
-from nonignorable.typeset import Table, to_json, to_markdown
 
 
 def write_csv(path: str, frame: pd.DataFrame) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from nonignorable.presentation.typeset import Table, from_json
 from nonignorable.report.failures import failures_table
 from nonignorable.report.parts import Run
 from nonignorable.store.shards import read_header
 from nonignorable.studies.registry import STUDIES
-from nonignorable.typeset import Table, from_json
 
 
 def read_run(snakemake: Any) -> Run:

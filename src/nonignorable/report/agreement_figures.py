@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT
-from nonignorable.plotting import WIDTH, label, style_of
+from nonignorable.presentation.plotting import WIDTH, label, style_of
 
 _EDGE = 6
 

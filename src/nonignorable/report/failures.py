@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pyarrow.parquet as pq
 
+from nonignorable.presentation.typeset import Table
 from nonignorable.studies.registry import STUDIES
-from nonignorable.typeset import Table
 
 
 def failures_table(replicates: Mapping[str, str]) -> Table:

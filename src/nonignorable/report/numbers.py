@@ -8,8 +8,8 @@ import pandas as pd
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.summary import counts_of
 from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT
+from nonignorable.presentation.typeset import lambda_text, number
 from nonignorable.studies.study import Study
-from nonignorable.typeset import lambda_text, number
 
 MARKS = {"explained": "†", "unstable": "?", "differs": "≠"}
 Record = dict[str, Any]

@@ -11,10 +11,10 @@ import pandas as pd
 from nonignorable.comparison.check import FAR_OFF, check
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.summary import counts_of
+from nonignorable.presentation.typeset import Table, number
 from nonignorable.report.findings import answer_of, caveats, findings_of
 from nonignorable.report.numbers import MARKS, Record, compared_tables
 from nonignorable.report.parts import Run, render_page
-from nonignorable.typeset import Table, number
 
 
 class Erratum(NamedTuple):

@@ -8,9 +8,9 @@ import jinja2
 import yaml
 from markupsafe import Markup, escape
 
+from nonignorable.presentation.typeset import SUBSCRIPTED, Table
 from nonignorable.report.provenance import provenance
 from nonignorable.store.shards import Header
-from nonignorable.typeset import SUBSCRIPTED, Table
 
 
 class Run(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nonignorable.arrays import Floats, Mask
+from nonignorable.estimators.arrays import Floats, Mask
 
 #: The columns of a measure, after its keys. `artefact` is empty but where print's is emulated.
 VALUES = ["value", "mcse", "dominated", "used", "failed", "artefact"]

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from nonignorable.presentation.typeset import Table, decimals_for, number, with_error
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.store.shards import Shard
 from nonignorable.studies.factors import LEVELS
-from nonignorable.typeset import Table, decimals_for, number, with_error
 
 
 class TableTitle(NamedTuple):

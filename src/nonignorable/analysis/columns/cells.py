@@ -6,11 +6,11 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.files.cell_types import UntypedText
+from nonignorable.files.numerals import from_single_precision, numbers_in
 from nonignorable.names import NUMBER, fold, listed
-from nonignorable.numerals import from_single_precision, numbers_in
 
 #: The last are Stata's and SAS's tagged missing values.
 MISSING_WORDS = ["", ".", "na", "nan", "n/a", "#n/a", "null", "<na>"]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 
 #: Such as 9, 98, 9997, 888, 999.9, −1 and −99.
 _CODE = re.compile(r"-?(9+[5-9]?|99+\d|8+|7+|66+)(\.9*[7-9])?|-[1-6]|-10+")

@@ -10,8 +10,8 @@ import pandas as pd
 from nonignorable.analysis.columns import cells
 from nonignorable.analysis.columns.declarations import cells_among
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.files.cell_types import UntypedText
 from nonignorable.names import NUMBER, listed, mentioned_in
 

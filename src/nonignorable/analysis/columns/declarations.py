@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis.columns.cells import canonical, parse_numbers, texts_of
-from nonignorable.arrays import Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Mask
 from nonignorable.files.cell_types import LabelledCode
 from nonignorable.messages import Option
 from nonignorable.names import NUMBER, find_column, fold

@@ -18,8 +18,8 @@ from nonignorable.analysis.columns.declarations import (
     numbers_among,
 )
 from nonignorable.analysis.columns.spellings import one_spelling_each, refuse_damage
-from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.files.cell_types import UntypedText
 from nonignorable.files.frames import as_pandas
 from nonignorable.messages import Message, Option

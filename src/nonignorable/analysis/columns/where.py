@@ -13,11 +13,11 @@ from nonignorable.analysis.columns.cells import canonical
 from nonignorable.analysis.columns.covariates import read_dates
 from nonignorable.analysis.columns.declarations import cells_among
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.arrays import Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Mask
+from nonignorable.files.numerals import without_binary_noise
 from nonignorable.messages import Option
 from nonignorable.names import NUMBER, fold, listed
-from nonignorable.numerals import without_binary_noise
 
 _ORDERINGS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _DAY = r"\d{4}-\d\d-\d\d"

@@ -29,10 +29,10 @@ from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWa
 from nonignorable.estimators.dropout.convergence import LEAST_ESS
 from nonignorable.estimators.dropout.priors import Priors, Units
 from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
+from nonignorable.estimators.threads import on_one_thread
 from nonignorable.messages import Message
 from nonignorable.names import listed
-from nonignorable.progress import with_progress
-from nonignorable.threads import on_one_thread
+from nonignorable.presentation.progress import with_progress
 
 
 @on_one_thread

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from nonignorable.analysis.tipping import tipping_shift
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.mixture import MixtureArm
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.interval import Estimate, posterior_interval

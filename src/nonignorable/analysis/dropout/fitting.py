@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nonignorable.analysis.dropout.effects import Estimand, Shifted, arm_means, draws_for_tipping
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.convergence import Convergence, convergence_of
 from nonignorable.estimators.dropout.dic import Deviance, deviance_of, dic_by_subject
 from nonignorable.estimators.dropout.loss import Loss, predictive_loss
@@ -21,7 +21,7 @@ from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.estimators.dropout.selection import fit_selection_mar
 from nonignorable.estimators.dropout.summaries import Summary
-from nonignorable.streams import stream
+from nonignorable.estimators.streams import stream
 
 MODELS: dict[str, Callable[[Sequence[Floats], Priors, int, np.random.Generator], Fit]] = {
     "selection-mar": fit_selection_mar,

@@ -13,8 +13,8 @@ from nonignorable.estimators.dropout.loss import simulate_subjects
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.estimators.dropout.priors import Units
 from nonignorable.estimators.dropout.summaries import SUMMARIES
-from nonignorable.plotting import label, literal, style_of
-from nonignorable.streams import stream
+from nonignorable.estimators.streams import stream
+from nonignorable.presentation.plotting import label, literal, style_of
 
 
 def plot_dropout(

@@ -9,7 +9,7 @@ from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.estimators.dropout.patterns import pattern_counts
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.names import listed
-from nonignorable.typeset import aligned
+from nonignorable.presentation.typeset import aligned
 
 
 def describe(

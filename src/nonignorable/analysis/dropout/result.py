@@ -14,8 +14,8 @@ from nonignorable.analysis.dropout.printing import describe
 from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.analysis.options import chosen
 from nonignorable.analysis.text import Printable
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.dic import pointwise_log_likelihood
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.priors import Priors

@@ -7,8 +7,8 @@ import numpy as np
 from nonignorable.analysis.trial.reading import TrialData
 from nonignorable.analysis.trial.records import Records, Visit
 from nonignorable.analysis.trial.skewness import has_skewed_residuals
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.patterns import has_gaps
 from nonignorable.names import listed
 

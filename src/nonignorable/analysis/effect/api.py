@@ -24,13 +24,13 @@ from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_r
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.reading import read_trial
 from nonignorable.analysis.trial.skewness import has_skewed_residuals
-from nonignorable.arrays import Floats
 from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.effect.model import Model
 from nonignorable.estimators.effect.reference_based import ASSUMPTIONS
+from nonignorable.estimators.threads import on_one_thread
 from nonignorable.messages import Option
 from nonignorable.names import listed
-from nonignorable.threads import on_one_thread
 
 
 @on_one_thread

@@ -4,8 +4,8 @@ import numpy as np
 
 from nonignorable.analysis.degeneracy import check_overlap, first_dependent, refuse_binary
 from nonignorable.analysis.effect.trial import Trial
-from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.estimators.dropout.patterns import gaps_in
 from nonignorable.estimators.effect.model import Model
 from nonignorable.messages import Message, Option

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nonignorable.analysis.columns.cells import parse_numbers
 from nonignorable.analysis.effect.trial import Trial
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 
 
 def copies_of(trial: Trial, completed: Floats) -> Iterator[pd.DataFrame]:

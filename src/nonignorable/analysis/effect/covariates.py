@@ -13,8 +13,8 @@ from nonignorable.analysis.formulas import terms as syntax
 from nonignorable.analysis.formulas.matrix import evaluate
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.records import PLACE, Records
-from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.names import fold, listed
 
 MOST_COLUMNS = 200

@@ -11,8 +11,8 @@ from nonignorable.analysis.columns.declarations import cells_among
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.options import chosen
 from nonignorable.analysis.trial.records import Records, Visit
-from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.estimators.effect.reference_based import ASSUMPTIONS
 from nonignorable.messages import Option

@@ -9,8 +9,8 @@ import numpy as np
 from nonignorable.analysis.effect import checks
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.analysis.tipping import tipping_shift
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.convergence import Convergence
 from nonignorable.estimators.effect.ancova import Ancova, Surface, Unseen, welch_df
 from nonignorable.estimators.effect.fit import Likelihood
@@ -20,9 +20,9 @@ from nonignorable.estimators.effect.model import Model
 from nonignorable.estimators.effect.multiple_imputation import draw_fits, rubin_surfaces
 from nonignorable.estimators.interval import p_values, t_intervals
 from nonignorable.estimators.rubin import pooled_df
+from nonignorable.estimators.streams import stream
 from nonignorable.messages import Option
-from nonignorable.progress import with_progress
-from nonignorable.streams import stream
+from nonignorable.presentation.progress import with_progress
 
 KENWARD_ROGER = "kenward-roger"
 VARIANCES = ("jackknife", "rubin", KENWARD_ROGER)

@@ -12,9 +12,9 @@ from nonignorable.analysis.effect.fitting import COLUMNS, Fitted, Settings
 from nonignorable.analysis.effect.printing import shifts_in_grid, tested_value
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.analysis.options import check_shifts
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
-from nonignorable.typeset import aligned
+from nonignorable.estimators.arrays import Floats
+from nonignorable.presentation.typeset import aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,8 +13,8 @@ from nonignorable.analysis.effect.printing import NAMES, shifts, shifts_in_grid,
 from nonignorable.analysis.effect.trial import Trial
 from nonignorable.analysis.text import stated_p
 from nonignorable.analysis.trial.visit_order import time_axis
-from nonignorable.arrays import Floats
-from nonignorable.plotting import ARM_COLOURS, BLUE, GREY, label, legend_below, literal
+from nonignorable.estimators.arrays import Floats
+from nonignorable.presentation.plotting import ARM_COLOURS, BLUE, GREY, label, legend_below, literal
 
 _LINES: dict[str, Any] = {
     "mar": "-",

@@ -11,7 +11,7 @@ from nonignorable.analysis.effect.trial import Trial
 from nonignorable.estimators.dropout.convergence import Convergence
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.names import listed
-from nonignorable.typeset import aligned
+from nonignorable.presentation.typeset import aligned
 
 NAMES = {
     "mar": "missing at random",

@@ -10,8 +10,8 @@ from nonignorable.analysis.effect.covariates import SubjectCovariates, Terms, re
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.reading import TrialData
 from nonignorable.analysis.trial.records import Visit
-from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.dropout.patterns import gaps_in
 from nonignorable.estimators.effect.model import Model
 from nonignorable.estimators.effect.reference_based import ASSUMPTIONS, Events

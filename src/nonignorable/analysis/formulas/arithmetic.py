@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nonignorable.numerals import to_digits_of, without_binary_noise
+from nonignorable.files.numerals import to_digits_of, without_binary_noise
 
 #: A double holds nearly 16 digits, and the last two are left to rounding.
 _DIGITS = 14

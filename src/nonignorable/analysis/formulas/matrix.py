@@ -9,8 +9,8 @@ from formulaic.errors import FormulaicError
 
 from nonignorable.analysis.columns.cells import rows_named
 from nonignorable.analysis.formulas.arithmetic import Variable
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 
 #: What R's users expect beside formulaic's own.
 _FUNCTIONS = {"sqrt": np.sqrt, "abs": np.abs, "log1p": np.log1p}

@@ -31,11 +31,11 @@ from nonignorable.analysis.mean.variance import most_replicates
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
+from nonignorable.estimators.streams import stream
 from nonignorable.estimators.survey.replication import Replication
+from nonignorable.estimators.threads import on_one_thread
 from nonignorable.messages import Message, Option
 from nonignorable.names import listed
-from nonignorable.streams import stream
-from nonignorable.threads import on_one_thread
 
 METHODS = ("cc", "ml", "bayes", "spline")
 _MOST_DOUBTS = 12

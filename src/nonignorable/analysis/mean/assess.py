@@ -12,7 +12,7 @@ from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, obstacle
 from nonignorable.analysis.tipping import first_inclusion
 from nonignorable.estimators.interval import Estimate, t_interval, wilson_interval
 from nonignorable.messages import Message, Option
-from nonignorable.progress import with_progress
+from nonignorable.presentation.progress import with_progress
 
 _MOST_INADMISSIBLE = 0.05
 _UNSET = (math.nan, math.nan)

@@ -15,8 +15,8 @@ from nonignorable.analysis.mean import normality
 from nonignorable.analysis.mean.model import Bounds, Fitted, ProxyModel, Settings
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.analysis.mean.variance import Replicates
-from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, wilson_interval
 from nonignorable.estimators.ppma import probit, proportion

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nonignorable.analysis.mean.model import Bounds, ProxyModel
 from nonignorable.analysis.mean.sample import Sample
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 
 
 def completed_outcomes(

@@ -15,7 +15,7 @@ from nonignorable.analysis.mean import normality
 from nonignorable.analysis.mean.model import Bounds, Fitted, ProxyModel
 from nonignorable.analysis.mean.spline import SplineImputer
 from nonignorable.analysis.mean.variance import Replicates
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.interval import Estimate, skewed_interval, t_interval, t_quantile
 from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior

@@ -10,8 +10,8 @@ import numpy as np
 from nonignorable.analysis.columns.cells import canonical
 from nonignorable.analysis.mean.assess import Analysis, MeanRow, tipping_phi
 from nonignorable.analysis.mean.sample import Sample
-from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.estimators.interval import Estimate, t_interval
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.names import listed

@@ -19,8 +19,8 @@ from nonignorable.analysis.mean.outcome import (
     refuse_leftover_codes,
 )
 from nonignorable.analysis.mean.sample import Covariates, check_size
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.messages import Option
 from nonignorable.names import listed
 

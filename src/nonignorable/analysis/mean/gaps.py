@@ -7,8 +7,8 @@ import numpy as np
 from nonignorable.analysis.columns.cells import parse_numbers
 from nonignorable.analysis.columns.covariates import incomplete
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.messages import Message, Option
 
 

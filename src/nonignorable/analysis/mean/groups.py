@@ -18,8 +18,8 @@ from nonignorable.analysis.mean.sample import (
     check_model,
     obstacle,
 )
-from nonignorable.arrays import Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Mask
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.messages import Message
 from nonignorable.names import fold, listed

@@ -15,16 +15,16 @@ from scipy.special import fdtrc
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.analysis.mean.standardised import Standardised
 from nonignorable.analysis.mean.variance import DesignVariance, Replicates
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, posterior_interval
 from nonignorable.estimators.linear import combined
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.clusters import ClusterEffects
 from nonignorable.estimators.ppma.moments import ProxyMoments
+from nonignorable.estimators.streams import stream
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.estimators.variates import state_from
-from nonignorable.streams import stream
 
 _WEAK_CORRELATION = 0.3
 _PHI_GRID = np.linspace(0, 1, 21)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from nonignorable.arrays import Floats
 from nonignorable.estimators import shape
+from nonignorable.estimators.arrays import Floats
 
 _SIGNIFICANT = 0.001
 _SKEWED = 0.5

@@ -9,8 +9,8 @@ import pandas as pd
 from nonignorable.analysis.columns import cells
 from nonignorable.analysis.columns.codes import is_spelt_like_a_code, suspected_codes
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.files.statistical import NO_ANSWER
 from nonignorable.messages import Message, Option
 from nonignorable.names import NUMBER, fold, listed

@@ -8,7 +8,15 @@ from matplotlib.figure import Figure, SubFigure
 
 from nonignorable.analysis.mean.assess import Analysis, MeanRow
 from nonignorable.analysis.mean.model import ProxyModel
-from nonignorable.plotting import BLUE, GREY, RED, label, legend_below, literal, style_of
+from nonignorable.presentation.plotting import (
+    BLUE,
+    GREY,
+    RED,
+    label,
+    legend_below,
+    literal,
+    style_of,
+)
 
 _MOST_POINTS = 3000
 #: Up to this many nonrespondents are also marked one by one.

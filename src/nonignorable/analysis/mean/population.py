@@ -7,8 +7,8 @@ import pandas as pd
 
 from nonignorable.analysis.columns.cells import as_numbers
 from nonignorable.analysis.mean.sample import Sample
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.messages import Option
 from nonignorable.names import find_column, fold, listed

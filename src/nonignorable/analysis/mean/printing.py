@@ -8,7 +8,7 @@ from nonignorable.analysis.mean.assess import Analysis, MeanRow
 from nonignorable.analysis.mean.contrasts import Contrast
 from nonignorable.analysis.mean.model import ProxyModel
 from nonignorable.analysis.mean.sample import Sample
-from nonignorable.typeset import aligned
+from nonignorable.presentation.typeset import aligned
 
 _LATENT = (
     "At φ = 1, response depends on a continuous tendency that lies behind the event. That is not "

@@ -11,8 +11,8 @@ from nonignorable.analysis.columns.cells import rows_named
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.mean.roles import column_of, design_numbers
 from nonignorable.analysis.options import check_range, chosen
-from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.estimators.survey.replicate_weights import METHODS, ReplicateDesign, multiplier_of
 from nonignorable.estimators.survey.replication import Reweighting
 from nonignorable.messages import Option

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 
 from nonignorable.analysis.columns.cells import not_a_number, parse_numbers, rows_named
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.messages import Option
 from nonignorable.names import find_column
 

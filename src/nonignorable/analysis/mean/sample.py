@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis.degeneracy import first_dependent_in
-from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.linear import combined
 from nonignorable.estimators.survey.design import Design

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nonignorable.analysis.mean.sample import Sample
-from nonignorable.arrays import Floats, Integers
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.ppma.covariate_gaps import fill_gaps
 from nonignorable.estimators.ppma.moments import SampleMoments

@@ -14,8 +14,8 @@ from nonignorable.analysis.columns.where import rows_where
 from nonignorable.analysis.mean.replicate_weights import ReplicateOptions, read_replicates
 from nonignorable.analysis.mean.roles import Column, column_of, design_numbers
 from nonignorable.analysis.options import chosen
-from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.stratified import StratifiedDesign
 from nonignorable.messages import Option

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from nonignorable.analysis.mean.standardised import Standardised
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import t_quantile
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments, projected

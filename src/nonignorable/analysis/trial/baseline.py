@@ -9,8 +9,8 @@ from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.records import Records, Visit
 from nonignorable.analysis.trial.visit_order import baseline_among
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.messages import Message, Option
 from nonignorable.names import fold, listed
 

@@ -11,8 +11,8 @@ from nonignorable.analysis.columns.where import rows_where
 from nonignorable.analysis.trial.baseline import is_change, with_baseline
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.records import Records, long_records, wide_records
-from nonignorable.arrays import Integers
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Integers
 from nonignorable.messages import Option
 from nonignorable.names import fold, listed
 

@@ -12,8 +12,8 @@ from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import leaving_out
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.visit_order import positions_in_time, times_of
-from nonignorable.arrays import Floats, Integers, Mask
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.dropout.patterns import gaps_in
 from nonignorable.messages import Message, Option
 from nonignorable.names import NUMBER, fold, listed

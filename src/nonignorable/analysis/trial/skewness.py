@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.shape import is_skewed
 
 _SKEWED = 1.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.jit import kernel

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.conditional import add_drawn_gaps
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.patterns import gaps_in, ridge_for, visits_seen

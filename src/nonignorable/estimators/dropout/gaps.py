@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.conditional import fill_gaps, missing_columns
 from nonignorable.estimators.dropout import regressions
 from nonignorable.estimators.dropout.patterns import gaps_in, has_gaps, visits_seen

@@ -7,7 +7,7 @@ mode of each sign, so chains also jump by the differences between the places whe
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.mnar_density import Target, log_posterior
 from nonignorable.estimators.jit import kernel
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.logistic_sums import softplus, softplus_sum
 from nonignorable.estimators.dropout.metropolis import StudentT, proposals_for, run_chains
 from nonignorable.estimators.dropout.patterns import blocks_of, visits_seen

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.elementary import exp
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.variates import uniforms

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.posterior import ArmPosterior, Fit
 from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
 

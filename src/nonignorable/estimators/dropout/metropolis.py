@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.variates import chi_squares, standard_normals, state_from
 

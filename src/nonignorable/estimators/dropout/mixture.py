@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout import gaps, patterns, regressions
 from nonignorable.estimators.dropout.gap_chain import RegressionPrior, draw_across_gaps
 from nonignorable.estimators.dropout.posterior import Fit

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout import hamiltonian
 from nonignorable.estimators.dropout.hazard import UNSEEN_NODES, UNSEEN_WEIGHTS, Hazard
 from nonignorable.estimators.dropout.metropolis import CHAINS

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.jit import kernel
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.patterns import seen_at
 from nonignorable.estimators.dropout.priors import Units
 from nonignorable.estimators.elementary import log

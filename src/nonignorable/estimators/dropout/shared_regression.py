@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.inverse_cdf import draw_from_grid
 from nonignorable.estimators.dropout.metropolis import StudentT, proposals_for, run_chains
 from nonignorable.estimators.dropout.priors import SdPrior, UniformSd

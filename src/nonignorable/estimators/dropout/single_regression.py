@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.dropout.inverse_cdf import draw_from_grid
 from nonignorable.estimators.dropout.priors import SdPrior
 from nonignorable.estimators.dropout.regressions import Regression

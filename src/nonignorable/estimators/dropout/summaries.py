@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.estimators.jit import kernel
 

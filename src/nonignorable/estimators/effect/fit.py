@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.conditional import add_drawn_gaps
 from nonignorable.estimators.dropout.patterns import gaps_in, ridge_for, visits_seen
 from nonignorable.estimators.effect.model import Model

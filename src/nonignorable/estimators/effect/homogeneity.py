@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.shape import normal_scores
 
 _LEAST_IN_ARM = 5

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.effect.ancova import Ancova, Surface, Unseen, welch_df
 from nonignorable.estimators.effect.fit import Likelihood
 from nonignorable.estimators.effect.reference_based import Events

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.dropout.convergence import Convergence, worst_of
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.effect.ancova import Ancova, Surface, Unseen

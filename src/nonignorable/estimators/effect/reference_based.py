@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.conditional import fill_gaps, missing_columns
 from nonignorable.estimators.effect.model import Model, means_and_roots
 from nonignorable.estimators.jit import kernel

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.conditional import missing_columns
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.triangular import factorise, solve_backwards

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.variates import chi_squares, normals

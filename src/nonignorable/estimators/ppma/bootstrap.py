@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.moments import SampleMoments

@@ -8,7 +8,7 @@ Where they are sparse, rejection gives up and the literal form takes over.
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.elementary import exp, log
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.donors import BINS, Pool, build_pool, spline_ranges

@@ -1,6 +1,6 @@
 """Maximum likelihood under the normal proxy pattern-mixture model (Little 1994)."""
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.ppma.moments import ProxyMoments
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import brentq
 
-from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.shape import normal_scores
 
 #: With fewer, their Bayesian bootstrap would understate the variance by over a twentieth.

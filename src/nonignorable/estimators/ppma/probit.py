@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigvalsh
 from scipy.special import log_ndtr
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.variates import normals, normals_above
 

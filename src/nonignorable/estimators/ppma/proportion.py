@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import draw_parameters
 from nonignorable.estimators.ppma.moments import ProxyMoments

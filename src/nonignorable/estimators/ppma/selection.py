@@ -5,7 +5,7 @@ Y given X is a normal regression, and Y is missing where a latent U ~ N(c0 + c1 
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.ppma.spline import Chain
 from nonignorable.estimators.variates import chi_squares, normals, normals_above

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.survey.replication import Replication, Rows
 
 

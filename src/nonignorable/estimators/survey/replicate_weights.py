@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.replication import Reweighting, Rows
 

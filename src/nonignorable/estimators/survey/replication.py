@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.group import Group, sums_by
 from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
 

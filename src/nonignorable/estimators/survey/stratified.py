@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.replication import Jackknife, Rows
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.dic import Deviance
 from nonignorable.estimators.dropout.mixture import fit_mixture
 from nonignorable.estimators.dropout.posterior import Fit

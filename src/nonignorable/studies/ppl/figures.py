@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nonignorable.plotting import WIDTH, label, legend_below, literal, style_of
+from nonignorable.presentation.plotting import WIDTH, label, legend_below, literal, style_of
 from nonignorable.studies.ppl.design import MODELS
 
 

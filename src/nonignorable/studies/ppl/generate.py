@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.hazard import Hazard
 from nonignorable.estimators.dropout.mixture import MixtureArm
 from nonignorable.estimators.dropout.patterns import has_gaps, pattern_counts
 from nonignorable.estimators.dropout.posterior import ArmPosterior
 from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.selection import SelectionArm, regressions_of_normal
+from nonignorable.estimators.streams import stream
 from nonignorable.store.recipe import Recipe
-from nonignorable.streams import stream
 from nonignorable.studies.ppl.design import PAPER_TRUTHS
 from nonignorable.studies.ppl.truths import MOST_VISITS, Truth
 from nonignorable.studies.user_code import function_of

@@ -10,11 +10,11 @@ from nonignorable.analysis.columns.reader import Columns as UserColumns
 from nonignorable.analysis.dropout.trial import by_arm
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.reading import read_trial
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
+from nonignorable.estimators.streams import stream
 from nonignorable.files.formats import read_table
 from nonignorable.store.recipe import Columns
-from nonignorable.streams import stream
 from nonignorable.studies.ppl.rows import CRITERIA_SCHEMA
 from nonignorable.studies.ppl.simulate import criteria
 

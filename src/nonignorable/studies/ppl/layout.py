@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from nonignorable.presentation.typeset import Table, decimals_for, number, without_repeats
 from nonignorable.studies.measures import widen
 from nonignorable.studies.ppl.design import MODELS, PAPER_TRUTHS
 from nonignorable.studies.ppl.performance import BOTH_DEFINITIONS, CRITERIA, SUMMARIES, printed_p_d
 from nonignorable.studies.study import TableTitle
-from nonignorable.typeset import Table, decimals_for, number, without_repeats
 
 DIC_HEADINGS = {"p_d": "pD", "deviance": "Mean deviance", "dic": "DIC"}
 LOSS_HEADINGS = {"gof": "GOF", "complexity": "Complexity", "c_inf": "C_∞"}

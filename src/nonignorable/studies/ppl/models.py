@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.mixture import fit_mixture
 from nonignorable.estimators.dropout.mnar import fit_selection_mnar
 from nonignorable.estimators.dropout.posterior import Fit

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.store.recipe import without_paths
 from nonignorable.store.shards import Shard
 from nonignorable.studies.measures import (

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.convergence import convergence_of
 from nonignorable.estimators.dropout.dic import Deviance, deviance_of
 from nonignorable.estimators.dropout.loss import predictive_loss
 from nonignorable.estimators.dropout.posterior import Fit
+from nonignorable.estimators.threads import on_one_thread
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
 from nonignorable.studies.ppl.artefacts import fit_in_one_mode, rounded
 from nonignorable.studies.ppl.generate import Trial, trials_of
 from nonignorable.studies.ppl.models import FITTERS, priors_for
 from nonignorable.studies.ppl.rows import COLUMNS, CRITERIA, DIC, SCHEMA, dic_values, loss_values
-from nonignorable.threads import on_one_thread
 
 
 def simulate_cell(recipe: Recipe, replicates: range) -> Columns:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.patterns import visits_seen
+from nonignorable.presentation.typeset import Table, number, without_repeats
 from nonignorable.studies.ppl.growth_hormone import ARMS, MONTHS
-from nonignorable.typeset import Table, number, without_repeats
 
 _KEYS = ["arm", "pattern", "month"]
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from nonignorable.arrays import Floats
 from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.dic import Deviance
 from nonignorable.estimators.dropout.loss import loss_from_moments, moments_of
 from nonignorable.store.recipe import Columns, Recipe

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Integers, Mask
+from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
+from nonignorable.estimators.streams import state, stream
 from nonignorable.store.recipe import Recipe
-from nonignorable.streams import state, stream
 from nonignorable.studies.ppma.design import Design
 from nonignorable.studies.ppma.generate import (
     Extra,

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from nonignorable.plotting import BLUE, WIDTH, label, style_of
+from nonignorable.presentation.plotting import BLUE, WIDTH, label, style_of
+from nonignorable.presentation.typeset import lambda_text
 from nonignorable.studies.ppma.design import LAMBDA_FREE, METHODS, design_name, is_published
 from nonignorable.studies.ppma.layout import PRINTED_UNIT
-from nonignorable.typeset import lambda_text
 
 _MOST_ZIP_LINES = 250
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nonignorable.arrays import Floats, Mask
 from nonignorable.errors import InputError
-from nonignorable.streams import stream
+from nonignorable.estimators.arrays import Floats, Mask
+from nonignorable.estimators.streams import stream
 from nonignorable.studies.ppma.design import Design, Terms, factors_of
 from nonignorable.studies.user_code import function_of
 

@@ -4,11 +4,11 @@ import math
 
 import pandas as pd
 
+from nonignorable.presentation.typeset import Table, lambda_text, number, without_repeats
 from nonignorable.studies.factors import LEVELS, factors_in, levels_in, with_factors
 from nonignorable.studies.measures import widen
 from nonignorable.studies.ppma.design import is_published
 from nonignorable.studies.study import TableTitle
-from nonignorable.typeset import Table, lambda_text, number, without_repeats
 
 HEADINGS = {"bias": "Bias", "rmse": "RMSE", "ciw": "CIW", "noncoverage": "Non-coverage"}
 LABELS = {"n": "n", "lambda_a": "λ_A", "method": "Method"}

@@ -4,11 +4,7 @@ import pandas as pd
 
 from nonignorable.errors import InputError
 from nonignorable.names import unaliased
-from nonignorable.studies.factors import LEVELS, factors_in, levels_in, with_factors
-from nonignorable.studies.measures import mean_of
-from nonignorable.studies.ppma.design import ALIASES, lambda_label
-from nonignorable.studies.ppma.layout import LABELS, PRINTED_UNIT
-from nonignorable.typeset import (
+from nonignorable.presentation.typeset import (
     ERRORS_TEXT,
     Table,
     decimals_for,
@@ -16,6 +12,10 @@ from nonignorable.typeset import (
     with_error,
     without_repeats,
 )
+from nonignorable.studies.factors import LEVELS, factors_in, levels_in, with_factors
+from nonignorable.studies.measures import mean_of
+from nonignorable.studies.ppma.design import ALIASES, lambda_label
+from nonignorable.studies.ppma.layout import LABELS, PRINTED_UNIT
 
 _DATA_SET = ["scenario", "mechanism", "n", "generator", "seed", "replicate"]
 _CELL = ["scenario", "mechanism", "n", "lambda_a", "method"]

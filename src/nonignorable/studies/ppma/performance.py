@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.store.recipe import without_paths
 from nonignorable.store.shards import Shard
 from nonignorable.studies.factors import LEVELS, with_factors

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nonignorable.arrays import Floats
+from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.interval import Estimate
 from nonignorable.store.recipe import Columns
 from nonignorable.studies.factors import columns_of

@@ -8,6 +8,7 @@ import numpy as np
 from nonignorable.errors import InputError
 from nonignorable.estimators.interval import t_quantile
 from nonignorable.names import picked, refuse_taken
+from nonignorable.presentation.typeset import lambda_text
 from nonignorable.studies.ppma.design import (
     METHODS,
     Design,
@@ -18,7 +19,6 @@ from nonignorable.studies.ppma.design import (
 )
 from nonignorable.studies.ppma.sweeps import check_factors
 from nonignorable.studies.user_code import check_files
-from nonignorable.typeset import lambda_text
 
 Config = dict[str, Any]
 _SCENARIO_KEYS = ("nonrespondent_shift", "proxy", "cc_divisor", "bootstrap_slope")

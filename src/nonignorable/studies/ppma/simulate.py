@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from nonignorable.estimators.interval import Estimate
+from nonignorable.estimators.threads import on_one_thread
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.ppma.block import Block, samples_of
 from nonignorable.studies.ppma.design import LAMBDA_FREE, Design, Effort, papers_methods
 from nonignorable.studies.ppma.methods import BY_NAME
 from nonignorable.studies.ppma.rows import joined, rows_of, statuses
-from nonignorable.threads import on_one_thread
 
 
 def simulate_cell(recipe: Recipe, replicates: range) -> Columns:

@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nonignorable.plotting import label, legend_below, style_of
+from nonignorable.presentation.plotting import label, legend_below, style_of
+from nonignorable.presentation.typeset import lambda_text
 from nonignorable.studies.factors import factors_in, level_text
 from nonignorable.studies.ppma.figures import own_methods
-from nonignorable.typeset import lambda_text
 
 _SIZES = {"bias": "Bias", "rmse": "RMSE", "ciw": "Interval width"}
 #: Each share's heading, and its value under a right method and a true null hypothesis.

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from nonignorable.typeset import SUBSCRIPTED, Table
+from nonignorable.presentation.typeset import SUBSCRIPTED, Table
 
 _TEXT = {
     **{character: "\\" + character for character in "&%$#_{}"},

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from nonignorable.arrays import Integers
+from nonignorable.estimators.arrays import Integers
 
 
 def state(seed: int, *key: str | int | float | None) -> Integers:
