@@ -43,20 +43,22 @@ __all__ = [
 
 # Imported on first use, so that the pipeline's many jobs do not each load pandas and formulaic.
 _MODULES = {
+    "ConvergenceWarning": "errors",
     "DropoutResult": "analysis.dropout.result",
-    **dict.fromkeys(
-        ["ConvergenceWarning", "InputError", "ReadingWarning", "UnstableResultWarning"], "errors"
-    ),
-    "MeanResult": "analysis.mean.result",
-    "compare_dropout_models": "analysis.dropout.api",
-    **dict.fromkeys(["load_replicates", "refit_replicate"], "studies.replicates"),
-    "paired_differences": "studies.ppma.paired",
     "EffectResult": "analysis.effect.result",
-    "treatment_effect": "analysis.effect.api",
+    "InputError": "errors",
+    "MeanResult": "analysis.mean.result",
+    "ReadingWarning": "errors",
+    "UnstableResultWarning": "errors",
+    "compare_dropout_models": "analysis.dropout.api",
+    "load_replicates": "studies.replicates",
+    "paired_differences": "studies.ppma.paired",
     "pool": "analysis.pooling",
-    "simulate_sample": "pipeline.simulated_data",
     "read_table": "files.formats",
+    "refit_replicate": "studies.replicates",
     "sensitivity_of_mean": "analysis.mean.api",
+    "simulate_sample": "pipeline.simulated_data",
+    "treatment_effect": "analysis.effect.api",
 }
 
 

@@ -68,7 +68,7 @@ def test_the_mar_effect_is_near_maximum_likelihood(baseline):
     effect = compare(models=["selection-mar"], baseline=baseline).effects.iloc[0]
     expected = ml_effect(WIDE, VISITS, ["drug", "placebo"], baseline is not False)
     assert effect["contrast"] == "drug - placebo"
-    assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 10)
+    assert effect["estimate"] == pytest.approx(expected, abs=effect["se"] / 10)
 
 
 def test_beat_the_blues(real_data):
@@ -76,7 +76,7 @@ def test_beat_the_blues(real_data):
     result = compare(wide, visits=visits, models=None, baseline=False)
     effect = result.effects.set_index("model").loc["selection-mar"]
     expected = ml_effect(wide, visits, ["BtheB", "TAU"], adjusted=False)
-    assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 5)
+    assert effect["estimate"] == pytest.approx(expected, abs=effect["se"] / 5)
     assert "BtheB, last seen at bdi_0m (0)" in result.notes[-1]
     losses = result.ranking.filter(like="loss_")
     assert (losses.max() < 1.5 * losses.min()).all()
@@ -93,14 +93,14 @@ def test_the_antidepressant_trial(real_data):
     ).reset_index()
     expected = ml_effect(wide, ["baseline", 1, 2, 4, 6], ["drug", "placebo"], adjusted=True)
     assert expected == pytest.approx(-2.8, abs=0.1)
-    assert effect["effect"] == pytest.approx(expected, abs=effect["effect_se"] / 5)
+    assert effect["estimate"] == pytest.approx(expected, abs=effect["se"] / 5)
 
 
 def test_the_macular_degeneration_trial_keeps_its_gaps(real_data):
     wide = pd.read_csv(real_data / "armd.csv")
     result = compare(wide, visits=list(wide)[3:], baseline="visual0", models=None)
     effect = result.effects.set_index("model").loc["mixture-shared"]
-    assert effect["effect"] == pytest.approx(-5.1, abs=effect["effect_se"] / 5)
+    assert effect["estimate"] == pytest.approx(-5.1, abs=effect["se"] / 5)
     assert (result.ranking["flag"] == "").all()
     assert "selection-mnar cannot take gaps" in str(result)
 
@@ -110,7 +110,7 @@ def test_many_gaps_give_maximum_likelihoods_effect_and_the_right_count_of_parame
     options = {"subject": None, "baseline": "week0", "models": ["selection-mar", "mixture"]}
     result = compare(wide, **options)
     expected = ml_effect(wide, VISITS, ["drug", "placebo"], adjusted=True)
-    assert result.effects["effect"].tolist() == pytest.approx([expected] * 2, abs=0.015)
+    assert result.effects["estimate"].tolist() == pytest.approx([expected] * 2, abs=0.015)
     # In each arm: 4 means, 10 covariances and 4 for leaving.
     assert result.ranking.set_index("model")["p_d"]["selection-mar"] == pytest.approx(36, abs=2)
     assert len(result.plot().axes) == 5
@@ -123,9 +123,9 @@ def test_a_right_prior_on_the_unseen_outcome_removes_the_bias_of_mar(rng):
     means = compare_dropout_models(frame, visits=VISITS, draws=1000, **options).means.set_index(
         "model"
     )
-    errors = (means["mean"] - truths[0]) / means["mean_se"]
+    errors = (means["estimate"] - truths[0]) / means["se"]
     assert errors["selection-mar"] < -2.5 < errors["selection-mnar"] < 2.5
-    assert means["mean"].max() - means["mean"].min() > 0.25
+    assert means["estimate"].max() - means["estimate"].min() > 0.25
 
 
 def test_long_and_wide_forms_agree_whatever_the_order_of_rows_and_columns(full):
@@ -151,7 +151,7 @@ def test_priors_do_not_decide_the_ranking_when_visits_are_nearly_collinear(rng):
     frame = pd.DataFrame(weights, columns=VISITS).assign(arm=["a", "b"] * 40)
     result = compare(frame, subject=None, baseline="week0", models=["selection-mar", "mixture"])
     assert result.ranking["dic_difference"].max() < 20
-    assert result.effects["effect_se"].max() < 1.2 * result.effects["effect_se"].min()
+    assert result.effects["se"].max() < 1.2 * result.effects["se"].min()
 
 
 def test_rescaling_moves_only_the_deviances_constant(full):
@@ -160,7 +160,9 @@ def test_rescaling_moves_only_the_deviances_constant(full):
     constant = 2 * WIDE[VISITS].count().sum() * np.log(1000)
     assert after["p_d"].tolist() == pytest.approx(before["p_d"].tolist(), abs=0.6)
     assert (after["dic"] - constant).tolist() == pytest.approx(before["dic"].tolist(), abs=1)
-    assert (after["effect"] / 1000).tolist() == pytest.approx(before["effect"].tolist(), abs=0.15)
+    assert (after["estimate"] / 1000).tolist() == pytest.approx(
+        before["estimate"].tolist(), abs=0.15
+    )
 
 
 def test_the_ranking_says_what_cannot_be_told_apart_and_leaves_mnar_out(full):
@@ -220,14 +222,12 @@ def test_delta_moves_the_effect_by_the_share_unseen_and_tips_where_reported():
     start = compare().effects.iloc[0]
     unseen = WIDE["week12"].isna().groupby(WIDE["arm"]).mean()
     moved = [
-        compare(delta=10, delta_arms=arms).effects["effect"][0] for arms in (None, ["Placebo"])
+        compare(delta=10, delta_arms=arms).effects["estimate"][0] for arms in (None, ["Placebo"])
     ]
-    expected = start["effect"] + 10 * np.array([unseen["drug"], -unseen["placebo"]])
+    expected = start["estimate"] + 10 * np.array([unseen["drug"], -unseen["placebo"]])
     assert moved == pytest.approx(expected, abs=0.1)
     assert start["tipping_delta"] > 0
-    assert compare(delta=start["tipping_delta"]).effects["effect_upper"][0] == pytest.approx(
-        0, abs=0.01
-    )
+    assert compare(delta=start["tipping_delta"]).effects["upper"][0] == pytest.approx(0, abs=0.01)
 
 
 def test_own_summaries_and_k():

@@ -284,7 +284,9 @@ def test_a_change_from_baseline_gives_the_levels_losses_and_figure(name):
     columns = ["dic", "loss_t1", "loss_t4", "effect"]
     pd.testing.assert_frame_equal(change.to_frame()[columns], level.to_frame()[columns], rtol=1e-3)
     baseline = long.groupby("id")["BASE"].first().mean()
-    assert change.means["mean"].tolist() == pytest.approx(level.means["mean"] - baseline, abs=0.01)
+    assert change.means["estimate"].tolist() == pytest.approx(
+        level.means["estimate"] - baseline, abs=0.01
+    )
     lines = [result.plot().axes[0].lines[-1].get_ydata() for result in (level, change)]
     assert lines[0] == pytest.approx(lines[1])
 

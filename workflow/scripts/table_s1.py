@@ -15,5 +15,6 @@ with job(snakemake):
     )
     values = describe(arms, pd.read_csv(snakemake.input.published))
     write_table(snakemake.output, lay_out(values), values)
-    write_text(snakemake.output.compared_md, to_markdown(beside_published(values)))
-    write_text(snakemake.output.compared_json, to_json(beside_published(values)))
+    compared = beside_published(values)
+    write_text(snakemake.output.compared_md, to_markdown(compared))
+    write_text(snakemake.output.compared_json, to_json(compared))

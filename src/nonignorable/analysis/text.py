@@ -3,7 +3,7 @@
 import math
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from nonignorable.estimators.arrays import Integers
 from nonignorable.presentation.typeset import aligned
@@ -31,6 +31,11 @@ def stated_p(p: float, decimals: int) -> str:
 
 def general(value: float, digits: int = 3) -> str:
     return "" if math.isnan(value) else f"{value:z.{digits}g}"
+
+
+def marks(applies: Mapping[str, bool]) -> str:
+    """Join the marks that apply to a row, as in "unstable, misfit"."""
+    return ", ".join(mark for mark, is_set in applies.items() if is_set)
 
 
 def wrapped(text: str, prefix: str = "") -> str:

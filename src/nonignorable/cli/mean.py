@@ -115,9 +115,26 @@ def run(options: argparse.Namespace) -> None:
     options.population_means = options.population_means and dict(options.population_means)
     settings = shared.given(
         options,
-        *("lambdas", "phis", "methods", "phi_prior", "threshold", "population_means"),
-        *("resamples", "draws", "imputations", "knots", "event", "mark_gaps", "bounds", *_DESIGN),
-        *("lonely", "replicate_method", "fay", "replicate_scale", "by", "contrast"),
+        "lambdas",
+        "phis",
+        "methods",
+        "phi_prior",
+        "threshold",
+        "population_means",
+        "resamples",
+        "draws",
+        "imputations",
+        "knots",
+        "event",
+        "mark_gaps",
+        "bounds",
+        *_DESIGN,
+        "lonely",
+        "replicate_method",
+        "fay",
+        "replicate_scale",
+        "by",
+        "contrast",
     )
     if options.population_covariance:
         names = list(options.population_means or ())

@@ -159,8 +159,12 @@ def read_data(options: argparse.Namespace, used: Sequence[str]) -> tuple["pd.Dat
         options.file,
         [*used, *(parsed(condition).column for condition in options.where)],
         notes,
-        *(options.sheet, options.decimal, options.encoding),
-        *(options.value_labels, options.as_numbers, options.skip_rows),
+        options.sheet,
+        options.decimal,
+        options.encoding,
+        options.value_labels,
+        options.as_numbers,
+        options.skip_rows,
     )
     return frame, notes
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from nonignorable.comparison.compare import Comparison
-from nonignorable.comparison.verdicts import COMPARED, often_failed
+from nonignorable.comparison.verdicts import compared_rows, often_failed
 
 FAR_OFF = 6
 #: In a small run, a right implementation has many unstable numbers, and its greatest |z| is about 9
@@ -22,17 +22,20 @@ class Outcome(NamedTuple):
 
 def check(comparisons: Sequence[Comparison]) -> Outcome:
     """Judge all studies together. The reason is a sentence that a run can end with."""
-    outcomes = [(each.study.title, outcome_of(each)) for each in comparisons]
+    outcomes = [(each, outcome_of(each)) for each in comparisons]
 
     def reasons(standing: str) -> str:
-        found = (f"in {title}, {own.reason}" for title, own in outcomes if own.standing == standing)
-        return "; ".join(found)
+        return "; ".join(
+            f"in {each.study.title}, {own.reason}"
+            for each, own in outcomes
+            if own.standing == standing
+        )
 
     if failures := reasons("fails"):
         return Outcome("fails", f"The check fails: {failures}.")
     if sizes := reasons("too-small"):
         return Outcome("too-small", f"This run is too small to judge the reproduction: {sizes}.")
-    if passing := [each for each in comparisons if outcome_of(each).standing == "passes"]:
+    if passing := [each for each, own in outcomes if own.standing == "passes"]:
         small = any(map(is_small, passing))
         weak = ", but with so few replications it is a weak test" if small else ""
         return Outcome("passes", f"The check passes{weak}.")
@@ -41,7 +44,7 @@ def check(comparisons: Sequence[Comparison]) -> Outcome:
 
 
 def outcome_of(comparison: Comparison) -> Outcome:
-    compared = comparison.numbers[comparison.numbers["verdict"].isin(COMPARED)]
+    compared = compared_rows(comparison.numbers)
     if compared.empty:
         return Outcome("nothing-published")
     if not (failures := check_failures(comparison)):
@@ -62,7 +65,7 @@ def outcome_of(comparison: Comparison) -> Outcome:
 
 
 def replications_of(comparison: Comparison) -> int:
-    compared = comparison.numbers[comparison.numbers["verdict"].isin(COMPARED)]
+    compared = compared_rows(comparison.numbers)
     return int((compared["replications"] + compared["failed"]).max())
 
 
@@ -83,7 +86,7 @@ def _failed_fits(comparison: Comparison) -> list[str]:
 def check_failures(comparison: Comparison) -> list[str]:
     """Name the clauses of the rule that a study breaks."""
     numbers, failures = comparison.numbers, _failed_fits(comparison)
-    compared = numbers[numbers["verdict"].isin(COMPARED)]
+    compared = compared_rows(numbers)
     others = compared[(compared["verdict"] != "explained") & (compared["listed"] == "")]
     if far_off := (others["z"].abs() > FAR_OFF).sum():
         failures.append(f"|z| > {FAR_OFF} for {far_off} of the numbers that are not explained")
@@ -98,6 +101,6 @@ def too_many(misses: int, compared: int) -> list[str]:
 
 def mean_square_z(numbers: pd.DataFrame) -> float:
     """Near 1 for a right implementation. An explained number counts by its emulation."""
-    counted = numbers[numbers["verdict"].isin(COMPARED) & (numbers["listed"] == "")]
+    counted = compared_rows(numbers[numbers["listed"] == ""])
     z = counted["as_printed_z"].where(counted["verdict"] == "explained", counted["z"])
     return float((z**2).mean())

@@ -6,7 +6,7 @@ import pandas as pd
 
 from nonignorable.comparison.check import check, mean_square_z
 from nonignorable.comparison.compare import Comparison, means_and_sds
-from nonignorable.comparison.verdicts import COMPARED, VERDICTS
+from nonignorable.comparison.verdicts import COMPARED, VERDICTS, compared_rows
 from nonignorable.presentation.typeset import Table, number, run_text, to_markdown
 from nonignorable.studies.study import Study
 
@@ -31,13 +31,13 @@ def headline(numbers: pd.DataFrame, kind: str = "numbers") -> str:
 def headlines(comparison: Comparison) -> str:
     """Count the verdicts of the numbers, and then those of any SDs that were compared."""
     _, numbers, sds = comparison
-    of_sds = [headline(sds, "SDs")] if sds["verdict"].isin(COMPARED).any() else []
+    of_sds = [headline(sds, "SDs")] if len(compared_rows(sds)) else []
     return " ".join([headline(numbers), *of_sds])
 
 
 def independence(numbers: pd.DataFrame) -> str:
     """Say how well chance accounts for the differences, and how much agreement was calibrated."""
-    compared = numbers[numbers["verdict"].isin(COMPARED)]
+    compared = compared_rows(numbers)
     listed = compared["listed"] != ""
     changes = []
     if listed.any():
@@ -68,7 +68,7 @@ def summary_markdown(comparisons: Sequence[Comparison]) -> str:
     parts = ["# Comparison with print\n", overview(comparisons)]
     for study, numbers, sds in comparisons:
         parts.append(f"## {study.title}\n")
-        if numbers["verdict"].isin(COMPARED).any():
+        if len(compared_rows(numbers)):
             parts.append(independence(numbers) + "\n")
         parts.append(to_markdown(_counts_by_table(numbers)))
         for kind, rows in {"number": numbers, "SD": sds}.items():

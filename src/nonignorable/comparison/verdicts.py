@@ -41,6 +41,11 @@ def judge(numbers: pd.DataFrame, exceptions: Sequence[Mapping[str, Any]]) -> pd.
     return result
 
 
+def compared_rows(numbers: pd.DataFrame) -> pd.DataFrame:
+    """Keep the numbers that were both published and reproduced, and have a z."""
+    return numbers[numbers["verdict"].isin(COMPARED)]
+
+
 def often_failed(numbers: pd.DataFrame) -> pd.Series:
     failed = numbers["failed"].astype(float)
     return failed > _MOST_FAILED * (failed + numbers["replications"].astype(float))

@@ -15,10 +15,18 @@ _TOTAL = r"(?i)(.+ )?(sub ?)?totals?( ?[:(].*)?"
 _STATISTIC = r"(?i)(totals?\b.*|(sum|mean|average|median|sd|std.{0,5}|min|max)( ?[:(].*)?)"
 _LAST_ROWS = 10
 _LEAST_ABOVE = 5
+#: A row is a summary if it matches the sums or means to more digits than this, over all its cells.
+_DIGITS_BY_ACCIDENT = 4
 
 
 def refuse_summary_rows(frame: pd.DataFrame, wanted: Sequence[str]) -> None:
-    """`frame` holds text, with decimal points."""
+    """Refuse a row that summarises the others. `frame` holds text, with decimal points."""
+    _refuse_by_label(frame)
+    _refuse_by_values(frame, wanted)
+
+
+def _refuse_by_label(frame: pd.DataFrame) -> None:
+    """Refuse a row that is labelled as a total or, near the end, as another statistic."""
     unit = str(frame.index.name).capitalize()
     # A row's label is the first of its cells that is filled.
     labels = frame.iloc[:, 0]
@@ -34,32 +42,43 @@ def refuse_summary_rows(frame: pd.DataFrame, wanted: Sequence[str]) -> None:
             f"{unit} {first} is labelled {found[first]!r}, so it seems to be a summary and not a "
             f"record. Remove it{f', and likewise {listed(others)}' if others else ''}."
         )
-    # By row that may yet be a summary: for each of its numbers, the result of `_summarises`.
-    found_in: dict[int, list[float | None]] = {k: [] for k in range(len(frame))[-_LAST_ROWS:]}
+
+
+def _refuse_by_values(frame: pd.DataFrame, wanted: Sequence[str]) -> None:
+    """Refuse one of the last rows if its numbers are the sums or means of the rows above it."""
+    # Each row that may yet be a summary has an entry for each of its numbers so far.
+    suspects: dict[int, list[float | None]] = {row: [] for row in range(len(frame))[-_LAST_ROWS:]}
     for text in mentioned_columns(frame, wanted):
-        values = numbers_in(text) if found_in else np.empty(0)
-        for row, cells in found_in.items():
-            cells += [_summarises(text.iloc[row], values[:row])] if np.isfinite(values[row]) else []
-        # One cell may be a label that is a number, such as the next id.
-        found_in = {row: cells for row, cells in found_in.items() if cells.count(None) < 2}
-    for row, cells in found_in.items():
-        chances = [chance for chance in cells if chance is not None]
-        if len(chances) >= max(min(len(cells), 2), 1) and np.prod(chances) < 1e-4:
+        if not suspects:
+            return
+        values = numbers_in(text)
+        for row, matches in suspects.items():
+            if np.isfinite(values[row]):
+                matches.append(_matching_digits(text.iloc[row], values[:row]))
+        # One number that matches nothing may be a label, such as the next id.
+        suspects = {row: matches for row, matches in suspects.items() if matches.count(None) < 2}
+    for row, matches in suspects.items():
+        digits = [count for count in matches if count is not None]
+        if len(digits) >= min(len(matches), 2) and sum(digits) > _DIGITS_BY_ACCIDENT:
             raise InputError(
-                f"{unit} {frame.index[row]} holds the sums or means of the rows above, so it seems "
-                "to be a summary and not a record. Remove it."
+                f"{str(frame.index.name).capitalize()} {frame.index[row]} holds the sums or means "
+                "of the rows above, so it seems to be a summary and not a record. Remove it."
             )
 
 
 @np.errstate(all="ignore")
-def _summarises(cell: str, above: np.ndarray) -> float | None:
-    """None unless `cell` is the sum or mean of `above`; then, the chance of that by accident."""
+def _matching_digits(cell: str, above: np.ndarray) -> float | None:
+    """Count the digits to which a cell is the sum or mean of the values above it, or return None.
+
+    Only digits finer than those values' SD count, since any record shares the coarser ones.
+    """
     above = above[np.isfinite(above)]
     if np.count_nonzero(above) < _LEAST_ABOVE or not above.std():
         return None
-    value, digit = float(cell), 10.0 ** int(Decimal(cell).as_tuple().exponent)
-    tolerance = max(digit / 2, 1e-9 * abs(value))
-    chance = min(tolerance / above.std(), 1)
+    value, last_digit = float(cell), 10.0 ** int(Decimal(cell).as_tuple().exponent)
+    tolerance = max(last_digit / 2, 1e-9 * abs(value))
+    digits = max(float(np.log10(above.std() / tolerance)), 0.0)
     if abs(value - above.sum()) <= tolerance:
-        return chance if above.min() <= value <= above.max() else chance * 1e-4
-    return chance if abs(value - above.mean()) <= tolerance else None
+        # A sum that lies beyond every record is no accident, however few digits it has.
+        return digits if above.min() <= value <= above.max() else digits + _DIGITS_BY_ACCIDENT
+    return digits if abs(value - above.mean()) <= tolerance else None

@@ -61,7 +61,11 @@ def to_latex(table: Table, label: str) -> str:
         r"\medskip",
         r"\centering",
         rf"\begin{{tabular}}{{{alignment}}}",
-        *(r"\hline", header, r"\hline", *rows, r"\hline"),
+        r"\hline",
+        header,
+        r"\hline",
+        *rows,
+        r"\hline",
         r"\end{tabular}",
         r"\end{table}",
     ]

@@ -11,14 +11,8 @@ from matplotlib.figure import Figure, FigureBase
 from nonignorable.atomic import atomic_path
 
 # Colours from Okabe and Ito and from Paul Tol, which stay distinct for colour-blind readers.
-BLUE, ORANGE, GREEN, PINK, SKY, RED = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-)
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+PINK, SKY, RED = "#CC79A7", "#56B4E9", "#D55E00"
 GREY = "#666666"
 #: The reference arm's comes first.
 ARM_COLOURS = (

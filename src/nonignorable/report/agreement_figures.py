@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nonignorable.comparison.compare import Comparison
-from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT
+from nonignorable.comparison.verdicts import Z_LIMIT, compared_rows
 from nonignorable.presentation.plotting import WIDTH, label, style_of
 
 _EDGE = 6
@@ -18,7 +18,7 @@ def z_scores(comparisons: Sequence[Comparison]) -> Figure:
     figure = Figure(figsize=(WIDTH, 5.2), layout="constrained")
     grid, bins = np.linspace(-_EDGE, _EDGE, 200), np.linspace(-_EDGE - 0.5, _EDGE + 0.5, 53)
     for axes, (study, numbers, _) in zip(figure.subplots(2), comparisons, strict=True):
-        z = _compared(numbers)["z"].dropna()
+        z = compared_rows(numbers)["z"].dropna()
         label(axes, study.title, f"z (values beyond ±{_EDGE} are in the end bars)", "Numbers")
         if _say_if_empty(axes, z):
             continue
@@ -39,7 +39,7 @@ def z_scores(comparisons: Sequence[Comparison]) -> Figure:
 
 def against_published(comparisons: Sequence[Comparison]) -> Figure:
     panels = [
-        (heading, study.cell[-1], _compared(numbers[numbers["measure"] == measure]))
+        (heading, study.cell[-1], compared_rows(numbers[numbers["measure"] == measure]))
         for study, numbers, _ in comparisons
         for measure, heading in study.headings.items()
     ]
@@ -91,10 +91,6 @@ def against_published(comparisons: Sequence[Comparison]) -> Figure:
             markerscale=1.4,
         )
     return figure
-
-
-def _compared(numbers: pd.DataFrame) -> pd.DataFrame:
-    return numbers[numbers["verdict"].isin(COMPARED)]
 
 
 def _say_if_empty(axes: Axes, values: pd.Series | pd.DataFrame) -> bool:

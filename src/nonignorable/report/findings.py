@@ -8,7 +8,7 @@ import pandas as pd
 from nonignorable.comparison.check import is_small, outcome_of, replications_of
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.summary import counts_of, independence
-from nonignorable.comparison.verdicts import COMPARED
+from nonignorable.comparison.verdicts import COMPARED, compared_rows
 
 
 def answer_of(comparison: Comparison, errata: int) -> str:
@@ -37,10 +37,10 @@ def answer_of(comparison: Comparison, errata: int) -> str:
 
 def findings_of(comparison: Comparison) -> str:
     study, numbers, sds = comparison
-    compared = numbers[numbers["verdict"].isin(COMPARED)]
+    compared = compared_rows(numbers)
     found = [] if compared.empty else [*study.findings(compared), independence(numbers)]
     if len(differing := sds[sds["verdict"] == "differs"]):
-        by_chance = 0.0027 * sds["verdict"].isin(COMPARED).sum()
+        by_chance = 0.0027 * len(compared_rows(sds))
         found.append(
             f"The SDs that differ number {len(differing)}, where chance gives {by_chance:.1f}; the "
             f"published one is the larger in {(differing['z'] < 0).sum()}. No cause is established."

@@ -141,17 +141,7 @@ def compare_dropout_models(
     check_shifts([delta], np.concatenate(trial.arms))
     priors = Priors(Units.of(trial.arms), unseen_mean=unseen_prior[0], unseen_sd=unseen_prior[1])
 
-    # With one arm there is nothing to share, and the two mixtures are the same.
-    applicable = [name for name in MODELS if name != "mixture-shared" or len(trial.arms) > 1]
-    if obstacle := checks.mnar_obstacle(trial):
-        if models is not None and UNRANKED in chosen("models", models, list(MODELS)):
-            raise InputError(obstacle, " Or choose other models.")
-        if tuple(unseen_prior) != (0, 1):
-            raise InputError(obstacle, " The unseen outcome's prior applies to no other model.")
-        applicable.remove(UNRANKED)
-        if models is None:
-            trial.notes.append(Message(obstacle, " It was left out."))
-    models = chosen("models", applicable if models is None else models, list(MODELS))
+    models = _models_to_fit(trial, models, has_own_prior=tuple(unseen_prior) != (0, 1))
     most_draws = checks.most_draws(trial, len(models))
     if draws > most_draws:
         raise InputError(
@@ -160,10 +150,6 @@ def compare_dropout_models(
         )
     if delta and not set(models) & set(MIXTURES):
         raise InputError("δ applies only to the mixture models, and none was chosen.")
-    if tuple(unseen_prior) != (0, 1) and "selection-mnar" not in models:
-        raise InputError(
-            "The unseen outcome's prior applies only to selection-mnar, which was not chosen."
-        )
     shifts = _Shifts(delta, delta_arms, any(model in MIXTURES for model in models))
     estimand = _estimand(trial, reference, read.has_baseline, shifts, confidence_level)
     sampling = Sampling(draws, min(max_draws, most_draws), seed_of(rng))
@@ -181,6 +167,26 @@ def compare_dropout_models(
         )
         warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=3)
     return DropoutResult(trial, fitted, estimand, priors, k)
+
+
+def _models_to_fit(trial: Trial, asked_for: Sequence[str] | None, has_own_prior: bool) -> list[str]:
+    """Choose the models. A default one that does not apply is left out, and any other refused."""
+    # With one arm there is nothing to share, and the two mixtures are the same.
+    applicable = [name for name in MODELS if name != "mixture-shared" or len(trial.arms) > 1]
+    models = chosen("models", applicable if asked_for is None else asked_for, list(MODELS))
+    if obstacle := checks.mnar_obstacle(trial):
+        if asked_for is not None and UNRANKED in models:
+            raise InputError(obstacle, " Or choose other models.")
+        if has_own_prior:
+            raise InputError(obstacle, " The unseen outcome's prior applies to no other model.")
+        if asked_for is None:
+            models.remove(UNRANKED)
+            trial.notes.append(Message(obstacle, " It was left out."))
+    if has_own_prior and UNRANKED not in models:
+        raise InputError(
+            "The unseen outcome's prior applies only to selection-mnar, which was not chosen."
+        )
+    return models
 
 
 class _Shifts(NamedTuple):

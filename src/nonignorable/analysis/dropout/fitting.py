@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nonignorable.analysis.dropout.effects import Estimand, Shifted, arm_means, draws_for_tipping
+from nonignorable.analysis.text import marks
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.convergence import Convergence, convergence_of
@@ -67,11 +68,12 @@ class FittedModel(NamedTuple):
     @property
     def flag(self) -> str:
         """Why this model's DIC is not to be trusted; empty if it is."""
-        faults = {
-            "not converged": not self.convergence.is_enough,
-            "negative pD": not self.deviance.p_d_plug_in >= 0,
-        }
-        return ", ".join(fault for fault, present in faults.items() if present)
+        return marks(
+            {
+                "not converged": not self.convergence.is_enough,
+                "negative pD": not self.deviance.p_d_plug_in >= 0,
+            }
+        )
 
 
 def fit_model(

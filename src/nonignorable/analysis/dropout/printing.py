@@ -39,7 +39,7 @@ def _ranking(ranking: pd.DataFrame, k: float) -> str:
             *(rounded[loss](row[loss]) for loss in losses),
             text.fixed(row["ess"], 0),
             text.fixed(row["r_hat"], 3),
-            ", ".join(filter(None, ["best" * row["best"], row["flag"]])),
+            text.marks({"best": row["best"], row["flag"]: bool(row["flag"])}),
         ]
         for row in ranking.to_dict("records")
     ]
@@ -54,7 +54,7 @@ def _ranking(ranking: pd.DataFrame, k: float) -> str:
 
 
 def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: pd.DataFrame) -> str:
-    rounded = text.formatter_for(means["mean_se"])
+    rounded = text.formatter_for(means["se"])
     rows = []
     for model, arms in means.groupby("model", sort=False):
         block = [[arm, *map(rounded, values), ""] for _, arm, *values in arms.to_numpy()]
@@ -64,7 +64,7 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
             )
             block.append([contrast, *map(rounded, values), shown])
         rows += [
-            ["" if k else str(model), *row, "misfit" * trial.is_skewed]
+            ["" if k else str(model), *row, text.marks({"misfit": trial.is_skewed})]
             for k, row in enumerate(block)
         ]
     title = (

@@ -13,25 +13,20 @@ from nonignorable.analysis.dropout.fitting import MIXTURES, UNRANKED, FittedMode
 from nonignorable.analysis.dropout.printing import describe
 from nonignorable.analysis.dropout.trial import Trial
 from nonignorable.analysis.options import chosen
-from nonignorable.analysis.text import Printable
+from nonignorable.analysis.text import Printable, marks
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.dic import pointwise_log_likelihood
 from nonignorable.estimators.dropout.metropolis import CHAINS
 from nonignorable.estimators.dropout.priors import Priors
+from nonignorable.estimators.interval import Estimate
 from nonignorable.names import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_EFFECT = [
-    "effect",
-    "effect_se",
-    "effect_lower",
-    "effect_upper",
-    "tipping_delta",
-    "tipping_delta_mcse",
-]
+_INTERVAL = list(Estimate._fields)
+_TIPPING = ["tipping_delta", "tipping_delta_mcse"]
 _MOST_LOG_LIKELIHOODS = 100_000_000
 
 
@@ -82,17 +77,17 @@ class DropoutResult(Printable):
             for summary, loss in model.losses.items():
                 parts = {**loss._asdict(), "loss": loss.criterion(self._k)}
                 row |= {f"{part}_{summary.lower()}": value for part, value in parts.items()}
-            row |= {**model.convergence._asdict(), "draws": len(model.deviance.draws)}
-            rows.append(
-                row
-                | {
-                    "p_d_definition": "plug-in",
-                    "best": name == self.best,
-                    "flag": ", ".join(filter(None, [model.flag, "misfit" * self._trial.is_skewed])),
-                    "ranked": name != UNRANKED,
-                    "misfit": self._trial.is_skewed,
-                }
-            )
+            misfit = self._trial.is_skewed
+            row |= model.convergence._asdict()
+            row |= {
+                "draws": len(model.deviance.draws),
+                "p_d_definition": "plug-in",
+                "best": name == self.best,
+                "flag": marks({model.flag: bool(model.flag), "misfit": misfit}),
+                "ranked": name != UNRANKED,
+                "misfit": misfit,
+            }
+            rows.append(row)
         return pd.DataFrame(rows)
 
     @cached_property
@@ -104,9 +99,7 @@ class DropoutResult(Printable):
             for name, model in self._fitted.items()
             for arm, mean in zip(self._trial.arm_names, model.means, strict=True)
         ]
-        return pd.DataFrame(
-            rows, columns=["model", "arm", "mean", "mean_se", "mean_lower", "mean_upper"]
-        )
+        return pd.DataFrame(rows, columns=["model", "arm", *_INTERVAL])
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -118,7 +111,7 @@ class DropoutResult(Printable):
                 error = effect.tipping_error(tipping, estimand.level, model.efficiency)
                 interval = effect.interval(estimand.delta, estimand.level)
                 rows.append((name, self._contrast(arm), *interval, tipping, error))
-        return pd.DataFrame(rows, columns=["model", "contrast", *_EFFECT])
+        return pd.DataFrame(rows, columns=["model", "contrast", *_INTERVAL, *_TIPPING])
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -139,13 +132,15 @@ class DropoutResult(Printable):
     def to_frame(self) -> pd.DataFrame:
         """A row for each model and contrast; with a single arm, for each model."""
         names, reference = self._trial.arm_names, self._estimand.reference
-        of_reference = self.means["arm"] == names[reference]
+        means = _named_after("mean", self.means)
+        effects = _named_after("effect", self.effects)
         if len(names) == 1:
-            outcomes = self.means.assign(contrast="", **dict.fromkeys(_EFFECT, np.nan))
+            outcomes = means.assign(contrast="", **dict.fromkeys(effects.columns[2:], np.nan))
         else:
-            arms = self.means[~of_reference].drop(columns="model").reset_index(drop=True)
-            references = self.means[of_reference].set_index("model").drop(columns="arm")
-            outcomes = self.effects.join(arms).join(references.add_prefix("reference_"), on="model")
+            of_reference = means["arm"] == names[reference]
+            arms = means[~of_reference].drop(columns="model").reset_index(drop=True)
+            references = means[of_reference].set_index("model").drop(columns="arm")
+            outcomes = effects.join(arms).join(references.add_prefix("reference_"), on="model")
         frame = self.ranking.merge(outcomes, on="model")
         frame["delta"] = np.where(frame["model"].isin(MIXTURES), self._estimand.delta, np.nan)
         losses = [c for c in frame if c.startswith(("gof_", "complexity_", "loss_"))]
@@ -202,10 +197,8 @@ class DropoutResult(Printable):
 
     def _behind_first(self, name: str) -> tuple[float, float]:
         """The difference in DIC from the first model, and its standard error over subjects."""
-        model, first = (
-            self._fitted[name],
-            self._fitted[next(iter(self._contenders or self._fitted))],
-        )
+        model = self._fitted[name]
+        first = self._fitted[next(iter(self._contenders or self._fitted))]
         differences = model.dic_by_subject - first.dic_by_subject
         return model.dic - first.dic, differences.std(ddof=1) * math.sqrt(len(differences))
 
@@ -219,3 +212,9 @@ class DropoutResult(Printable):
     def _paragraphs(self) -> list[str]:
         tables = (self.ranking, self.means, self.effects)
         return describe(self._trial, self._estimand, self._priors, self._k, tables)
+
+
+def _named_after(quantity: str, frame: pd.DataFrame) -> pd.DataFrame:
+    """Rename an interval's columns after its quantity, as in `mean` and `mean_se`."""
+    names = {column: f"{quantity}_{column}" for column in _INTERVAL}
+    return frame.rename(columns=names | {"estimate": quantity})

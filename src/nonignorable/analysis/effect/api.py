@@ -146,9 +146,8 @@ def treatment_effect(
     fitter = Fitter(trial, model, settings)
     fitted = fitter.fit_all(cases)
 
-    if slow := [
-        f.convergence for f in fitted.values() if f.convergence and not f.convergence.is_enough
-    ]:
+    diagnoses = [own.convergence for own in fitted.values() if own.convergence]
+    if slow := [diagnosis for diagnosis in diagnoses if not diagnosis.is_enough]:
         trial.notes.append(
             f"The chains behind Rubin's variance did not converge (effective sample size "
             f"{slow[0].ess:.0f}, R-hat {slow[0].r_hat:.3f}), so do not rely on those rows."
@@ -179,7 +178,7 @@ def _cases(
     """Pair the assumptions with the variances. Kenward and Roger's goes with mar alone."""
     wanted = chosen("variances", VARIANCES[:2] if variances is None else variances, VARIANCES)
     imputing = [variance for variance in wanted if variance != KENWARD_ROGER]
-    own = [BY_SUBJECT] * by_subject
+    own = [BY_SUBJECT] if by_subject else []
     if assumptions is None:
         assumed = own or list(ASSUMPTIONS if imputing else ["mar"])
     else:
@@ -193,7 +192,9 @@ def _cases(
             ".",
         )
     cases = [(a, v) for a in assumed for v in wanted if v != KENWARD_ROGER or a == "mar"]
-    return [("mar", KENWARD_ROGER)] * (imputing != wanted and "mar" not in assumed) + cases
+    if KENWARD_ROGER in wanted and "mar" not in assumed:
+        cases.insert(0, ("mar", KENWARD_ROGER))
+    return cases
 
 
 def _within_limits(

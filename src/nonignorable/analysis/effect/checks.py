@@ -28,19 +28,17 @@ def check_fit(trial: Trial, model: Model, y: Floats) -> None:
                 f"Too few subjects: {rows.sum()} were seen at {visit.name}. With {model.arms} "
                 f"arms, {varying - model.arms} covariate columns and {place} earlier visits, its "
                 f"regression needs {varying + place + 3}. Use fewer covariates, or ",
-                *_or_constant(trial),
+                _or_constant(trial),
                 leave_out,
             )
         counts = np.bincount(trial.arm[rows], minlength=model.arms)
         least = own + place + 3 if model.by_arm else _LEAST_IN_ARM
         if counts.min() < least:
-            shared = (
-                ("Give ", Option("covariance", "shared"), ", or ") if model.by_arm else ("So ",)
-            )
+            sharing = Message("Give ", Option("covariance", "shared"), ", or ")
             raise InputError(
                 f"Too few subjects: arm {trial.arm_names[counts.argmin()]} has {counts.min()} at "
                 f"{visit.name}, and every arm needs {least} there. ",
-                *shared,
+                sharing if model.by_arm else "So ",
                 leave_out,
             )
     refuse_binary(y[seen], "The outcome")
@@ -53,7 +51,8 @@ def check_fit(trial: Trial, model: Model, y: Floats) -> None:
     for place in range(y.shape[1]):
         _check_visit(trial, model.design[:, 1:varying], y, place)
     for group in range(model.groups):
-        rows, where = model.group == group, f" in arm {trial.arm_names[group]}" * model.by_arm
+        rows = model.group == group
+        where = f" in arm {trial.arm_names[group]}" if model.by_arm else ""
         check_overlap(y[rows], trial.visits, range(own + 3, own + 3 + y.shape[1]), where)
         for values in y[rows].T if model.by_arm else ():
             data = np.column_stack([model.design[rows][:, model.own_columns[1:]], values])
@@ -86,16 +85,18 @@ def size_obstacle(variance: str, model: Model, y: Floats) -> str:
         too_large = (
             variance == "kenward-roger" and entries * coefficients**2 > _MOST_KENWARD_ROGER_CELLS
         )
-    return too_large * (
+    if not too_large:
+        return ""
+    return (
         f"The {variance} is past its limit of size, with {subjects:,} subjects, {columns} columns, "
         f"{visits} visits and {patterns:,} patterns of gaps."
     )
 
 
-def _or_constant(trial: Trial) -> tuple[str | Option, ...]:
+def _or_constant(trial: Trial) -> str:
     if not trial.covariates.factors:
-        return ()
-    return (
+        return ""
+    return Message(
         "give categories one coefficient for all visits with ",
         Option("constant_covariates"),
         ", or ",

@@ -17,9 +17,9 @@ def chosen_model(trial: Trial, covariance: str | None) -> Model:
     shared = trial.model()
     by_arm = shared._replace(by_arm=True)
     checks.check_fit(trial, shared, trial.y)
-    if covariance is not None and chosen("covariance", covariance, ("shared", "by-arm")) == [
-        "by-arm"
-    ]:
+    if covariance is not None:
+        (covariance,) = chosen("covariance", covariance, ("shared", "by-arm"))
+    if covariance == "by-arm":
         checks.check_fit(trial, by_arm, trial.y)
         return by_arm
     # Outcomes after an event may differ between the arms for that reason alone.

@@ -68,7 +68,7 @@ def read_covariates(
         )
     if twice := set(map(fold, found.terms)) & set(map(fold, fixed.terms)):
         raise InputError(f"{listed(twice)} cannot be both a covariate by visit and a constant one.")
-    _check_size(0, len(found.names) + len(fixed.names))
+    _check_columns(len(found.names) + len(fixed.names))
     return found._replace(
         values=np.column_stack([found.values, fixed.values]),
         names=found.names + fixed.names,
@@ -104,7 +104,7 @@ def _from_formula(
         variables[name] = _variable(columns, records, name, syntax.declared_kind(name, terms))
     table = pd.DataFrame(variables, pd.RangeIndex(len(records.y)))
     subjects = pd.DataFrame({"": 0}, pd.Index(records.subjects, name="subject"))
-    values, names, _ = evaluate(terms, table, subjects, _check_size)
+    values, names, _ = evaluate(terms, table, subjects, lambda _, size: _check_columns(size))
     factors = {name: v for name, v in variables.items() if isinstance(v, pd.Categorical)}
     return SubjectCovariates(values, names, [str(term) for term in terms][1:], factors)
 
@@ -133,7 +133,7 @@ def _variable(columns: Columns, records: Records, name: str, kind: Kind) -> Any:
     return values.to_numpy()
 
 
-def _check_size(_: int, columns: int) -> None:
+def _check_columns(columns: int) -> None:
     if columns > MOST_COLUMNS:
         raise InputError(
             f"The covariates make {columns:,} columns, past the limit of {MOST_COLUMNS}."

@@ -107,12 +107,13 @@ def _table(effects: pd.DataFrame, rounded: Callable[[float], str]) -> str:
             rows.append(
                 [
                     *(("", "") if k else map(str, key)),
-                    *(row["visit"], row["contrast"]),
+                    row["visit"],
+                    row["contrast"],
                     *(rounded(row[column]) for column in COLUMNS[:4]),
                     text.p_value(row["p_value"], 4),
                     text.fixed(row["df"], 1),
                     "" if row["variance"] == KENWARD_ROGER else shown,
-                    ", ".join(["misfit"] * row["misfit"] + ["not converged"] * is_slow),
+                    text.marks({"misfit": row["misfit"], "not converged": is_slow}),
                 ]
             )
     header = ["assumption", "variance", "visit", "contrast", *COLUMNS, "tipping_delta", ""]

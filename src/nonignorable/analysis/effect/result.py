@@ -1,5 +1,6 @@
 """The treatment effect under each assumption."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -35,11 +36,8 @@ class EffectResult(Printable):
     ) -> None:
         """`misfits` are the variances whose rows are marked."""
         self._fitter, self._fitted, self._misfits = fitter, fitted, misfits
-        self._trial, self._settings, self._has_reference = (
-            fitter.trial,
-            fitter.settings,
-            has_reference,
-        )
+        self._trial, self._settings = fitter.trial, fitter.settings
+        self._has_reference = has_reference
 
     @property
     def covariance(self) -> str:
@@ -59,23 +57,16 @@ class EffectResult(Printable):
     @cached_property
     def effects(self) -> pd.DataFrame:
         """A row for each assumption, variance, visit and contrast."""
-        deltas = self._settings.deltas
-        rows = [
-            (
-                *(*key, name, self._trial.contrast(arm)),
-                *fitted.at(fitted.contrast(arm), visit, deltas),
-                *(deltas[arm], deltas[0]),
-                *(
-                    (math.nan, math.nan)
-                    if key[1] == KENWARD_ROGER
-                    else fitted.tipping_delta(arm, visit)
-                ),
-                *(fitted.convergence or (math.nan, math.nan)),
-            )
-            for key, fitted in self._fitted.items()
-            for visit, name in enumerate(self.visits)
-            for arm in range(1, len(deltas))
-        ]
+        deltas, undefined = self._settings.deltas, (math.nan, math.nan)
+        rows = []
+        for (assumption, variance), fitted in self._fitted.items():
+            convergence = fitted.convergence or undefined
+            for visit, arm in itertools.product(range(len(self.visits)), range(1, len(deltas))):
+                labels = assumption, variance, self.visits[visit], self._trial.contrast(arm)
+                effect = fitted.at(fitted.contrast(arm), visit, deltas)
+                imputes = variance != KENWARD_ROGER
+                tipping = fitted.tipping_delta(arm, visit) if imputes else undefined
+                rows.append((*labels, *effect, deltas[arm], deltas[0], *tipping, *convergence))
         shifts = ["delta", "reference_delta", "tipping_delta", "tipping_delta_mcse"]
         keys = ["assumption", "variance", "visit", "contrast"]
         frame = pd.DataFrame(rows, columns=[*keys, *COLUMNS, *shifts, "ess", "r_hat"])
@@ -120,7 +111,7 @@ class EffectResult(Printable):
         They have the shifts δ. In long data, a visit that had no row gets one. `pool` combines any
         analysis of them.
         """
-        allowed = [*ASSUMPTIONS, *[BY_SUBJECT] * bool(self._trial.rule)]
+        allowed = [*ASSUMPTIONS, BY_SUBJECT] if self._trial.rule else list(ASSUMPTIONS)
         (assumption,) = chosen("assumption", assumption, allowed)
         check_range("The number of imputations", count, 1, 1000)
         if assumption != "mar" and not self._has_reference:

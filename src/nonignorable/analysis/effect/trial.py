@@ -123,11 +123,14 @@ def planned(data: TrialData, layout: Layout, plan: Plan) -> Trial:
     )
     # A fixed order of the subjects makes every result independent of the order they came in.
     rows = np.lexsort([assumed, when, *adjusted.values.T, *y.T, data.arm])
-    subjects = (
-        y[rows],
-        data.arm[rows],
-        adjusted.of_rows(rows),
-        Events(when[rows], assumed[rows]),
-        rows,
+    return Trial(
+        y=y[rows],
+        arm=data.arm[rows],
+        covariates=adjusted.of_rows(rows),
+        events=Events(when[rows], assumed[rows]),
+        subjects=rows,
+        source=data,
+        arm_names=data.arm_names,
+        visits=visits[:end],
+        rule=rule,
     )
-    return Trial(*subjects, data, data.arm_names, visits[:end], rule)

@@ -18,7 +18,7 @@ from nonignorable.analysis.mean.arrays import frame_of, read_arrays
 from nonignorable.analysis.mean.assess import Analysis, Request, analyse, without_model
 from nonignorable.analysis.mean.binary import BinaryModel
 from nonignorable.analysis.mean.continuous import ContinuousModel
-from nonignorable.analysis.mean.contrasts import contrasts_with, reference_group
+from nonignorable.analysis.mean.contrasts import Contrast, contrasts_with, reference_group
 from nonignorable.analysis.mean.formula import read_formula
 from nonignorable.analysis.mean.groups import analyse_groups, read_groups
 from nonignorable.analysis.mean.model import ProxyModel, Settings
@@ -30,6 +30,7 @@ from nonignorable.analysis.mean.survey import DesignOptions, Survey, chosen_rows
 from nonignorable.analysis.mean.variance import most_replicates
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
 from nonignorable.errors import InputError, UnstableResultWarning
+from nonignorable.estimators.group import Group
 from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
 from nonignorable.estimators.streams import stream
 from nonignorable.estimators.survey.replication import Replication
@@ -187,13 +188,8 @@ def sensitivity_of_mean(
     if population_means is not None and by is not None:
         raise InputError("Population means are those of one group, so analyse each on its own.")
 
-    given = [values for values in (proxy, covariates) if values is not None]
-    if data is None and formula is None and outcome is not None and len(given) == 1:
-        data = frame_of(outcome, given[0])
-    elif data is None or formula is None or outcome is not None or given:
-        raise InputError("Give data and a formula, or an outcome and either a proxy or covariates.")
-    columns = Columns.of(data, missing_codes, keep_values, exact_labels)
-    data, notes = columns.frame, columns.notes
+    table = _table_of(data, formula, outcome, proxy, covariates)
+    columns = Columns.of(table, missing_codes, keep_values, exact_labels)
     replicates = ReplicateOptions(replicate_weights, replicate_method, fay, replicate_scale)
     design = DesignOptions(weights, strata, cluster, fpc, lonely, replicates)
     survey = read_survey(columns, design, chosen_rows(columns, subset, as_conditions(where)))
@@ -201,39 +197,72 @@ def sensitivity_of_mean(
     reference = None if contrast is None else reference_group(_names_of(groups), contrast)
     checks.check_outcome(sample, bounds)
 
-    @cache
-    def replication() -> Replication:
-        most = most_replicates(resamples, len(sample.covariate_names))
-        return sample.design.replication(most, stream(settings.seed, "mean", "ml"))
-
     if sample.is_binary and methods is None:
         request = request._replace(methods=[method for method in wanted if method != "spline"])
-    model: ProxyModel | None = None
-    if population_means is None and not sample.missing.any():
-        notes.append("No outcome is missing, so every row is the plain mean.")
-    else:
+    population = None
+    if population_means is not None or sample.missing.any():
         checks.check_model(sample)
-        population = None
         if population_means is not None:
             population = population_of(sample, population_means, population_covariance)
-        request = _applicable(request, sample, notes, asked_for=methods is not None)
+        request = _applicable(request, sample, columns.notes, asked_for=methods is not None)
+    else:
+        columns.notes.append("No outcome is missing, so every row is the plain mean.")
+
+    model, analyses, contrasts = _estimate(sample, population, groups, reference, request, settings)
+    doubts = _doubts(analyses)
+    if any(row.unstable or row.misfit for analysis in analyses for row in analysis.rows):
+        warnings.warn(" ".join(doubts), UnstableResultWarning, stacklevel=3)
+    notes = tuple(dict.fromkeys([*columns.notes, *doubts]))
+    analysed = columns.frame if survey.kept.all() else columns.frame[survey.kept]
+    return MeanResult(notes, settings.level, request, sample, model, analyses, contrasts, analysed)
+
+
+def _table_of(
+    data: Any,
+    formula: str | None,
+    outcome: ArrayLike | None,
+    proxy: ArrayLike | None,
+    covariates: ArrayLike | None,
+) -> Any:
+    """Return the data as one table, whether they were given with a formula or as arrays."""
+    given = [values for values in (proxy, covariates) if values is not None]
+    if data is None and formula is None and outcome is not None and len(given) == 1:
+        return frame_of(outcome, given[0])
+    if data is None or formula is None or outcome is not None or given:
+        raise InputError("Give data and a formula, or an outcome and either a proxy or covariates.")
+    return data
+
+
+def _estimate(
+    sample: checks.Sample,
+    population: Group | None,
+    groups: pd.Categorical | None,
+    reference: int | None,
+    request: Request,
+    settings: Settings,
+) -> tuple[ProxyModel | None, list[Analysis], list[Contrast]]:
+    """Fit the whole sample's model, analyse each subgroup, and contrast the subgroups.
+
+    There is no model if no outcome is missing and no `population` is given.
+    """
+
+    @cache
+    def replication() -> Replication:
+        most = most_replicates(settings.resamples, len(sample.covariate_names))
+        return sample.design.replication(most, stream(settings.seed, "mean", "ml"))
+
+    model, level = None, settings.level
+    if population is not None or sample.missing.any():
         kind = BinaryModel if sample.is_binary else ContinuousModel
         model = kind(sample, settings, replication, population)
-    level, contrasts = confidence_level, []
     if groups is not None:
         analyses = list(analyse_groups(sample, groups, model, replication, request, level))
     else:
         analyses = [analyse(model, request) if model else without_model(sample, request, level)]
-    if reference is not None:
-        contrasts = list(
-            contrasts_with(reference, analyses, sample, replication(), threshold, level)
-        )
-    doubts = _doubts(analyses)
-    if any(row.unstable or row.misfit for analysis in analyses for row in analysis.rows):
-        warnings.warn(" ".join(doubts), UnstableResultWarning, stacklevel=3)
-    notes = list(dict.fromkeys([*notes, *doubts]))
-    analysed = data if survey.kept.all() else data[survey.kept]
-    return MeanResult(tuple(notes), level, request, sample, model, analyses, contrasts, analysed)
+    if reference is None:
+        return model, analyses, []
+    contrasts = contrasts_with(reference, analyses, sample, replication(), request.threshold, level)
+    return model, analyses, list(contrasts)
 
 
 def _read_sample(

@@ -187,7 +187,7 @@ def _refittable(replication: Replication, weights: Floats) -> Iterator[tuple[int
     """Give the number and the weights of each supplied replicate that has no negative weight."""
     if isinstance(replication, Reweighting):
         for k, factors in enumerate(replication.factors):
-            if factors.min() >= 0 < factors.max():
+            if factors.min() >= 0 and factors.any():
                 yield k, weights * factors
 
 

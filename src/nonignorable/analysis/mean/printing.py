@@ -79,7 +79,7 @@ def _table(rows: Sequence[MeanRow], is_binary: bool, measures: bool = True) -> s
             *map(rounded, (row.estimate, row.se, row.lower, row.upper)),
             rounded(row.mubp) if is_binary else text.fixed(row.smub, 2),
             *(text.fixed(value, 2) for value in (row.fmi, row.inadmissible)),
-            ", ".join(mark for mark in ("unstable", "misfit") if getattr(row, mark)),
+            text.marks({"unstable": row.unstable, "misfit": row.misfit}),
         ]
         for row in rows
     ]

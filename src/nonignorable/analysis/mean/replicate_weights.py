@@ -99,15 +99,11 @@ def _multiplier(options: ReplicateOptions, count: int) -> tuple[str, float]:
     _, method, fay, scale = options
     if (method is None) == (scale is None):
         raise InputError(
-            *(
-                "The survey's documentation says how its replicates give a variance. Give either ",
-                Option("replicate_method"),
-            ),
-            *(
-                f" ({', '.join(METHODS)}) or the multiplier itself, as ",
-                Option("replicate_scale"),
-                ".",
-            ),
+            "The survey's documentation says how its replicates give a variance. Give either ",
+            Option("replicate_method"),
+            f" ({', '.join(METHODS)}) or the multiplier itself, as ",
+            Option("replicate_scale"),
+            ".",
         )
     method = method and chosen("replicate method", method, METHODS)[0]
     if (method == "fay") != (fay is not None):

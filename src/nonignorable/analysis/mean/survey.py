@@ -66,10 +66,8 @@ def read_survey(columns: Columns, options: DesignOptions, kept: Mask) -> Survey:
     if options.replicates.are_given:
         if set(given) != {"weights"} or options.lonely:
             raise InputError(
-                *(
-                    "Replicate weights stand for the whole design. Give them with ",
-                    Option("weights"),
-                ),
+                "Replicate weights stand for the whole design. Give them with ",
+                Option("weights"),
                 ", and without strata, clusters or a finite population correction.",
             )
         found = read_replicates(columns, options.replicates, names[0], weights, kept)
@@ -176,13 +174,14 @@ def _on_lonely_clusters(
         raise InputError(f"{fact}, and in every other, so there is no variance.")
     if lonely is None:
         raise InputError(
-            *(f"{fact}. If it was sure to be chosen, give ", Option("lonely", "certainty")),
-            *("; otherwise ", Option("lonely", "adjust"), " compares it with the overall mean. "),
-            *(
-                "If the file is part of a survey, give the whole, and choose the part with ",
-                Option("where"),
-                ".",
-            ),
+            f"{fact}. If it was sure to be chosen, give ",
+            Option("lonely", "certainty"),
+            "; otherwise ",
+            Option("lonely", "adjust"),
+            " compares it with the overall mean. ",
+            "If the file is part of a survey, give the whole, and choose the part with ",
+            Option("where"),
+            ".",
         )
     return f"{fact}. " + (
         "It adds no variance." if lonely == "certainty" else "It is compared with the overall mean."

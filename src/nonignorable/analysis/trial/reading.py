@@ -76,8 +76,15 @@ def _records(columns: Columns, layout: Layout) -> Records:
     if layout.visits is None and None not in long and layout.identifiers:
         return long_records(columns, layout)
     raise InputError(
-        *("Name the columns of wide data with ", Option("visits"), ", or those of long data with "),
-        *(Option("subject"), ", ", Option("time"), " and ", Option("outcome"), "."),
+        "Name the columns of wide data with ",
+        Option("visits"),
+        ", or those of long data with ",
+        Option("subject"),
+        ", ",
+        Option("time"),
+        " and ",
+        Option("outcome"),
+        ".",
     )
 
 

@@ -20,7 +20,8 @@ from nonignorable.studies.user_code import check_files
 
 # The name of each kind of shard, which is its path under shards/ without the ending.
 PPL_SHARD = "ppl/truth-{truth}/n-{n}/fit-{model}"
-CRITERION_SHARD = f"{PPL_SHARD}.criterion-{{criterion}}"
+_CRITERION_ENDING = ".criterion-{criterion}"
+CRITERION_SHARD = PPL_SHARD + _CRITERION_ENDING
 EXAMPLE_SHARD = "growth-hormone"
 #: A criterion is given an array of subjects by draws, which may have this many numbers.
 _MOST_LOG_LIKELIHOODS = 100_000_000
@@ -76,5 +77,5 @@ class PplGrid:
         return [PPL_SHARD.format(truth=truth, n=n, model=model) for model in self.models]
 
     def _with_criteria(self, table: str) -> list[str]:
-        endings = ["", *(f".criterion-{name}" for name in self._criteria)]
+        endings = ["", *(_CRITERION_ENDING.format(criterion=name) for name in self._criteria)]
         return [fit + ending for fit in self.shards_of(table) for ending in endings]

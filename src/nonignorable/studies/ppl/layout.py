@@ -142,8 +142,8 @@ def _picks_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     if values["failed"].any():
         caption += (
             " A data set counts only if every candidate has the criterion there; Used is the "
+            "least such count."
         )
-        caption += "least such count."
     header = ["Truth", "n", "Model", "DIC", "Plug-in", "Variance", *SUMMARIES]
     header += [*criteria[len(CRITERIA) :], "Used", "Failed", "Redrawn"]
     return Table(caption, header, without_repeats(rows, 2), labels=3), values

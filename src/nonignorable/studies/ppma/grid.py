@@ -76,9 +76,9 @@ class PpmaGrid:
         cells |= {"mechanism": [entry.design.mechanism], "n": list(map(str, self.sample_sizes))}
         # Methods without a λ have the same rows in the shard of each, so one will do for them.
         builtin = set(self.methods_of(entry.design))
-        own_lambdas = lambdas if builtin - set(LAMBDA_FREE) else lambdas[: bool(builtin)]
+        own_lambdas = lambdas if builtin - set(LAMBDA_FREE) else lambdas[:1]
         return [
-            *_crossed(PPMA_SHARD, **cells, lambda_a=own_lambdas),
+            *_crossed(PPMA_SHARD, **cells, lambda_a=own_lambdas if builtin else []),
             *_crossed(METHOD_SHARD, **cells, lambda_a=lambdas, method=self.with_lambda),
             *_crossed(LAMBDA_FREE_METHOD_SHARD, **cells, method=self.without_lambda),
         ]

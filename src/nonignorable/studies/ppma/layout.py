@@ -48,7 +48,9 @@ def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFr
     rows = [
         [
             *levels_in(row.get(LEVELS, "")).values(),
-            *(row["n"], lambda_text(row["lambda_a"]), row["method"]),
+            row["n"],
+            lambda_text(row["lambda_a"]),
+            row["method"],
             *(table.cell(k * row[name], k * row[f"{name}_mcse"]) for name, k in scales.items()),
             *(number(row[count]) for count in ("used", "failed")),
         ]
