@@ -26,10 +26,8 @@ def mentioned_in(texts: Sequence[str]) -> Callable[[str], bool]:
 
     A name without a letter must be a whole text, or be between backticks. A text may be a pattern.
     """
-    folded, patterns = (
-        list(map(fold, texts)),
-        [text for text in texts if re.search(r"[*?\[]", text)],
-    )
+    folded = list(map(fold, texts))
+    patterns = [text for text in texts if re.search(r"[*?\[]", text)]
     everything = "\n".join(folded)
 
     def is_mentioned(name: str) -> bool:

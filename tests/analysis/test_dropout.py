@@ -160,8 +160,8 @@ def test_rescaling_moves_only_the_deviances_constant(full):
     constant = 2 * WIDE[VISITS].count().sum() * np.log(1000)
     assert after["p_d"].tolist() == pytest.approx(before["p_d"].tolist(), abs=0.6)
     assert (after["dic"] - constant).tolist() == pytest.approx(before["dic"].tolist(), abs=1)
-    assert (after["estimate"] / 1000).tolist() == pytest.approx(
-        before["estimate"].tolist(), abs=0.15
+    assert (after["effect"] / 1000).tolist() == pytest.approx(
+        before["effect"].tolist(), abs=0.15
     )
 
 

@@ -64,7 +64,8 @@ def _checked(result: Any, number: int) -> pd.DataFrame:
     named = [isinstance(part, pd.Series | Mapping) for part in result]
     if len(errors) == len(estimates) and not all(named):
         index = errors.index if named[1] else estimates.index
-        estimates, errors = estimates.set_axis(index), errors.set_axis(index)
+        estimates = estimates.set_axis(index)
+        errors = errors.set_axis(index)
     if not estimates.index.is_unique or set(estimates.index) != set(errors.index):
         raise InputError("The analysis must give one standard error for each estimate, by name.")
     table = pd.DataFrame({"estimate": estimates, "se": errors.loc[estimates.index]})

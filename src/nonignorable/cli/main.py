@@ -28,7 +28,8 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=version("nonignorable"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (mean, dropout, effect, show, diff):
-        name, about = module.__name__.rpartition(".")[2], module.__doc__
+        name = module.__name__.rpartition(".")[2]
+        about = module.__doc__
         own = commands.add_parser(name, help=about, description=about)
         own.set_defaults(spelling=partial(as_flag, own))
         module.add_options(own)

@@ -51,7 +51,8 @@ def outcome_of(comparison: Comparison) -> Outcome:
         return Outcome("passes")
     if not is_small(comparison):
         return Outcome("fails", "; ".join(failures))
-    size, failures = replications_of(comparison), _failed_fits(comparison)
+    size = replications_of(comparison)
+    failures = _failed_fits(comparison)
     # An emulation is often unstable in a small run, which leaves its number unexplained.
     plain = compared[(compared["listed"] == "") & compared["as_printed"].isna()]
     limit = min((z for least, z in _GROSSLY_OFF.items() if size >= least), default=math.inf)
@@ -85,7 +86,8 @@ def _failed_fits(comparison: Comparison) -> list[str]:
 
 def check_failures(comparison: Comparison) -> list[str]:
     """Name the clauses of the rule that a study breaks."""
-    numbers, failures = comparison.numbers, _failed_fits(comparison)
+    numbers = comparison.numbers
+    failures = _failed_fits(comparison)
     compared = compared_rows(numbers)
     others = compared[(compared["verdict"] != "explained") & (compared["listed"] == "")]
     if far_off := (others["z"].abs() > FAR_OFF).sum():

@@ -46,8 +46,10 @@ def compare(
 
     study = study.keyed_like(measures)
     if LEVELS in study.keys:
-        measures, published = measures.fillna({LEVELS: ""}), published.assign(**{LEVELS: ""})
-    factors, measures = measures, measures.drop(columns=factors_in(measures))
+        measures = measures.fillna({LEVELS: ""})
+        published = published.assign(**{LEVELS: ""})
+    factors = measures
+    measures = measures.drop(columns=factors_in(measures))
     given = published.reindex(columns=["replications"])
     published = published.assign(replications=given.fillna(study.paper_replications))
     numbers = _judged(study, study.as_printed(measures), published, gap, notes)
@@ -81,7 +83,8 @@ def _judged(
     names = {"value": "published", "sd": "published_sd", "replications": "published_replications"}
     theirs = published.rename(columns=names).set_index(keys).astype(float)
     ours = ours.rename(columns={"value": "reproduced", "used": "replications"}).set_index(keys)
-    artefacts, ours = ours["artefact"], ours.drop(columns="artefact").astype(float)
+    artefacts = ours["artefact"]
+    ours = ours.drop(columns="artefact").astype(float)
 
     def with_z(both: pd.DataFrame) -> pd.DataFrame:
         difference, se = gap(both := both.reset_index())

@@ -35,7 +35,8 @@ def compare_runs(folder: Path, other: Path) -> Difference:
             sentences.append(f"{name}: only {folder if present[0] else other} has this study.")
     if all(part.numbers.empty for part in parts):
         raise InputError(f"{folder} and {other} have no cell in common.")
-    numbers, last = pd.concat(part.numbers for part in parts), ["measure", "value", "other", "z"]
+    numbers = pd.concat(part.numbers for part in parts)
+    last = ["measure", "value", "other", "z"]
     keys = numbers.drop(columns=last).fillna("")
     agree = all(part.agree for part in parts)
     sentences.append("The runs agree." if agree else "The runs disagree.")
@@ -63,14 +64,16 @@ def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Differen
         )
     study = study.keyed_like(rows)
     keys = list(study.keys)
-    ours, theirs = study.measure_all(rows), study.measure_all(others)
+    ours = study.measure_all(rows)
+    theirs = study.measure_all(others)
     both = ours.merge(theirs, on=keys, suffixes=("", "_other"))
     gap = both["value"] - both["value_other"]
     z = (gap / (both["mcse"] ** 2 + both["mcse_other"] ** 2) ** 0.5).mask(gap == 0, 0.0)
     numbers = both[[*keys, "value"]].assign(other=both["value_other"], z=z)
     numbers.insert(0, "study", study.name)
 
-    misses, far_off = (z.abs() > Z_LIMIT).sum(), (z.abs() > FAR_OFF).sum()
+    misses = (z.abs() > Z_LIMIT).sum()
+    far_off = (z.abs() > FAR_OFF).sum()
     lost = ((both["used"] == 0) != (both["used_other"] == 0)).sum()
     text = (
         f"{study.name}: {_sameness(study, rows, others)} Of {z.count():,} measures with a z, "
@@ -87,7 +90,8 @@ def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Differen
 
 def _failures(study: Study, both: pd.DataFrame) -> Difference:
     """Compare the shares of fits that failed, in each cell and in each method's cells together."""
-    counts, method = ["failed", "used", "failed_other", "used_other"], study.cell[-1]
+    counts = ["failed", "used", "failed_other", "used_other"]
+    method = study.cell[-1]
     cells = both.drop_duplicates([*study.cell, *counts])
     # A measure whose counts are not its cell's is a user's criterion, which fails on its own.
     of_criteria = cells["measure"] + " of " + cells[method]
@@ -108,7 +112,8 @@ def _failures(study: Study, both: pd.DataFrame) -> Difference:
         sentences.append("The failures differ by more than chance.")
     fits, other_fits = (cells[f"failed{side}"] + cells[f"used{side}"] for side in ("", "_other"))
     pooled = (cells["failed"] + cells["failed_other"]) / (fits + other_fits)
-    value, other = cells["failed"] / fits, cells["failed_other"] / other_fits
+    value = cells["failed"] / fits
+    other = cells["failed_other"] / other_fits
     z = (value - other) / (pooled * (1 - pooled) * (1 / fits + 1 / other_fits)) ** 0.5
     numbers = cells[list(study.keys)].assign(measure="failed", value=value, other=other, z=z)
     return Difference(numbers.assign(study=study.name), sentences, agree)

@@ -29,7 +29,8 @@ def fill_gaps(
 
     The root of their conditional precision is left in `root`.
     """
-    first, count = whitening.shape[1] - len(whitening), len(gaps)
+    first = whitening.shape[1] - len(whitening)
+    count = len(gaps)
     for a in range(count):
         row[gaps[a]] = root[count, a] = 0
         for b in range(a + 1):
@@ -55,7 +56,8 @@ def add_drawn_gaps(
     total: Floats, known: Floats, whitening: Floats, root: Floats, rng: np.random.Generator
 ) -> None:
     """Draw the gaps of a row (1, ...), and add their products to the lower triangle of `total`."""
-    row, (gaps, end) = known.copy(), missing_columns(known[1:])
+    row = known.copy()
+    gaps, end = missing_columns(known[1:])
     noise = np.empty(len(gaps))
     for a in range(len(gaps)):
         noise[a] = rng.standard_normal()

@@ -41,7 +41,8 @@ def exp(x: float) -> float:
 def point_on_circle(u: float) -> tuple[float, float]:
     """The cosine and sine of 2π(u − ½), for u between 0 and 1."""
     half = (u - 0.5) * np.pi
-    sine, cosine = half * _polynomial(_SINE, half * half), _polynomial(_COSINE, half * half)
+    sine = half * _polynomial(_SINE, half * half)
+    cosine = _polynomial(_COSINE, half * half)
     return 1 - 2 * sine * sine, 2 * sine * cosine
 
 

@@ -41,11 +41,13 @@ class Group(NamedTuple):
         """
         rows = np.flatnonzero(weights)
         origin = np.hstack([part[rows[0]] for part in parts])
-        sums, products = np.zeros(len(origin)), np.zeros((len(origin), len(origin)))
+        sums = np.zeros(len(origin))
+        products = np.zeros((len(origin), len(origin)))
         for block in np.array_split(rows, len(rows) * len(origin) // _BLOCK + 1):
             centred = np.column_stack([part[block] for part in parts]) - origin
             weighted = centred.T * weights[block]
-            sums, products = sums + weighted.sum(axis=1), products + weighted @ centred
+            sums = sums + weighted.sum(axis=1)
+            products = products + weighted @ centred
         size = np.asarray(weights.sum(), dtype=float)
         return cls(size, origin + sums / size, products / size - np.outer(sums, sums) / size**2)
 

@@ -79,6 +79,7 @@ def wilson_interval(share: float, se: float, df: float, level: float, size: floa
     """At the sample size that `se` implies; or, if the share is 0 or 1, at `size`."""
     size = share * (1 - share) / se**2 if se > 0 and 0 < share < 1 else size
     pull = np.nan if np.isnan(se) else t_quantile(df, level) ** 2 / size
-    centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    centre = share + pull / 2
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     lower, upper = np.clip(np.array([centre - reach, centre + reach]) / (1 + pull), 0, 1).tolist()
     return Estimate(share, se, lower, upper)

@@ -8,7 +8,8 @@ from nonignorable.estimators.arrays import Floats
 
 def normal_scores(values: Floats) -> Floats:
     """Give the normal quantiles of the values' mid-ranks, with NaN where they are."""
-    seen, scores = ~np.isnan(values), np.full(len(values), np.nan)
+    seen = ~np.isnan(values)
+    scores = np.full(len(values), np.nan)
     _, places, counts = np.unique(values[seen], return_inverse=True, return_counts=True)
     scores[seen] = ndtri((counts.cumsum() - counts / 2) / seen.sum())[places]
     return scores

@@ -42,10 +42,13 @@ def random_words(state: Integers, count: int) -> Integers:
     rounds = -(-count // _LANES)
     if rounds <= 4:
         return _words_in_turn(state, count)
-    seeds, words = _words_in_turn(state, 3 * _LANES), np.empty(rounds * _LANES, np.uint64)
+    seeds = _words_in_turn(state, 3 * _LANES)
+    words = np.empty(rounds * _LANES, np.uint64)
     # A width that is not a constant keeps the loop from being unrolled in place of vectorised.
     lanes = len(words) // rounds
-    a, b, c = seeds[:lanes].copy(), seeds[lanes : 2 * lanes].copy(), seeds[2 * lanes :].copy()
+    a = seeds[:lanes].copy()
+    b = seeds[lanes : 2 * lanes].copy()
+    c = seeds[2 * lanes :].copy()
     for turn in range(rounds):
         row = words[turn * lanes :]
         for k in range(lanes):
@@ -56,7 +59,8 @@ def random_words(state: Integers, count: int) -> Integers:
 @kernel
 def uniforms(state: Integers, count: int) -> Floats:
     """Strictly between 0 and 1."""
-    words, values = random_words(state, count), np.empty(count)
+    words = random_words(state, count)
+    values = np.empty(count)
     for i in range(count):
         values[i] = _uniform(words[i])
     return values
@@ -64,7 +68,8 @@ def uniforms(state: Integers, count: int) -> Floats:
 
 @kernel
 def exponentials(state: Integers, count: int) -> Floats:
-    words, values = random_words(state, count), np.empty(count)
+    words = random_words(state, count)
+    values = np.empty(count)
     for i in range(count):
         values[i] = -log(_uniform(words[i]))
     return values
@@ -74,7 +79,8 @@ def exponentials(state: Integers, count: int) -> Floats:
 def normals(state: Integers, count: int) -> Floats:
     """By Box and Muller's method."""
     pairs = (count + 1) // 2
-    words, values = random_words(state, 2 * pairs), np.empty(2 * pairs)
+    words = random_words(state, 2 * pairs)
+    values = np.empty(2 * pairs)
     angles, partners = words[pairs:], values[pairs:]
     for i in range(pairs):
         radius = np.sqrt(-2 * log(_uniform(words[i])))
@@ -92,7 +98,8 @@ def chi_squares(state: Integers, df: float, count: int) -> Floats:
     while filled < count:
         # A few to spare, so that one pass usually suffices.
         batch = int((count - filled) * (1 + 0.05 / d)) + 4
-        drawn, tests = normals(state, batch), exponentials(state, batch)
+        drawn = normals(state, batch)
+        tests = exponentials(state, batch)
         for i in range(batch):
             cube = (1 + c * drawn[i]) ** 3
             margin = tests[i] + drawn[i] ** 2 / 2 + d * (1 - cube + log(max(cube, 1e-300)))
@@ -111,9 +118,12 @@ def chi_squares(state: Integers, df: float, count: int) -> Floats:
 @kernel
 def normals_above(state: Integers, bounds: Floats) -> Floats:
     """By rejection: from the normal or its positive half, or in the tail by Robert's method."""
-    values, pending = np.empty(len(bounds)), np.empty(len(bounds), np.uint32)
+    values = np.empty(len(bounds))
+    pending = np.empty(len(bounds), np.uint32)
     # Counting rejections, not branching on them, spares the processor wrong guesses.
-    supply, spent, waiting = normals(state, len(bounds) * 3 // 2 + 8), len(bounds), 0
+    supply = normals(state, len(bounds) * 3 // 2 + 8)
+    spent = len(bounds)
+    waiting = 0
     for i in range(len(bounds)):
         values[i] = abs(supply[i]) if bounds[i] > 0 else supply[i]
     for i in range(len(bounds)):
@@ -122,7 +132,9 @@ def normals_above(state: Integers, bounds: Floats) -> Floats:
     while waiting:
         if spent + waiting > len(supply):
             supply, spent = normals(state, 2 * waiting + 8), 0
-        proposals, spent, waiting = supply[spent : spent + waiting], spent + waiting, 0
+        proposals = supply[spent : spent + waiting]
+        spent = spent + waiting
+        waiting = 0
         for k in range(len(proposals)):
             index = pending[k]
             bound = bounds[index]
@@ -136,7 +148,8 @@ def normals_above(state: Integers, bounds: Floats) -> Floats:
 
 @kernel
 def _tail_above(state: Integers, bound: float) -> float:
-    words, rate = (state[0], state[1], state[2], state[3]), (bound + np.sqrt(bound**2 + 4)) / 2
+    words = (state[0], state[1], state[2], state[3])
+    rate = (bound + np.sqrt(bound**2 + 4)) / 2
     while True:
         first, words = _step(words)
         second, words = _step(words)
@@ -148,7 +161,8 @@ def _tail_above(state: Integers, bound: float) -> float:
 
 @kernel
 def _words_in_turn(state: Integers, count: int) -> Integers:
-    words, values = (state[0], state[1], state[2], state[3]), np.empty(count, np.uint64)
+    words = (state[0], state[1], state[2], state[3])
+    values = np.empty(count, np.uint64)
     for i in range(count):
         values[i], words = _step(words)
     state[0], state[1], state[2], state[3] = words

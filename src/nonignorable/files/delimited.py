@@ -66,7 +66,8 @@ def _as_utf_8(stored: bytes, notes: list[str]) -> bytes:
     """Read text by its byte-order mark, as UTF-8, or as Windows-1252."""
     # The start of plain ASCII stands for the whole, which need not be copied.
     found = UnicodeDammit(stored[:2000] if stored.isascii() else stored, user_encodings=_ENCODINGS)
-    text, encoding = found.unicode_markup or "", found.original_encoding
+    text = found.unicode_markup or ""
+    encoding = found.original_encoding
     if len(_CONTROL.findall(text, 0, 2000)) > 0.01 * min(len(text), 2000) + 2:
         raise InputError(
             "This is a binary file, such as R's .rds, and not text. Save it as CSV, or give it the "

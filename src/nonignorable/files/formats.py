@@ -133,7 +133,8 @@ def _contents(file: Path) -> tuple[str, bytes]:
         names = [n for n in archive.namelist() if Path(n).name[0] != "." and not n.endswith("/")]
         if len(names) != 1:
             raise InputError(f"{file} must hold one file, and has {len(names)}: {listed(names)}.")
-        ending, stream = Path(names[0]).suffix, archive.open(names[0])
+        ending = Path(names[0]).suffix
+        stream = archive.open(names[0])
     else:
         stream = file.open("rb")
     with stream:

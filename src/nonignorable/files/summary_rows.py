@@ -75,7 +75,8 @@ def _matching_digits(cell: str, above: np.ndarray) -> float | None:
     above = above[np.isfinite(above)]
     if np.count_nonzero(above) < _LEAST_ABOVE or not above.std():
         return None
-    value, last_digit = float(cell), 10.0 ** int(Decimal(cell).as_tuple().exponent)
+    value = float(cell)
+    last_digit = 10.0 ** int(Decimal(cell).as_tuple().exponent)
     tolerance = max(last_digit / 2, 1e-9 * abs(value))
     digits = max(float(np.log10(above.std() / tolerance)), 0.0)
     if abs(value - above.sum()) <= tolerance:

@@ -188,7 +188,8 @@ def _normalise(value: Any, schema: Config) -> Any:
 
 
 def _normalise_object(value: Config, schema: Config) -> Config:
-    known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
+    known = schema.get("properties", {})
+    others = schema.get("additionalProperties") or {}
     return {str(key): _normalise(item, known.get(key, others)) for key, item in value.items()}
 
 

@@ -13,7 +13,8 @@ from nonignorable.errors import InputError
 @functools.cache
 def hold(results: Path, resuming: bool) -> None:
     """Lock `results` until this process ends, however it ends."""
-    lock, unfinished = FileLock(results / ".lock", blocking=False), results / ".running"
+    lock = FileLock(results / ".lock", blocking=False)
+    unfinished = results / ".running"
     # A folder may be read-only, and some cluster file systems have no locks.
     with contextlib.suppress(OSError):
         try:

@@ -147,7 +147,8 @@ def _outline(node: object) -> object:
 def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
     roots = [] if importer.is_relative_to(_PACKAGE) else [home, *users_folders()]
     for module in dict.fromkeys(modules):
-        dots, parts = len(module) - len(module.lstrip(".")), module.strip(".").split(".")
+        dots = len(module) - len(module.lstrip("."))
+        parts = module.strip(".").split(".")
         if parts[0] == PACKAGE.name and not dots:
             # The package's other __init__ files are empty.
             stem = _PACKAGE.joinpath(*parts[1:])

@@ -99,7 +99,8 @@ def changed_settings(earlier: Any, now: Any, key: str = "") -> list[str]:
 
 def reusable_files(results: Path, recipe: Recipe) -> list[Path]:
     """Find the kept shards and chunks with this recipe's rows, unless a forced run barred them."""
-    name, kept = glob.escape(recipe.name), results / "superseded"
+    name = glob.escape(recipe.name)
+    kept = results / "superseded"
     paths = [*kept.glob(f"*/shards/{name}.parquet"), *kept.glob(f"*/chunks/{name}/*.parquet")]
     return [p for p in paths if not p.with_suffix(_BAR).exists() and _has_rows_of(p, recipe)]
 

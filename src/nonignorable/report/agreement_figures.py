@@ -16,7 +16,8 @@ _EDGE = 6
 
 def z_scores(comparisons: Sequence[Comparison]) -> Figure:
     figure = Figure(figsize=(WIDTH, 5.2), layout="constrained")
-    grid, bins = np.linspace(-_EDGE, _EDGE, 200), np.linspace(-_EDGE - 0.5, _EDGE + 0.5, 53)
+    grid = np.linspace(-_EDGE, _EDGE, 200)
+    bins = np.linspace(-_EDGE - 0.5, _EDGE + 0.5, 53)
     for axes, (study, numbers, _) in zip(figure.subplots(2), comparisons, strict=True):
         z = compared_rows(numbers)["z"].dropna()
         label(axes, study.title, f"z (values beyond ±{_EDGE} are in the end bars)", "Numbers")
@@ -44,7 +45,8 @@ def against_published(comparisons: Sequence[Comparison]) -> Figure:
         for measure, heading in study.headings.items()
     ]
     figure = Figure(figsize=(WIDTH, 9.6), layout="constrained")
-    grid, legend = list(figure.subplots(-(-len(panels) // 2), 2).flat), {}
+    grid = list(figure.subplots(-(-len(panels) // 2), 2).flat)
+    legend = {}
     for axes in grid[len(panels) :]:
         axes.set_visible(False)
     for axes, (title, fitted_by, numbers) in zip(grid, panels, strict=False):

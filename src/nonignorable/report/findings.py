@@ -13,7 +13,8 @@ from nonignorable.comparison.verdicts import COMPARED, compared_rows
 
 def answer_of(comparison: Comparison, errata: int) -> str:
     """Say in one sentence whether a paper's tables hold up."""
-    counts, standing = counts_of(comparison.numbers), outcome_of(comparison).standing
+    counts = counts_of(comparison.numbers)
+    standing = outcome_of(comparison).standing
     if standing == "nothing-published":
         return "This run compared none of this paper's numbers."
     compared = sum(counts[verdict] for verdict in COMPARED)
@@ -57,7 +58,8 @@ def caveats(
     if not_run := (verdicts == "not-run").sum():
         found.append(f"This run is partial: {not_run:,} published numbers were not run.")
     studies = [each.study for each in comparisons if (each.numbers["verdict"] != "not-run").any()]
-    papers, replications = [study.paper_replications for study in studies], config["replications"]
+    papers = [study.paper_replications for study in studies]
+    replications = config["replications"]
     if replications and replications < max(papers, default=0):
         found.append(
             f"This run is partial in scale: {replications:,} replications where print has "

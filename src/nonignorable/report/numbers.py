@@ -131,11 +131,13 @@ def _numbers(
     """A user's published table may lack a measure, or list them in another order."""
     by_measure, numbers = {record["measure"]: record for record in records}, []
     for measure in measures:
-        heading, record = study.headings[measure], by_measure.get(measure)
+        heading = study.headings[measure]
+        record = by_measure.get(measure)
         if record is None:
             numbers.append(Number("", "", "not-run", heading, "", _CAUSES["not-run"]))
             continue
-        decimals, verdict = study.decimals_of(record), record["verdict"]
+        decimals = study.decimals_of(record)
+        verdict = record["verdict"]
         ours, theirs = (
             "" if pd.isna(record[side]) else number(record[side], decimals)
             for side in ("reproduced", "published")
@@ -165,7 +167,8 @@ def _facts(record: Record, decimals: int, on_log_scale: bool) -> str:
 def _cause(record: Record, decimals: int) -> str:
     verdict, note = record["verdict"], record["note"]
     if verdict == "explained":
-        emulated, z = number(record["as_printed"], decimals), number(record["as_printed_z"], 1)
+        emulated = number(record["as_printed"], decimals)
+        z = number(record["as_printed_z"], 1)
         return f"Explained. {note} Computed that way it is {emulated}, with z = {z}."
     if verdict == "unstable":
         return f"Unstable, so z says little. {note}"

@@ -44,7 +44,8 @@ class Contents(NamedTuple):
 
 
 def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
-    headings, decimals = wording["columns"], wording.get("decimals", 0)
+    headings = wording["columns"]
+    decimals = wording.get("decimals", 0)
     rows = [
         [value if isinstance(value, str) else number(value, decimals) for value in values]
         for values in evidence[list(headings)].astype(object).to_numpy()
@@ -54,7 +55,8 @@ def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
 
 
 def render(run: Run, contents: Contents) -> str:
-    comparisons, command = contents.comparisons, partial(_rerun_command, contents)
+    comparisons = contents.comparisons
+    command = partial(_rerun_command, contents)
     studies = [
         {
             "name": (name := comparison.study.name),

@@ -30,7 +30,8 @@ def assemble(
     parts = parts or _reusable(superseded, recipe)
     tables, makers, seconds, done = [], [], 0.0, recipe.start
     for (made, took, made_with), rows in parts:
-        stop, fits = min(made.stop, recipe.stop), len(rows) // len(made.replicates)
+        stop = min(made.stop, recipe.stop)
+        fits = len(rows) // len(made.replicates)
         if made.start <= done < stop:
             tables.append(rows.slice((done - made.start) * fits, (stop - done) * fits))
             seconds += took * (stop - done) / len(made.replicates)

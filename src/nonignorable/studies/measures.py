@@ -48,7 +48,8 @@ def standard_deviation(values: Floats) -> Measure:
 
 def relative_error(standard_errors: Floats, estimates: Floats) -> Measure:
     """By how many per cent the standard errors' root mean square exceeds the estimates' SD."""
-    claimed, actual = root_mean_square(standard_errors).value, standard_deviation(estimates).value
+    claimed = root_mean_square(standard_errors).value
+    actual = standard_deviation(estimates).value
     if not (claimed > 0 and actual > 0):
         return Measure()
     squares = (estimates - estimates.mean()) ** 2

@@ -62,7 +62,8 @@ def parse_numbers(column: pd.Series) -> tuple[Floats, Mask]:
     # Most cells are plain numbers, and only the rest need to be tidied.
     values = numbers_in(column if isinstance(column.dtype, pd.StringDtype) else texts_of(column))
     if (unread := np.isnan(values)).any():
-        values, rest = values.copy(), texts_of(column[unread]).str.replace("−", "-")
+        values = values.copy()
+        rest = texts_of(column[unread]).str.replace("−", "-")
         values[unread] = numbers_in(rest)
         unread[unread] = np.isnan(values[unread]) & ~rest.str.lower().isin(MISSING_WORDS)
     return values, unread | (np.abs(values) > _LARGEST)

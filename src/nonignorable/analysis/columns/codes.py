@@ -20,7 +20,8 @@ def suspected_codes(values: Floats, name: str = "") -> list[float]:
     if not (any(map(is_spelt_like_a_code, ends)) or (ends[0] < 0 and ends[0] % 1 == 0)):
         return []
     distinct, counts = np.unique(values, return_counts=True)
-    low, high = _run_of_codes(distinct), _run_of_codes(distinct[::-1])
+    low = _run_of_codes(distinct)
+    high = _run_of_codes(distinct[::-1])
     if len(distinct) - low - high < 3:
         return []
     others = distinct[low : len(distinct) - high]
@@ -55,7 +56,8 @@ def _runs_through_zero(distinct: Floats, counts: Integers, name: str) -> bool:
         return True
     if (distinct % 1).any() or distinct[-1] > 1e15:
         return False
-    step, depth = np.gcd.reduce(distinct[~below].astype(int)), -distinct[0]
+    step = np.gcd.reduce(distinct[~below].astype(int))
+    depth = -distinct[0]
     count_of = dict(zip(distinct, counts, strict=True))
     above = [max(count_of.get(v + k * step, 0) for k in (1, 2)) for v in distinct[below]]
     heaped = (distinct[below] % step).any() or (counts[below] > 3 * np.array(above) + 3).any()

@@ -143,7 +143,8 @@ class Columns:
             sign = f"labelled {listed(repr(labels[code]) for code in codes)}"
             codes += [code for code in suspected_codes(doubtful) if code not in codes]
         else:
-            codes, sign = suspected_codes(doubtful, listed(names)), "unlike its other values"
+            codes = suspected_codes(doubtful, listed(names))
+            sign = "unlike its other values"
         if codes:
             typed = list(map(cells.spelling_of, codes))
             raise InputError(

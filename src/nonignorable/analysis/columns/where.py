@@ -56,7 +56,8 @@ def leaving_out(where: Sequence[str], column: Hashable, values: Iterable[str]) -
 
 def rows_where(columns: Columns, where: Sequence[str]) -> Mask:
     """Find the rows to keep. Values that one column must equal are alternatives."""
-    keep, allowed = np.ones(len(columns.frame), bool), dict[Hashable, Mask]()
+    keep = np.ones(len(columns.frame), bool)
+    allowed = dict[Hashable, Mask]()
     conditions = [parsed(text, columns.frame.columns) for text in where]
     for name, symbol, value in conditions:
         if symbol == "!=":

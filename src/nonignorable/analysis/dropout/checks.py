@@ -17,7 +17,8 @@ _MOST_STORED = 10**8
 
 def check_trial(trial: Trial) -> None:
     for name, y in zip(trial.arm_names, trial.arms, strict=True):
-        completers, needed = y[~np.isnan(y[:, -1])], y.shape[1] + 3
+        completers = y[~np.isnan(y[:, -1])]
+        needed = y.shape[1] + 3
         if len(completers) < needed:
             raise InputError(
                 f"Arm {name} has {len(completers)} subjects at the last visit "

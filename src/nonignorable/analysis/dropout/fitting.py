@@ -85,7 +85,8 @@ def fit_model(
     own_summaries: Mapping[str, Summary],
 ) -> FittedModel:
     """Chains that do not suffice are run again at twice the length, up to the cap."""
-    rng, draws = stream(sampling.seed, "dropout", model), sampling.draws
+    rng = stream(sampling.seed, "dropout", model)
+    draws = sampling.draws
     while True:
         fit = MODELS[model](arms, priors, draws - draws % CHAINS, rng)
         convergence = convergence_of(fit)
@@ -104,7 +105,8 @@ def fit_model(
         losses,
     )
     fitted = FittedModel(fit, convergence, *criteria, arm_means(fit, estimand))
-    scale, size = priors.units.common_scale, len(fitted.deviance.draws)
+    scale = priors.units.common_scale
+    size = len(fitted.deviance.draws)
     wanted = draws_for_tipping(fitted.means, estimand, scale, fitted.efficiency)
     most = min(
         _MOST_TIPPING_DRAWS, _MOST_TIPPING_WORK / (len(arms) * len(fit.arms[0].parameters()))

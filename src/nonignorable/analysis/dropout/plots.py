@@ -83,7 +83,8 @@ def _predictions(
 def _against_delta(
     axes: Axes, trial: Trial, mixtures: dict[str, FittedModel], estimand: Estimand, arm: int
 ) -> None:
-    scale, single = Units.of(trial.arms).common_scale, len(trial.arms) == 1
+    scale = Units.of(trial.arms).common_scale
+    single = len(trial.arms) == 1
     curves = {
         name: model.means[arm] if single else contrasts(model.means, estimand)[arm]
         for name, model in mixtures.items()

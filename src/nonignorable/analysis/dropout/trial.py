@@ -35,7 +35,10 @@ class Trial(NamedTuple):
 
 
 def by_arm(data: TrialData, cut_at_gap: bool = False) -> Trial:
-    records, arms, names, notes = data.records, data.arm, data.arm_names, data.columns.notes
+    records = data.records
+    arms = data.arm
+    names = data.arm_names
+    notes = data.columns.notes
     if len(records.visits) < 2 or len(records.y) == 0:
         raise InputError("The models need subjects with at least two scheduled visits.")
     if (absent := np.isnan(records.y[:, 0])).any():

@@ -104,7 +104,8 @@ def _or_constant(trial: Trial) -> str:
 
 
 def _check_visit(trial: Trial, data: Floats, y: Floats, place: int) -> None:
-    visit, rows = trial.visits[place], ~np.isnan(y[:, place])
+    visit = trial.visits[place]
+    rows = ~np.isnan(y[:, place])
     for name, values in trial.covariates.factors.items():
         if empty := sorted(set(values.categories) - set(values[rows].unique())):
             raise InputError(

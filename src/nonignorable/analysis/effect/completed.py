@@ -33,7 +33,8 @@ def _wide(trial: Trial, completed: Floats) -> Iterator[pd.DataFrame]:
 def _long(trial: Trial, completed: Floats, visit_of: Integers) -> Iterator[pd.DataFrame]:
     """A visit that had no row gets one, with whatever is constant for its subject or its visit."""
     records, columns = trial.source.records, trial.source.columns
-    frame, outcome = columns.frame.reset_index(drop=True), columns.find(records.outcome).name
+    frame = columns.frame.reset_index(drop=True)
+    outcome = columns.find(records.outcome).name
     seen = np.where(
         columns.is_missing(outcome, is_outcome=True), np.nan, parse_numbers(frame[outcome])[0]
     )

@@ -94,7 +94,8 @@ def _from_formula(
         *(layout.visits or ()),
     ]
     reserved = {columns.find(name).name for name in roles if name is not None}
-    terms, variables = syntax.covariate_terms(formula, columns.frame, reserved), {}
+    terms = syntax.covariate_terms(formula, columns.frame, reserved)
+    variables = {}
     for name in syntax.variables_of(terms):
         if columns.find(name).name in reserved and fold(name) != fold(baseline):
             raise InputError(

@@ -43,7 +43,8 @@ def refuse_follow_up(y: Floats, visits: Sequence[Visit]) -> None:
     other visit.
     """
     seen = ~np.isnan(y)
-    returning, counts = (seen[:, 1:] & ~seen[:, :-1]).sum(axis=0), seen.sum(axis=0)
+    returning = (seen[:, 1:] & ~seen[:, :-1]).sum(axis=0)
+    counts = seen.sum(axis=0)
     for place, count in enumerate(returning, start=1):
         by_chance = bdtrc(count - 1, returning.sum(), 1 / max(len(returning), 2))
         # Before the last visit a follow-up is rarer, so it must also account for most returns.

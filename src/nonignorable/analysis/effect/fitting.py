@@ -73,7 +73,8 @@ class Fitted(NamedTuple):
 
     def tipping_delta(self, arm: int, visit: int) -> tuple[float, float]:
         """Find that arm's tipping point, with the others' δ as set, and its Monte Carlo error."""
-        target, deltas = self.contrast(arm), self.settings.deltas.copy()
+        target = self.contrast(arm)
+        deltas = self.settings.deltas.copy()
         slope = self.surface.linear[target, visit, 1 + arm]
 
         def interval_at(delta: float) -> tuple[float, float]:
@@ -115,7 +116,8 @@ class Fitter:
 
     def imputations(self, assumption: str, count: int) -> Floats:
         """Give `count` completed outcomes, by subject and visit, with the shifts δ."""
-        trial, events = self.trial, self.trial.events_under(assumption)
+        trial = self.trial
+        events = self.trial.events_under(assumption)
         rng = stream(self.settings.seed, "effect", "copies")
         fits, _ = draw_fits(self.model, *self._maximum(assumption), count, rng)
         unseen = Unseen.among(self._ancova, events, np.arange(len(trial.y)))
@@ -144,7 +146,8 @@ class Fitter:
     def _surfaces(
         self, variance: str, assumptions: list[str]
     ) -> tuple[list[Surface], Convergence | None]:
-        (likelihood, maximum), settings = self._maximum(assumptions[0]), self.settings
+        likelihood, maximum = self._maximum(assumptions[0])
+        settings = self.settings
         events = [self.trial.events_under(assumption) for assumption in assumptions]
         if likelihood.terms.ridge and variance != KENWARD_ROGER and _PRIOR not in self.trial.notes:
             self.trial.notes.append(_PRIOR)

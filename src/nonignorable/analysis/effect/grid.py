@@ -95,7 +95,9 @@ class TippingGrid(text.Printable):
         return step * np.arange(-_STEPS, _STEPS + 1)
 
     def _paragraphs(self) -> list[str]:
-        names, settings, margin = self._trial.arm_names, self._settings, self._settings.margin
+        names = self._trial.arm_names
+        settings = self._settings
+        margin = self._settings.margin
         parts = [
             f"Effect at {self._trial.visit_names[-1]} (p-value), by δ"
             f"{' per missed visit' if settings.cumulative else ''}; * where the "

@@ -38,7 +38,8 @@ def plot_effect(
     final = effects[effects["visit"] == trial.visit_names[-1]]
     figure = Figure(figsize=(11.5, max(5, 1.6 + 0.24 * len(final))), layout="constrained")
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1.15, 1])[0]
-    by_visit, side_by_side = left.subplots(), right.subplots()
+    by_visit = left.subplots()
+    side_by_side = right.subplots()
     _means(by_visit, trial, means, settings.level)
     _effects(side_by_side, trial, final, settings)
     legend_below(left, [by_visit], 3 if max(map(len, trial.arm_names)) < 20 else 2)
@@ -112,11 +113,13 @@ def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
     first, variance = means["assumption"].iloc[0], means["variance"].iloc[0]
     means = means.drop_duplicates(["assumption", "visit", "arm"])
     for arm, name in enumerate(trial.arm_names):
-        colour, own = ARM_COLOURS[arm], means[means["arm"] == name]
+        colour = ARM_COLOURS[arm]
+        own = means[means["arm"] == name]
         offset = 0.012 * np.ptp(times) * (arm - (len(trial.arm_names) - 1) / 2)
         places = times + offset * (np.arange(len(times)) >= len(start))
         for assumption, path in own.groupby("assumption", sort=False):
-            values, line = [*start, *path["estimate"]], _LINES[str(assumption)]
+            values = [*start, *path["estimate"]]
+            line = _LINES[str(assumption)]
             if assumption == first:
                 axes.vlines(places[len(start) :], path["lower"], path["upper"], colour, linewidth=1)
                 axes.plot(
@@ -150,15 +153,14 @@ def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
 
 
 def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, settings: Settings) -> None:
-    variances, contrasts = list(final["variance"].unique()), list(final["contrast"].unique())
+    variances = list(final["variance"].unique())
+    contrasts = list(final["contrast"].unique())
     # With several contrasts, each has a row for its heading.
     rows = [*([""] if len(contrasts) > 1 else []), *final["assumption"].unique()]
     places = [(contrast, row) for contrast in contrasts for row in rows]
     for row in final.to_dict("records"):
-        k, colour = (
-            variances.index(row["variance"]),
-            ARM_COLOURS[1 + contrasts.index(row["contrast"])],
-        )
+        k = variances.index(row["variance"])
+        colour = ARM_COLOURS[1 + contrasts.index(row["contrast"])]
         place = places.index((row["contrast"], row["assumption"])) + 0.3 * (
             k - (len(variances) - 1) / 2
         )

@@ -89,7 +89,8 @@ def shifts_in_grid(trial: Trial, settings: Settings) -> str:
 
 
 def _patterns(trial: Trial) -> str:
-    seen, visits = visits_seen(trial.y), [trial.baseline_name or "none", *trial.visit_names]
+    seen = visits_seen(trial.y)
+    visits = [trial.baseline_name or "none", *trial.visit_names]
     counts = [
         np.bincount(seen[trial.arm == arm], minlength=len(visits))
         for arm in range(len(trial.arm_names))

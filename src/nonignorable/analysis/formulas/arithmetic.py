@@ -35,7 +35,8 @@ def _comparing(name: str) -> Callable[[Any, Any], Any]:
             left, right = _number(self), _number(other)
             whole = (left % 1 == 0) & (right % 1 == 0)
             level = np.isclose(left, right, _TOLERANCE, 0) & ~whole
-            self, other = Variable(np.where(level, right, left), self.index), right
+            self = Variable(np.where(level, right, left), self.index)
+            other = right
         return getattr(pd.Series, name)(self, other)
 
     return method

@@ -52,7 +52,8 @@ def evaluate(
             f"The formula cannot be evaluated: {str(error).splitlines()[0]} NumPy's functions are "
             "there as np.sin and the like, and C() makes categories."
         ) from error
-    skipped, spec = int(str(terms[0]) == "1"), matrix.model_spec
+    skipped = int(str(terms[0]) == "1")
+    spec = matrix.model_spec
     names = list(spec.column_names)[skipped:]
     check_size(len(frame), len(names))
     values = matrix[:, skipped:].toarray().astype(float, copy=False)

@@ -107,7 +107,8 @@ def variables_of(terms: Any) -> list[str]:
 def _refuse_idle_operators(tree: Any) -> None:
     """Among terms, age^2 is age, and a − b is a. Whoever wrote them meant arithmetic."""
     for node in _operations(tree):
-        symbol, (left, right) = node.operator.symbol, (arg.to_terms() for arg in node.args)
+        symbol = node.operator.symbol
+        left, right = (arg.to_terms() for arg in node.args)
         first, second = (" + ".join(map(str, terms)) for terms in (left, right))
         if (symbol, second) in (("-", "1"), ("-", "0")) or set(node.to_terms()) != set(left):
             continue

@@ -33,7 +33,8 @@ def frame_of(outcome: ArrayLike, covariates: ArrayLike) -> pd.DataFrame:
 
 
 def read_arrays(columns: Columns, event: object, mark_gaps: bool) -> tuple[Outcome, Covariates]:
-    outcome, names = outcome_of_column(columns, "outcome", event), list(columns.frame)[:-1]
+    outcome = outcome_of_column(columns, "outcome", event)
+    names = list(columns.frame)[:-1]
     # By position, since two columns may have one name.
     own = (columns.on(columns.frame.iloc[:, [k]]) for k in range(len(names)))
     z = np.empty((len(outcome.values), len(names)))

@@ -84,7 +84,8 @@ def without_model(sample: Sample, request: Request, level: float) -> Analysis:
 
 def analyse(model: ProxyModel, request: Request) -> Analysis:
     sample, weak = model.sample, model.is_weak
-    inadmissible, misfit = cache(model.inadmissible), cache(model.misfit)
+    inadmissible = cache(model.inadmissible)
+    misfit = cache(model.misfit)
     doubts: dict[str, list[float]] = {}
     faults, hopeless = set(), set()
     seen_mean = complete_cases(sample, model.settings.level)
@@ -93,9 +94,13 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
         if method == "cc":
             return MeanRow(method, lam, phi, *seen_mean, group=sample.group)
         if method == "bayes-prior" and request.phi_prior:
-            fitted, share, worst = model.bayes_over_prior(*request.phi_prior), math.nan, 1.0
+            fitted = model.bayes_over_prior(*request.phi_prior)
+            share = math.nan
+            worst = 1.0
         else:
-            fitted, share, worst = getattr(model, method)(phi), inadmissible(phi), phi
+            fitted = getattr(model, method)(phi)
+            share = inadmissible(phi)
+            worst = phi
         bias = seen_mean.estimate - fitted.interval.estimate
         causes = {
             "weights": sample.rests_on_few,

@@ -71,7 +71,9 @@ class BinaryModel(ProxyModel):
 
     def imputations(self, method: str, phi: float, count: int, bounds: Bounds) -> Iterator[Floats]:
         """Draw the latent outcome, and give the event where it is positive."""
-        rng, chain, r = self._stream("imputations"), self._chain, self.data.respondents
+        rng = self._stream("imputations")
+        chain = self._chain
+        r = self.data.respondents
         passes = np.linspace(len(chain.mean) - 1, 0, count, endpoint=False).astype(int)
         moments = self._moments_at(passes)
         scaled = proportion.with_drawn_scale(moments, state_from(rng))

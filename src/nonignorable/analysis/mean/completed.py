@@ -32,14 +32,16 @@ def copy_with(data: pd.DataFrame, sample: Sample, values: Floats) -> pd.DataFram
     if name is None:
         copy[sample.outcome_name] = values
     elif not sample.is_binary:
-        column, unused = pd.Series(values, data.index), np.isnan(values)
+        column = pd.Series(values, data.index)
+        unused = np.isnan(values)
         copy[name] = (
             column.mask(unused, data[name].to_numpy()).infer_objects() if unused.any() else column
         )
     elif sample.has_other_answers:
         copy[f"{name}={sample.event}"] = values
     else:
-        source, unseen = np.arange(len(data)), sample.rows[sample.missing]
+        source = np.arange(len(data))
+        unseen = sample.rows[sample.missing]
         examples = np.array([sample.rows[np.argmax(sample.outcome == value)] for value in (0, 1)])
         source[unseen] = examples[values[unseen].astype(int)]
         copy[name] = data[name].array[source]

@@ -43,7 +43,8 @@ class ContinuousModel(ProxyModel):
     def bayes(self, phi: float | Floats) -> Fitted:
         drawn = self._posterior(phi)
         predicted = drawn.intercept + drawn.slope * self._drawn_proxies.mean_x_missing
-        between, unexplained = predicted[np.isfinite(predicted)].var(ddof=1), drawn.residual_sd**2
+        between = predicted[np.isfinite(predicted)].var(ddof=1)
+        unexplained = drawn.residual_sd**2
         fmi = self._missing_information(between, np.median(unexplained), drawn.mean.std(ddof=1))
         return self._fitted(self._stretched(drawn.mean, phi, self.data.overall), fmi)
 
@@ -81,8 +82,11 @@ class ContinuousModel(ProxyModel):
 
     def imputations(self, method: str, phi: float, count: int, bounds: Bounds) -> Iterator[Floats]:
         """Give respondents' own outcomes, chosen so that their mean is the one the method drew."""
-        data, r, rng = self.data, self.data.respondents, self._stream("donors")
-        weights, correlation = data.weights[r:], float(self.proxy.correlation)
+        data = self.data
+        r = self.data.respondents
+        rng = self._stream("donors")
+        weights = data.weights[r:]
+        correlation = float(self.proxy.correlation)
         residuals = (data.y[:r] - correlation * self.x[:r]) / np.sqrt(1 - correlation**2)
         outcomes = Outcomes.of(self.sample.outcome[data.rows[:r]], bounds)
         # At φ = 0 the spline's imputations and these donors then rest on the same bootstrap.
@@ -121,7 +125,8 @@ class ContinuousModel(ProxyModel):
         return t_interval(estimate, se, self.variance.df, self.settings.level)
 
     def _ml_missing_information(self, phi: float) -> float:
-        replicates, centre = self.variance.by_frequency, float(ml.ml_second_mean(self.proxy, phi))
+        replicates = self.variance.by_frequency
+        centre = float(ml.ml_second_mean(self.proxy, phi))
         with np.errstate(all="ignore"):
             predicted = ml.ml_second_mean(replicates.with_others_fixed, phi)
         between = (replicates.replication.deviations(predicted, centre) ** 2).sum()
@@ -144,7 +149,8 @@ class ContinuousModel(ProxyModel):
         return self.variance.factor(phi, float(draws.std(ddof=1)))
 
     def _normal_imputations(self, phi: float, count: int) -> Iterator[Floats]:
-        rng, moments = self._stream("imputations"), self.data.moments
+        rng = self._stream("imputations")
+        moments = self.data.moments
         slopes = self.data.draw_slopes(count, rng)
         drawn = draw_posterior(moments.of_proxy(slopes), phi, count, state_from(rng))
         for k in range(count):
@@ -161,7 +167,9 @@ class ContinuousModel(ProxyModel):
 
     @cached_property
     def _drawn_proxies(self) -> ProxyMoments:
-        rng, draws, parts = self._stream("proxy"), self.settings.draws, []
+        rng = self._stream("proxy")
+        draws = self.settings.draws
+        parts = []
         for done in range(0, draws, _DRAWS_AT_ONCE):
             slopes = self.data.draw_slopes(min(_DRAWS_AT_ONCE, draws - done), rng)
             parts.append(np.broadcast_arrays(*self.data.moments.of_proxy(slopes)))

@@ -97,7 +97,8 @@ def _contrast(
 
     @cache
     def difference(method: str, phi: float) -> Estimate:
-        one, other = first.estimate(method, phi), second.estimate(method, phi)
+        one = first.estimate(method, phi)
+        other = second.estimate(method, phi)
         if method == "cc":
             seen = (side.members & ~sample.missing for side in (first, second))
             se = sample.design.difference(sample.outcome, *seen)[1]

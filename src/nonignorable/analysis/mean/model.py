@@ -59,7 +59,9 @@ class ProxyModel(ABC):
         population: Group | None = None,
     ) -> None:
         """`replication` gives the replicates of the sample's rows, when they are first needed."""
-        self.sample, self.settings, self.in_population = sample, settings, population is not None
+        self.sample = sample
+        self.settings = settings
+        self.in_population = population is not None
         self.data = Standardised.of(sample, population, self._stream("gaps"))
         self.variance = DesignVariance(
             self, sample.respondents_design, replication, settings.resamples, self._stream("ml")
@@ -161,7 +163,8 @@ class ProxyModel(ABC):
             centre, stretch = (np.interp(phi, _PHI_GRID, own) for own in np.transpose(on_grid))
         else:
             centre, stretch = self._centre_and_stretch(draws, phi)
-        spread, level = stretch * (draws - centre), self.settings.level
+        spread = stretch * (draws - centre)
+        level = self.settings.level
         wide = posterior_interval(back(centre + self.variance.widening(level) * spread), level)
         return wide._replace(se=float(back(centre + spread).std(ddof=1)))
 

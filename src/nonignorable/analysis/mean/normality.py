@@ -34,7 +34,8 @@ def is_skewed(x: Floats, frequencies: Floats) -> bool:
 def _is_curved(u: Floats, v: Floats, frequencies: Floats) -> bool:
     """An F test of a cubic against a line."""
     powers = np.vander(_standardised(u, frequencies), 4, increasing=True)
-    weighted, total = powers.T * frequencies, frequencies @ v**2
+    weighted = powers.T * frequencies
+    total = frequencies @ v**2
     gram, cross = weighted @ powers, weighted @ v
     line, cubic = (total - cross[:k] @ np.linalg.lstsq(gram[:k, :k], cross[:k])[0] for k in (2, 4))
     if line - cubic <= _CURVED * line:

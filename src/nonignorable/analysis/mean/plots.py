@@ -29,7 +29,8 @@ def plot_mean(
     analyses: Sequence[Analysis], model: ProxyModel | None, threshold: float | None, level: float
 ) -> Figure:
     """A panel for each subgroup; and beside or under them, the proxy."""
-    across, down = min(len(analyses), _ACROSS), -(-len(analyses) // _ACROSS)
+    across = min(len(analyses), _ACROSS)
+    down = -(-len(analyses) // _ACROSS)
     if len(analyses) == 1:
         figure = Figure(figsize=(11 if model else 6, 5), layout="constrained")
         parts = figure.subfigures(1, 2 if model else 1, squeeze=False)[0]
@@ -67,7 +68,8 @@ def _against_phi(axes: Axes, rows: Sequence[MeanRow], threshold: float | None) -
     varying = [method for method in methods if method not in _BANDS]
     misfits = []
     for method in methods:
-        own, style = [row for row in rows if row.method == method], style_of(method)
+        own = [row for row in rows if row.method == method]
+        style = style_of(method)
         if method in _BANDS:
             name = "complete cases" if method == "cc" else "over the prior on φ"
             name += " (unstable)" if own[0].unstable else ""
@@ -97,7 +99,8 @@ def _against_proxy(figure: SubFigure, model: ProxyModel) -> None:
     axes, spread = figure.subplots(2, sharex=True, height_ratios=[3, 1.2])
     sample, data = model.sample, model.data
     r, weights = data.respondents, data.weights
-    proxy, grid = data.in_units(model.x), np.linspace(model.x.min(), model.x.max(), 200)
+    proxy = data.in_units(model.x)
+    grid = np.linspace(model.x.min(), model.x.max(), 200)
     curves = data.in_units(model.curves(grid))
     lower, middle, upper = np.quantile(curves, [0.025, 0.5, 0.975], axis=0)
     if sample.is_binary:
@@ -126,7 +129,8 @@ def _against_proxy(figure: SubFigure, model: ProxyModel) -> None:
         place = data.in_units(data.moments.nonrespondents.mean @ model.slopes)
         spread.axvline(float(place), color=RED, label="population mean")
     else:
-        shares, name = weights[r:] / weights[r:].sum(), f"{len(proxy) - r:,} nonrespondents"
+        shares = weights[r:] / weights[r:].sum()
+        name = f"{len(proxy) - r:,} nonrespondents"
         spread.hist(proxy[r:], bins, weights=shares, histtype="step", color=RED, label=name)
         if len(proxy) - r <= _FEW:
             foot = axes.get_xaxis_transform()

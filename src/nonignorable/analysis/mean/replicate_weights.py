@@ -44,7 +44,8 @@ def read_replicates(
     columns: Columns, options: ReplicateOptions, weight: Hashable, weights: Floats, kept: Mask
 ) -> FoundReplicates:
     """Read them in the `kept` rows. `weight` names the full sample's `weights`."""
-    found, used = _columns(columns.frame, options.columns, weight), weights > 0
+    found = _columns(columns.frame, options.columns, weight)
+    used = weights > 0
     if len(found) * len(weights) > MOST_CELLS:
         raise InputError(f"The replicate weights are past the limit of {MOST_CELLS:,} cells.")
     method, multiplier = _multiplier(options, len(found))

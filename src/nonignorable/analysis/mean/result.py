@@ -130,7 +130,8 @@ class MeanResult(Printable):
         return [*self._analyses, *self._contrasts]
 
     def _frame_of(self, analysis: Analysis | Contrast) -> pd.DataFrame:
-        sample, model = analysis.sample, analysis.model if isinstance(analysis, Analysis) else None
+        sample = analysis.sample
+        model = analysis.model if isinstance(analysis, Analysis) else None
         frame = pd.DataFrame(analysis.rows).rename(columns={"lam": "lambda"})
         group, mubp = frame.pop("group"), frame.pop("mubp")
         if sample.is_binary:

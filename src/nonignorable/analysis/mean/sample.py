@@ -134,7 +134,8 @@ def check_size(rows: int, columns: int) -> None:
 
 def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
     """A sentence on why `method` does not apply; empty if it does."""
-    rows, nonrespondents = len(sample.outcome), int(sample.missing.sum())
+    rows = len(sample.outcome)
+    nonrespondents = int(sample.missing.sum())
     if method == "spline" and sample.is_binary:
         return "spline is for a continuous outcome, and this one has two values."
     if method == "spline" and rows > MOST_SPLINE_ROWS:

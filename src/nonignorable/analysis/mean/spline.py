@@ -55,15 +55,18 @@ class SplineImputer:
     def bootstraps(self, count: int, rng: np.random.Generator) -> Iterator[Bootstrap]:
         """Refit the proxy, by one Newton step, and the spline under each of `count` bootstraps."""
         data, r = self._data, self._data.respondents
-        slopes, (size, _, covariance) = data.moments.least_squares(), data.moments.respondents
-        residuals, inverse = data.y[:r] - data.z[:r] @ slopes, np.linalg.inv(covariance[:-1, :-1])
+        slopes = data.moments.least_squares()
+        size, _, covariance = data.moments.respondents
+        residuals = data.y[:r] - data.z[:r] @ slopes
+        inverse = np.linalg.inv(covariance[:-1, :-1])
         states = state_from(rng, count)
         for start in range(0, count, self._at_once):
             own = states[start : start + self._at_once]
             weights = rng.gamma(data.weights[:r], size=(len(own), r))
             drawn = slopes + (weights * residuals) @ data.z[:r] @ inverse / size
             x = combined(data.z, data.moments.scale_to_outcome(drawn))
-            y, chain = np.tile(data.y[:r], (len(own), 1)), Chain(_BURN_IN, 2, _AVERAGED)
+            y = np.tile(data.y[:r], (len(own), 1))
+            chain = Chain(_BURN_IN, 2, _AVERAGED)
             splines = fit_splines(x[:, :r].copy(), y, self._smoother, chain, own, weights)
             for k, spline in enumerate(splines):
                 yield Bootstrap(weights[k], spline_mean(spline.averaged(), x[k])[:, 0])

@@ -36,18 +36,21 @@ class Standardised(NamedTuple):
     @classmethod
     def of(cls, sample: Sample, population: Group | None, rng: np.random.Generator) -> Self:
         """`sample` has its respondents first. `population` has the covariates' moments there."""
-        frequencies, aside = sample.design.frequencies, sample.has_gap & ~sample.missing
+        frequencies = sample.design.frequencies
+        aside = sample.has_gap & ~sample.missing
         rows = np.flatnonzero(~aside)
         z, weights = sample.covariates[rows], frequencies[rows]
         r = int((~sample.missing[rows]).sum())
         seen = Group.in_blocks([z[:r], sample.outcome[rows[:r]]], weights[:r])
-        centres, scales = seen.mean, np.sqrt(np.diag(seen.covariance))
+        centres = seen.mean
+        scales = np.sqrt(np.diag(seen.covariance))
         centre, scale = (0.0, 1.0) if sample.is_binary else (float(centres[-1]), float(scales[-1]))
         z -= centres[:-1]
         z /= scales[:-1]
         y = (sample.outcome - centre) / scale
         units = np.outer(scales[:-1], scales[:-1])
-        origin, unit = np.append(centres[:-1], centre), np.append(scales[:-1], scale)
+        origin = np.append(centres[:-1], centre)
+        unit = np.append(scales[:-1], scale)
         seen = Group(seen.size, (seen.mean - origin) / unit, seen.covariance / np.outer(unit, unit))
         influence = None
         if sample.has_gap[sample.missing].any():

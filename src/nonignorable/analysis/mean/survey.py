@@ -84,7 +84,9 @@ def read_survey(columns: Columns, options: DesignOptions, kept: Mask) -> Survey:
 def _stratified(
     columns: Columns, given: dict[str, pd.Series], weights: Floats, lonely: str | None
 ) -> StratifiedDesign:
-    used, codes, placed = weights > 0, {}, np.ones(len(weights), bool)
+    used = weights > 0
+    codes = {}
+    placed = np.ones(len(weights), bool)
     for role in given.keys() & {"strata", "cluster"}:
         codes[role] = _codes(columns.on(given[role].to_frame()), used)
         placed &= codes[role] >= 0
@@ -137,7 +139,8 @@ def _subset(column: pd.Series) -> Mask:
 
 
 def _weights(columns: Columns) -> Floats:
-    name, weights = columns.frame.columns[0], design_numbers(columns, "weight")
+    name = columns.frame.columns[0]
+    weights = design_numbers(columns, "weight")
     if not weights.any():
         raise InputError(f"The weight {name} is zero in every row.")
     if zeros := np.count_nonzero(weights == 0):
@@ -166,7 +169,8 @@ def _on_lonely_clusters(
     """Give the note on strata that have one cluster, or refuse them if there is no rule."""
     if "strata" not in given:
         raise InputError(f"{given['cluster'].name} has only one cluster, so there is no variance.")
-    strata, unit = given["strata"], "cluster" if "cluster" in given else "row"
+    strata = given["strata"]
+    unit = "cluster" if "cluster" in given else "row"
     fact = (
         f"There is only one {unit} in stratum {listed(strata.iloc[rows].unique())} of {strata.name}"
     )

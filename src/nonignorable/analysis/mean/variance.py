@@ -135,8 +135,10 @@ class DesignVariance:
         self, replication: Replication, gap_influence: Floats | None = None
     ) -> Replicates:
         data, r = self._data, self._data.respondents
-        seen, unseen = replication.of_rows(slice(r)), replication.of_rows(slice(r, None))
-        given, others = self._estimator.replicated_slopes(replication), data.moments.nonrespondents
+        seen = replication.of_rows(slice(r))
+        unseen = replication.of_rows(slice(r, None))
+        given = self._estimator.replicated_slopes(replication)
+        others = data.moments.nonrespondents
         # The two groups' sums are large, so one is done with before the other begins.
         slopes, parts = [], []
         for batch, group in _in_batches(seen.groups(data.z[:r], data.y[:r], data.weights[:r])):
@@ -144,7 +146,8 @@ class DesignVariance:
             slopes.append(moments.least_squares() if given is None else given[batch])
             # A view would keep the whole batch in memory.
             parts.append(np.stack(np.broadcast_arrays(*moments.of_proxy(slopes[-1]))))
-        every_slope, fixed = np.concatenate(slopes), ProxyMoments(*np.concatenate(parts, axis=1))
+        every_slope = np.concatenate(slopes)
+        fixed = ProxyMoments(*np.concatenate(parts, axis=1))
         proxy = fixed
         if not self._estimator.in_population:
             groups = unseen.groups(data.z[r:], np.zeros(len(data.y) - r), data.weights[r:])

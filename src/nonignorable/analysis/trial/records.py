@@ -163,7 +163,8 @@ def _whole_times(names: Sequence[Hashable]) -> list[float] | None:
 
 def _visits(columns: Columns, layout: Layout, seen: Mask) -> tuple[Integers, list[Visit]]:
     """Give each row's visit, numbered in the order of time, and the visits."""
-    column, order = columns.find(layout.time), layout.visit_order
+    column = columns.find(layout.time)
+    order = layout.visit_order
     codes, labels = pd.factorize(_complete_labels(columns, column.name))
     if len(labels) > 10 * MOST_VISITS:
         raise _too_many_visits()
@@ -228,7 +229,8 @@ def _what_tells_apart(
     taken = set(map(fold, [*layout.identifiers, *used, layout.baseline]))
     others = [texts_of(c) for name, c in columns.frame.items() if fold(name) not in taken]
     for values in sorted(others, key=lambda c: (not PLACE.search(fold(c.name)), c.nunique())):
-        name, is_place = values.name, PLACE.search(fold(values.name))
+        name = values.name
+        is_place = PLACE.search(fold(values.name))
         repeated = pd.DataFrame({"cell": cell, "value": values.to_numpy()}).duplicated().any()
         if repeated or (values.nunique() > 100 and not is_place):
             continue

@@ -62,7 +62,8 @@ def _diagnose(draws: Floats) -> Floats:
 
 def _variances(chains: Floats) -> tuple[Floats, Floats]:
     """Within chains, and in all."""
-    within, length = chains.var(axis=2, ddof=1).mean(axis=1), chains.shape[2]
+    within = chains.var(axis=2, ddof=1).mean(axis=1)
+    length = chains.shape[2]
     return within, within * (length - 1) / length + chains.mean(axis=2).var(axis=1, ddof=1)
 
 

@@ -38,9 +38,13 @@ def draw_across_gaps(
     arms: Sequence[Floats], prior: RegressionPrior, draws: int, rng: np.random.Generator
 ) -> list[list[Regression]]:
     """Give each arm's regression at every visit, as the draws of one chain after another."""
-    y, arm = np.concatenate(arms), np.repeat(range(len(arms)), list(map(len, arms)))
-    visits, gaps, last = y.shape[1], gaps_in(y), visits_seen(y) - 1
-    rows, returning = np.column_stack([np.ones(len(y)), y]), gaps.any(axis=1)
+    y = np.concatenate(arms)
+    arm = np.repeat(range(len(arms)), list(map(len, arms)))
+    visits = y.shape[1]
+    gaps = gaps_in(y)
+    last = visits_seen(y) - 1
+    rows = np.column_stack([np.ones(len(y)), y])
+    returning = gaps.any(axis=1)
     known = products_by(np.nan_to_num(rows), arm * visits + last, len(arms) * visits)
     ridge = ridge_for([y] if prior.shares_slopes else arms, 1)
     # The more of a visit is missing, the more slowly the chain moves.
@@ -48,7 +52,8 @@ def draw_across_gaps(
     if returning.sum() > _MANY:
         thin, refresh = 1, int(np.clip(0.4 / share, 1, 8))
     else:
-        thin, refresh = math.ceil((90 if ridge else 20) * share), 1
+        thin = math.ceil((90 if ridge else 20) * share)
+        refresh = 1
     steps = (int(40 + 200 * share) * thin, math.ceil(draws / CHAINS), thin, refresh)
     data = (
         known.reshape(len(arms), visits, visits + 1, -1),
@@ -79,8 +84,10 @@ def _chain(
 ) -> Floats:
     """Give, by arm, each visit's intercept, slopes and SD in turn, by draw."""
     arms, visits, width, _ = known.shape
-    kept, root = np.empty((arms, visits * (visits + 3) // 2, draws)), np.empty((width + 1, width))
-    whiteners, moments = np.zeros((arms, visits, width)), known.copy()
+    kept = np.empty((arms, visits * (visits + 3) // 2, draws))
+    root = np.empty((width + 1, width))
+    whiteners = np.zeros((arms, visits, width))
+    moments = known.copy()
     for a in range(arms):
         for visit in range(visits):
             whiteners[a, visit, visit + 1] = 1
@@ -153,15 +160,14 @@ def _redraw(
         level = size / sd**2 * own[outcome, 0] / precision + rng.standard_normal() / np.sqrt(
             precision
         )
-        squares, intercept = own[outcome, outcome] + size * (level - own[outcome, 0]) ** 2, level
+        squares = own[outcome, outcome] + size * (level - own[outcome, 0]) ** 2
+        intercept = level
         for j in range(visit):
             inner = own[j + 1, j + 1] * slopes[j] / 2 - own[outcome, j + 1]
             for k in range(j):
                 inner += own[j + 1, k + 1] * slopes[k]
-            squares, intercept = (
-                squares + 2 * inner * slopes[j],
-                intercept - slopes[j] * own[j + 1, 0],
-            )
+            squares = squares + 2 * inner * slopes[j]
+            intercept = intercept - slopes[j] * own[j + 1, 0]
         # The SD is proposed from its likelihood, and accepted by the ratio of its prior.
         proposed = np.sqrt(squares / rng.chisquare(size + visit / (end - first)))
         farther = (np.log(proposed) - prior.log_sd) ** 2 - (np.log(sd) - prior.log_sd) ** 2

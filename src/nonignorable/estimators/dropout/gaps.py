@@ -36,7 +36,8 @@ def outcome_deviance(sequence: Sequence[Regression], y: Floats) -> Floats:
     """By draw, with the gaps integrated out."""
     if not has_gaps(y):
         return regressions.sequence_deviance(sequence, y)
-    filled, gaps = with_expected_gaps(y, sequence), gaps_in(y)
+    filled = with_expected_gaps(y, sequence)
+    gaps = gaps_in(y)
     returning = gaps.any(axis=1)
     gains = [part.sum(axis=0) for part in _gains(sequence, filled[returning], gaps[returning])]
     return regressions.sequence_deviance(sequence, filled) - 2 * np.concatenate(gains)
@@ -44,7 +45,8 @@ def outcome_deviance(sequence: Sequence[Regression], y: Floats) -> Floats:
 
 def outcome_log_likelihood(sequence: Sequence[Regression], y: Floats) -> Floats:
     """By subject and draw, with the gaps integrated out."""
-    filled, gaps = with_expected_gaps(y, sequence), gaps_in(y)
+    filled = with_expected_gaps(y, sequence)
+    gaps = gaps_in(y)
     total = regressions.sequence_log_likelihood(sequence, filled)
     if (returning := gaps.any(axis=1)).any():
         total[returning] += np.hstack(list(_gains(sequence, filled[returning], gaps[returning])))
@@ -53,7 +55,8 @@ def outcome_log_likelihood(sequence: Sequence[Regression], y: Floats) -> Floats:
 
 def _gains(sequence: Sequence[Regression], filled: Floats, gaps: Mask) -> Iterator[Floats]:
     """Give what integrating over the gaps adds to the log density, by subject and some draws."""
-    rows, ends = np.column_stack([np.ones(len(filled)), filled]), visits_seen(filled) + 1
+    rows = np.column_stack([np.ones(len(filled)), filled])
+    ends = visits_seen(filled) + 1
     order = np.argsort(ends, kind="stable")
     for start in range(0, len(sequence[0].sd), _DRAWS_AT_ONCE):
         whiteners = whitener(sequence, slice(start, start + _DRAWS_AT_ONCE))
@@ -65,7 +68,8 @@ def _gains(sequence: Sequence[Regression], filled: Floats, gaps: Mask) -> Iterat
 @kernel
 def _filled(y: Floats, whitening: Floats) -> Floats:
     filled, row = y.copy(), np.ones(y.shape[1] + 1)
-    root, no_noise = np.empty((len(whitening) + 1, len(whitening))), np.zeros(len(whitening))
+    root = np.empty((len(whitening) + 1, len(whitening)))
+    no_noise = np.zeros(len(whitening))
     for subject in filled:
         gaps, end = missing_columns(subject)
         for k, value in enumerate(subject):
@@ -87,7 +91,8 @@ def _integrate(
     """
     visits, width, draws = whiteners.shape
     result = np.zeros((len(rows), draws))
-    precision, reached = np.zeros((width, width, draws)), width - visits
+    precision = np.zeros((width, width, draws))
+    reached = width - visits
     # The gaps' own precision matrix, and in the last column the gradient with its sign changed.
     system = np.empty((visits, visits + 1, draws))
     for i in order:
@@ -97,7 +102,8 @@ def _integrate(
                 for k in range(column + 1):
                     for d in range(draws):
                         precision[j, k, d] += weights[j, d] * weights[k, d]
-        reached, own = max(reached, ends[i]), np.flatnonzero(gaps[i]) + 1
+        reached = max(reached, ends[i])
+        own = np.flatnonzero(gaps[i]) + 1
         for a, gap in enumerate(own):
             gradient = system[a, -1]
             gradient[:] = 0

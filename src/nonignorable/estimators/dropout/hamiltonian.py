@@ -20,7 +20,9 @@ def sample(
     target: Target, starts: Floats, covariance: Floats, length: int, rng: np.random.Generator
 ) -> Floats:
     """A chain from each row of `starts`, end to end. Warm-up improves the guess `covariance`."""
-    points, steps, centres = starts.copy(), np.full(len(starts), 0.2), starts[:0]
+    points = starts.copy()
+    steps = np.full(len(starts), 0.2)
+    centres = starts[:0]
 
     def advance(iterations: int, tune: bool) -> Floats:
         root = np.linalg.cholesky(covariance)
@@ -54,12 +56,16 @@ def _run_chain(
     rng: np.random.Generator,
 ) -> float:
     """Fill `path` with draws, and return the step size."""
-    point, gradient, transposed = start.copy(), np.empty(len(start)), root.T.copy()
+    point = start.copy()
+    gradient = np.empty(len(start))
+    transposed = root.T.copy()
     density = log_posterior(point, target, gradient)
     for iteration in range(len(path)):
         momentum = np.array([rng.standard_normal() for _ in point])
         energy = _kinetic(momentum) - density
-        moved, slope, moved_density = point.copy(), gradient.copy(), density
+        moved = point.copy()
+        slope = gradient.copy()
+        moved_density = density
         # Varied steps get through narrow places, and varied lengths avoid periodic orbits.
         size = step * (0.5 + rng.random())
         leaps = min(int((1 + 2.5 * rng.random()) / step) + 1, _MOST_STEPS)

@@ -35,7 +35,9 @@ def draw_from_grid(
 @kernel
 def _relative_to_largest(log_mass: Floats) -> tuple[Floats, float]:
     """Give each cell's mass as a multiple of the largest, and the sum of those."""
-    largest, mass, total = log_mass.max(), np.empty(len(log_mass)), 0.0
+    largest = log_mass.max()
+    mass = np.empty(len(log_mass))
+    total = 0.0
     if not np.isfinite(largest):
         raise ValueError("A posterior density is not finite.")
     for cell in range(len(mass)):
@@ -47,7 +49,9 @@ def _relative_to_largest(log_mass: Floats) -> tuple[Floats, float]:
 @kernel
 def _refined(centres: Floats, width: float, mass: Floats) -> tuple[Floats, float]:
     """Split the cells that have some mass, and their neighbours, and drop the others."""
-    kept, count, last = np.empty(len(centres)), 0, len(mass) - 1
+    kept = np.empty(len(centres))
+    count = 0
+    last = len(mass) - 1
     for cell in range(len(mass)):
         kept[count] = centres[cell]
         count += max(mass[max(cell - 1, 0)], mass[cell], mass[min(cell + 1, last)]) > _NEGLIGIBLE
@@ -73,7 +77,8 @@ def _draw_from_cells(
         guide[k] = cell
     values = uniforms(state, draws)
     for d in range(draws):
-        cell, target = guide[int(values[d] * _GUIDES)], values[d] * ends[-1]
+        cell = guide[int(values[d] * _GUIDES)]
+        target = values[d] * ends[-1]
         while ends[cell] < target:
             cell += 1
         values[d] = centres[cell] + width * (0.5 - (ends[cell] - target) / mass[cell])

@@ -38,13 +38,17 @@ def _condense(y: Floats, b: Floats) -> tuple[Floats, Floats]:
     The summand is smooth in y, so it equals its Chebyshev interpolant, whose error falls at a rate
     set by the nearest singularity, at distance π / |b| from the real line.
     """
-    middle, radius = (y.max() + y.min()) / 2, (y.max() - y.min()) / 2
+    middle = (y.max() + y.min()) / 2
+    radius = (y.max() - y.min()) / 2
     swing = radius * np.abs(b).max()
     count = int(28 / np.arcsinh(np.pi / swing)) + 2 if 1e-9 < swing < 1e3 else len(y)
     if count >= min(len(y), len(b)):
         return y.copy(), np.ones(len(y))
-    scaled, angles = (y - middle) / radius, np.pi * (np.arange(count) + 0.5) / count
-    weights, older, newer = np.full(count, len(y) / count), np.ones(len(y)), scaled.copy()
+    scaled = (y - middle) / radius
+    angles = np.pi * (np.arange(count) + 0.5) / count
+    weights = np.full(count, len(y) / count)
+    older = np.ones(len(y))
+    newer = scaled.copy()
     for degree in range(1, count):
         moment = 0.0
         for i in range(len(y)):

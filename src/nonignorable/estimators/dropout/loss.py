@@ -57,7 +57,8 @@ def loss_from_moments(
     summaries: Mapping[str, Summary] = SUMMARIES,
 ) -> dict[str, Loss]:
     """`moments` has, for each arm, the predictive mean and variance of each summary."""
-    gof, complexity = np.zeros(len(summaries)), np.zeros(len(summaries))
+    gof = np.zeros(len(summaries))
+    complexity = np.zeros(len(summaries))
     for (mean, variance), y in zip(moments, arms, strict=True):
         observed = np.array([summary(y) for summary in summaries.values()])
         gof += ((observed - mean[:, None]) ** 2).mean(axis=1)

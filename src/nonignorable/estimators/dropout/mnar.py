@@ -30,7 +30,9 @@ def fit_selection_mnar(
 def build_target(y: Floats, priors: Priors) -> Target:
     units, visits = priors.units, y.shape[1]
     standard = units.standardise(y)
-    sizes, means, scatters = np.zeros(visits), np.zeros((visits,) * 2), np.zeros((visits,) * 3)
+    sizes = np.zeros(visits)
+    means = np.zeros((visits,) * 2)
+    scatters = np.zeros((visits,) * 3)
     powers = np.zeros(visits)
     for j in range(visits):
         group = seen_at(standard, j)

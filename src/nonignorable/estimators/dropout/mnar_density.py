@@ -81,31 +81,36 @@ def _dropout(point: Floats, target: Target, visit: int, gradient: Floats) -> flo
     slopes, log_sd = level + 1, level + visit + 1
     intercept = regression_start(len(y)) + visit - 1
     base, sd = point[intercept], np.exp(point[log_sd])
-    on_seen, on_unseen = point[-2] * to_common[visit - 1], point[-1] * to_common[visit]
-    stayed, at_risk = int(target.sizes[visit]), int(target.sizes[visit - 1])
+    on_seen = point[-2] * to_common[visit - 1]
+    on_unseen = point[-1] * to_common[visit]
+    stayed = int(target.sizes[visit])
+    at_risk = int(target.sizes[visit - 1])
     previous, current = y[visit - 1], y[visit]
     total = by_base = by_seen = by_unseen = 0.0
     for i in range(stayed):
         inverse = 1 + exp(base + on_seen * previous[i] + on_unseen * current[i])
         pull = 1 / inverse - 1
         total, by_base = total - log(inverse), by_base + pull
-        by_seen, by_unseen = by_seen + pull * previous[i], by_unseen + pull * current[i]
+        by_seen = by_seen + pull * previous[i]
+        by_unseen = by_unseen + pull * current[i]
 
     # For those who left, the unseen outcome is integrated out.
-    left, previous = at_risk - stayed, previous[stayed:at_risk]
-    mean, chance, pulls, spreads = np.zeros(left), np.empty(left), np.empty(left), np.empty(left)
+    left = at_risk - stayed
+    previous = previous[stayed:at_risk]
+    mean = np.zeros(left)
+    chance = np.empty(left)
+    pulls = np.empty(left)
+    spreads = np.empty(left)
     for k in range(visit):
         earlier = y[k, stayed:at_risk]
         for i in range(left):
             mean[i] += point[slopes + k] * (earlier[i] - target.means[visit, k])
     for i in range(left):
         mean[i] += point[level]
-        odds, share, pull, spread = (
-            base + on_seen * previous[i] + on_unseen * mean[i],
-            0.0,
-            0.0,
-            0.0,
-        )
+        odds = base + on_seen * previous[i] + on_unseen * mean[i]
+        share = 0.0
+        pull = 0.0
+        spread = 0.0
         for k in range(len(target.nodes)):
             leave = 1 / (1 + exp(-odds - on_unseen * sd * target.nodes[k]))
             share += target.weights[k] * leave
@@ -114,8 +119,11 @@ def _dropout(point: Floats, target: Target, visit: int, gradient: Floats) -> flo
         chance[i], pulls[i], spreads[i] = share, pull / share, spread / share
     pull = spread = 0.0
     for i in range(left):
-        total, pull, spread = total + log(chance[i]), pull + pulls[i], spread + spreads[i]
-        by_seen, by_unseen = by_seen + pulls[i] * previous[i], by_unseen + pulls[i] * mean[i]
+        total = total + log(chance[i])
+        pull = pull + pulls[i]
+        spread = spread + spreads[i]
+        by_seen = by_seen + pulls[i] * previous[i]
+        by_unseen = by_unseen + pulls[i] * mean[i]
     for k in range(visit):
         earlier, with_earlier = y[k, stayed:at_risk], 0.0
         for i in range(left):

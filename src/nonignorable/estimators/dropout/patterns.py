@@ -49,7 +49,8 @@ def ridge_for(arms: Sequence[Floats], columns: int) -> float:
     this many `columns`, could all but fit them exactly.
     """
     whole = [np.logical_and.accumulate(~np.isnan(y), axis=1).sum(axis=0) for y in arms]
-    visits, spare = arms[0].shape[1], 6 if any(map(has_gaps, arms)) else 3
+    visits = arms[0].shape[1]
+    spare = 6 if any(map(has_gaps, arms)) else 3
     if visits == 1 or (np.min(whole, axis=0) >= columns + np.arange(visits) + spare).all():
         return 0.0
     return float(np.nanvar(np.diff(np.concatenate(arms)), axis=0).mean() / 2)
@@ -63,7 +64,9 @@ def blocks_of(y: Floats) -> list[Floats]:
 @kernel
 def _moments_where_seen(y: Floats, visit: int) -> tuple[float, Floats, Floats]:
     """A fit asks for these many times, and NumPy's overhead would be most of their cost."""
-    size, mean, covariance = 0.0, np.zeros(visit + 1), np.zeros((visit + 1, visit + 1))
+    size = 0.0
+    mean = np.zeros(visit + 1)
+    covariance = np.zeros((visit + 1, visit + 1))
     for row in y:
         if not np.isnan(row[visit]):
             size += 1

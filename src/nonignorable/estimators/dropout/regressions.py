@@ -140,7 +140,8 @@ def _deviance(
     size: float, mean: Floats, covariance: Floats, intercept: Floats, slopes: Floats, sd: Floats
 ) -> Floats:
     last, draws = slopes.shape
-    offset, spread = np.empty(draws), np.full(draws, covariance[last, last])
+    offset = np.empty(draws)
+    spread = np.full(draws, covariance[last, last])
     for d in range(draws):
         offset[d] = mean[last] - intercept[d]
     for j in range(last):

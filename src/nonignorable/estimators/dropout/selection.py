@@ -138,7 +138,14 @@ def residual_df(data: Group, priors: Priors) -> float:
 def _three_visit_moments(parameters: Floats, nodes: Floats, weights: Floats) -> Floats:
     """Quadrature over the first two visits; the third is integrated in closed form."""
     totals, p, draws = NO_MOMENTS, parameters, parameters.shape[1]
-    mu1, sd1, a2, b21, sd2, a3, b31, b32 = p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]
+    mu1 = p[0]
+    sd1 = p[1]
+    a2 = p[2]
+    b21 = p[3]
+    sd2 = p[4]
+    a3 = p[5]
+    b31 = p[6]
+    b32 = p[7]
     sd3, psi1, psi2, on_seen = p[8], p[9], p[10], p[11]
     firsts, seconds = np.empty(draws), np.empty(draws)
     reach, stays = np.empty(draws), np.empty(draws)

@@ -71,7 +71,8 @@ def draw_shared_regression(
 
 def _stack(groups: Sequence[Group], levels: int) -> _Arms:
     width = levels + len(groups[0].mean) - 1
-    gram, fitted = np.zeros((len(groups), width, width)), np.zeros((len(groups), width))
+    gram = np.zeros((len(groups), width, width))
+    fitted = np.zeros((len(groups), width))
     rss = np.empty(len(groups))
     for arm, group in enumerate(groups):
         level = arm % levels
@@ -110,7 +111,8 @@ def _by_variance_ratio(
         precision, rss = given(np.exp(log_ratio))
         return -((arms.size[1] - 1) * log_ratio + np.log(precision).sum(0) + df * np.log(rss)) / 2
 
-    accepted, state = np.empty((len(gap) + 2, 0)), state_from(rng)
+    accepted = np.empty((len(gap) + 2, 0))
+    state = state_from(rng)
     while accepted.shape[1] < draws:
         batch = draws + draws // 16
         ratio = np.exp(
@@ -177,7 +179,8 @@ def _climb(arms: _Arms, weights: Floats, coefficient_sd: float) -> StudentT:
     for _ in range(200):
         precision = prior + np.tensordot(weights, arms.gram, 1)
         mode = np.linalg.solve(precision, weights @ pulls)
-        previous, weights = weights, arms.size / arms.sums_of_squares(mode[:, None])[:, 0]
+        previous = weights
+        weights = arms.size / arms.sums_of_squares(mode[:, None])[:, 0]
         if np.abs(weights / previous - 1).max() < 1e-4:
             break
     return StudentT(mode, np.linalg.cholesky(precision))

@@ -65,12 +65,14 @@ def _misfit(
     log_sd: Floats, rss: float, fitted: Floats, information: Floats, prior_sd: float
 ) -> Floats:
     """Give −2 log likelihood of each SD, with the coefficients integrated out, up to its power."""
-    variance, misfit = np.empty(len(log_sd)), np.empty(len(log_sd))
+    variance = np.empty(len(log_sd))
+    misfit = np.empty(len(log_sd))
     for i in range(len(log_sd)):
         variance[i] = exp(2 * log_sd[i])
         misfit[i] = rss / variance[i]
     for k in range(len(fitted)):
-        from_prior, signal = prior_sd**2 * information[k], information[k] * fitted[k] ** 2
+        from_prior = prior_sd**2 * information[k]
+        signal = information[k] * fitted[k] ** 2
         for i in range(len(log_sd)):
             total = variance[i] + from_prior
             misfit[i] += log(total) - 2 * log_sd[i] + signal / total

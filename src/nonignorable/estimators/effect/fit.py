@@ -46,20 +46,25 @@ class Likelihood(NamedTuple):
     @classmethod
     def of(cls, model: Model, y: Floats) -> Self:
         """The outcomes are about standardised, and NaN where they are not to be used."""
-        visits, group, last = y.shape[1], model.group, visits_seen(y) - 1
+        visits = y.shape[1]
+        group = model.group
+        last = visits_seen(y) - 1
         columns = np.r_[
             model.own_columns, model.tied_columns, model.design.shape[1] + np.arange(visits)
         ]
-        rows, width = np.column_stack([model.design, y])[:, columns].copy(), len(columns)
+        rows = np.column_stack([model.design, y])[:, columns].copy()
+        width = len(columns)
         # A category in which nobody was seen gets the coefficient 0. Left to rounding error, its
         # draws could be huge.
         rows[:, :-visits] *= is_independent(rows[last >= 0, :-visits])
-        returning, pattern = gaps_in(y).any(axis=1), np.full(len(y), -1)
+        returning = gaps_in(y).any(axis=1)
+        pattern = np.full(len(y), -1)
         kinds = np.column_stack([group, np.isnan(y)])[returning]
         _, first, pattern[returning] = np.unique(
             kinds, axis=0, return_index=True, return_inverse=True
         )
-        homes, known = np.column_stack([group, last, pattern]), np.nan_to_num(rows)
+        homes = np.column_stack([group, last, pattern])
+        known = np.nan_to_num(rows)
         by_last = products_by(
             known, np.where(last < 0, -1, group * visits + last), model.groups * visits
         )
@@ -113,8 +118,10 @@ class Likelihood(NamedTuple):
 @kernel
 def _maximise(sums: Sums, terms: Terms, whiteners: Floats, precision: float) -> bool:
     """Improve `whiteners` in place, and say whether they settled."""
-    enough, no_noise = 1e-11, np.zeros(len(terms.places) + whiteners.size)
-    swept, counts = sums.by_last, np.empty((len(whiteners), whiteners.shape[1]))
+    enough = 1e-11
+    no_noise = np.zeros(len(terms.places) + whiteners.size)
+    swept = sums.by_last
+    counts = np.empty((len(whiteners), whiteners.shape[1]))
     for step in range(_MOST_STEPS):
         if step == 0 or len(sums.by_pattern):
             totals = sums.by_last.copy()
@@ -178,9 +185,11 @@ def _chain(
     rng: np.random.Generator,
 ) -> Floats:
     groups, visits, width = whiteners.shape
-    kept, root = np.empty((draws, whiteners.size)), np.empty((visits + 1, visits))
+    kept = np.empty((draws, whiteners.size))
+    root = np.empty((visits + 1, visits))
     noise = np.empty(len(terms.places) + groups * visits * (terms.own + visits))
-    swept, divisors = sums.by_last, np.empty((groups, visits))
+    swept = sums.by_last
+    divisors = np.empty((groups, visits))
     for step in range(-burn_in, draws * thin):
         if step == -burn_in or (len(returning) and (step < 0 or step % refresh == 0)):
             totals = sums.by_last.copy()

@@ -24,10 +24,12 @@ class _Condensed(NamedTuple):
 
     @classmethod
     def of(cls, ancova: Ancova, events: Events, subjects: Integers) -> Self:
-        (rows, cells, _, _), visits = Unseen.among(ancova, events, subjects), ancova.y.shape[1]
+        rows, cells, _, _ = Unseen.among(ancova, events, subjects)
+        visits = ancova.y.shape[1]
         kinds = np.column_stack([cells.of_subject, np.isnan(rows[:, -visits:])])
         _, block, sizes = np.unique(kinds, axis=0, return_inverse=True, return_counts=True)
-        pulls, kept = ancova.pulls[subjects], np.ones(len(rows), bool)
+        pulls = ancova.pulls[subjects]
+        kept = np.ones(len(rows), bool)
         for large in np.flatnonzero(sizes > pulls.shape[1]):
             members = np.flatnonzero(block == large)
             stay, go = np.split(members, [pulls.shape[1]])
@@ -50,7 +52,8 @@ def jackknife_surfaces(
 ) -> list[Surface]:
     """Give one for each of the assumptions, which must all leave the same outcomes to the fit."""
     model, y = ancova.model, ancova.y
-    (n, visits), known = y.shape, np.nan_to_num(y).T @ ancova.pulls
+    n, visits = y.shape
+    known = np.nan_to_num(y).T @ ancova.pulls
     alike, varying = ancova.split(assumptions)
     common = _Condensed.of(ancova, assumptions[0], alike)
     parts = [_Condensed.of(ancova, events, varying) for events in assumptions]
@@ -69,7 +72,8 @@ def jackknife_surfaces(
         base = known + common.coefficients(refits)
         for k, (events, part) in enumerate(zip(assumptions, parts, strict=True)):
             coefficients = base + part.coefficients(refits)
-            left_out, completed = Unseen.among(ancova, events, np.arange(n)[batch]), y[batch].copy()
+            left_out = Unseen.among(ancova, events, np.arange(n)[batch])
+            completed = y[batch].copy()
             rows = left_out.row
             completed[rows, left_out.visit] = left_out.values(refits)[rows, np.arange(len(rows))]
             residuals = completed - (coefficients @ model.design[batch, :, None])[..., 0]

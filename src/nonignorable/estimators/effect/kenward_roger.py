@@ -36,7 +36,8 @@ class _Patterns(NamedTuple):
     @classmethod
     def of(cls, model: Model, y: Floats) -> Self:
         some = ~np.isnan(y).all(axis=1)
-        own, tied = model.design[:, model.own_columns], model.design[:, model.tied_columns]
+        own = model.design[:, model.own_columns]
+        tied = model.design[:, model.tied_columns]
         by_group = (np.eye(model.groups)[model.group, :, None] * own[:, None]).reshape(len(y), -1)
         varying = by_group.shape[1] + tied.shape[1] - model.constants
         columns = np.column_stack([by_group, tied])[some]
@@ -98,7 +99,9 @@ class _Point(NamedTuple):
         padded = np.where(data.seen, covariances[data.group], np.eye(covariances.shape[1]))
         precisions = np.linalg.inv(padded) * data.seen
         normal = data.normal_matrix(precisions)
-        xx, xy, yy = data.products[:, :m, :m], data.products[:, :m, m:], data.products[:, m:, m:]
+        xx = data.products[:, :m, :m]
+        xy = data.products[:, :m, m:]
+        yy = data.products[:, m:, m:]
         phi = np.linalg.inv(normal)
         coefficients = phi @ data.by_coefficient((xy @ precisions).sum(axis=0))
         means = coefficients[data.places]
@@ -121,22 +124,24 @@ class _Derivatives(NamedTuple):
     @classmethod
     def at(cls, data: _Patterns, point: _Point, units: Floats) -> Self:
         """`units` has each entry's matrix of 0s and 1s."""
-        a, phi, places, groups = point.precisions, point.phi, data.places, len(point.covariances)
+        a = point.precisions
+        phi = point.phi
+        places = data.places
+        groups = len(point.covariances)
         xx = data.products[:, : data.columns, : data.columns]
         # By pattern, the sum of the covariances of its subjects' fitted means.
         fitted = np.stack(
             [np.tensordot(xx, phi[at[:, None, None], places], 2) for at in places.T], axis=1
         )
-        of_fit, of_residuals, of_count = (
-            a @ fitted @ a,
-            a @ point.squares @ a,
-            data.counts[:, None, None] * a,
-        )
+        of_fit = a @ fitted @ a
+        of_residuals = a @ point.squares @ a
+        of_count = data.counts[:, None, None] * a
         size, flat = len(units), units.reshape(len(units), -1)
         score, phi_p, pulls = [], [], []
         traces = np.zeros((2, groups * size, groups * size))
         for g in range(groups):
-            own, block = data.group == g, slice(g * size, (g + 1) * size)
+            own = data.group == g
+            block = slice(g * size, (g + 1) * size)
             score.append(flat @ (of_fit + of_residuals - of_count)[own].sum(axis=0).ravel() / 2)
             for trace, outer in zip(traces, (of_count - 2 * of_fit, of_residuals), strict=True):
                 pairs = np.tensordot(outer[own], a[own], (0, 0)).transpose(1, 2, 0, 3)
@@ -170,7 +175,8 @@ def kenward_roger_surface(model: Model, y: Floats, maximum: Floats) -> Surface |
 
     inner = np.empty_like(a)
     for g in range(model.groups):
-        own, block = data.group == g, slice(g * len(units), (g + 1) * len(units))
+        own = data.group == g
+        block = slice(g * len(units), (g + 1) * len(units))
         pairs = np.tensordot(units, np.tensordot(w[block, block], units, 1), (0, 0))
         inner[own] = np.tensordot(a[own], pairs, ((1, 2), (1, 2)))
     bias = phi @ data.normal_matrix(a @ inner @ a) - (phi_p @ np.tensordot(w, phi_p, 1)).sum(axis=0)

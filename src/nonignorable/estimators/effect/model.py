@@ -25,7 +25,8 @@ class Model(NamedTuple):
     @classmethod
     def of(cls, arm: Integers, covariates: Floats, has_baseline: bool, constants: int) -> Self:
         """Arm 0 is the reference. The covariance is shared."""
-        arms, centred = int(arm.max()) + 1, covariates - covariates.mean(axis=0)
+        arms = int(arm.max()) + 1
+        centred = covariates - covariates.mean(axis=0)
         design = np.column_stack(
             [
                 np.eye(arms)[arm],

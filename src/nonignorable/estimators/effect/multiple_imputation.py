@@ -30,7 +30,8 @@ def draw_fits(
     """
     if likelihood.is_direct:
         return likelihood.chain(maximum, (0, count, 1, 1), rng), None
-    length, thin = math.ceil(max(count, _LEAST_DRAWS) / CHAINS), 1
+    length = math.ceil(max(count, _LEAST_DRAWS) / CHAINS)
+    thin = 1
     returning = np.count_nonzero(likelihood.homes[:, 2] >= 0)
     refresh = min(math.ceil((1 + returning) / _RETURNING_PER_STEP), _LONGEST_BLOCK)
     while True:
@@ -57,7 +58,8 @@ def rubin_surfaces(
     Each arm has its own residual variance in the ANCOVA, as in Welch's test.
     """
     model, y = ancova.model, ancova.y
-    in_arm, known = np.eye(model.arms)[model.arm], np.nan_to_num(y)
+    in_arm = np.eye(model.arms)[model.arm]
+    known = np.nan_to_num(y)
     alike, varying = ancova.split(assumptions)
     common = _Sums(ancova, assumptions[0], alike)
     parts = [_Sums(ancova, events, varying) for events in assumptions]
@@ -87,13 +89,15 @@ def rubin_surfaces(
     per_rss = ((ancova.pulls @ model.targets.T) ** 2).T @ in_arm / dfs
     surfaces = []
     for batches, own_rss, part in zip(estimates, rss, parts, strict=True):
-        drawn, totals = np.concatenate(batches), (common.totals + part.totals) / len(fits)
+        drawn = np.concatenate(batches)
+        totals = (common.totals + part.totals) / len(fits)
         # By arm and visit, the residual sum of squares is a quadratic form in the shifts.
         terms = np.dstack([ancova.fitted(known + totals[0])[1], shifted]).transpose(1, 0, 2)
         squares = np.array([terms[:, rows].mT @ terms[:, rows] for rows in in_arm.T > 0])
         squares[:, :, 0, 0] = own_rss.T + in_arm.T @ totals[1]
         within = per_rss.T[:, :, None, None, None] * squares[:, None]
-        quadratic, between = within.sum(axis=0), (1 + 1 / len(fits)) * drawn.var(axis=0, ddof=1).T
+        quadratic = within.sum(axis=0)
+        between = (1 + 1 / len(fits)) * drawn.var(axis=0, ddof=1).T
         quadratic[..., 0, 0] += between
         linear = np.dstack([drawn.mean(axis=0).T, per_delta])
         surfaces.append(Surface(linear, quadratic, dfs, between, within))
@@ -108,13 +112,15 @@ class _Sums:
         self.unseen = Unseen.among(ancova, events, subjects)
         #: By subject and visit: the sums over the imputations of the values, and of their squares.
         self.totals = np.zeros((2, *ancova.y.shape))
-        self._places, self._arms = (subjects[self.unseen.row], self.unseen.visit), model.arms
+        self._places = (subjects[self.unseen.row], self.unseen.visit)
+        self._arms = model.arms
         by_arm = np.eye(model.arms)[model.arm[subjects], :, None] * model.design[subjects, None]
         self._weights = by_arm.reshape(len(subjects), model.arms * model.design.shape[1])
 
     def add(self, fits: Floats, noise: Floats) -> Floats:
         """Impute, and give the values' products with the design by fit, visit, arm and column."""
-        values, visits = self.unseen.values(fits, noise), fits.shape[2]
+        values = self.unseen.values(fits, noise)
+        visits = fits.shape[2]
         self.totals[0][self._places] += values.sum(axis=0)
         self.totals[1][self._places] += np.einsum("ij,ij->j", values, values)
         return self.unseen.sums(values, self._weights, visits).reshape(

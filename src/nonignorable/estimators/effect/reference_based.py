@@ -66,7 +66,8 @@ class Cells(NamedTuple):
         result = fits[:, self.kinds[:, 0]]
         if (self.kinds[:, 2] == _MAR).all():
             return np.ascontiguousarray(result)
-        (means, roots), visits = means_and_roots(fits), fits.shape[2]
+        means, roots = means_and_roots(fits)
+        visits = fits.shape[2]
         reference = means[:, 0].copy()
         reference[..., 1 : self.arms] = 0
         for cell, (group, event, assumption) in enumerate(self.kinds):
@@ -87,10 +88,14 @@ def imputed(rows: Floats, cell: Integers, whiteners: Floats, noise: Floats) -> F
     `noise` is standard normal, with the result's shape. If it is 0, they are conditional means.
     """
     fits, _, visits, width = whiteners.shape
-    first, root, used = width - visits, np.empty((visits + 1, visits)), 0
-    values, completed = np.empty(noise.shape), np.empty((fits, width))
+    first = width - visits
+    root = np.empty((visits + 1, visits))
+    used = 0
+    values = np.empty(noise.shape)
+    completed = np.empty((fits, width))
     for i in range(len(rows)):
-        own, (gaps, end) = np.uint64(cell[i]), missing_columns(rows[i, 1:])
+        own = np.uint64(cell[i])
+        gaps, end = missing_columns(rows[i, 1:])
         for fit in range(fits):
             for column in range(end):
                 completed[fit, column] = rows[i, column]
@@ -100,7 +105,8 @@ def imputed(rows: Floats, cell: Integers, whiteners: Floats, noise: Floats) -> F
                 values[fit, used + place] = completed[fit, gap]
         # Each visit waits for the one before, so the fits take turns to keep the processor busy.
         for column in range(end, width):
-            visit, at = np.uint64(column - first), np.uint64(used + len(gaps) + column - end)
+            visit = np.uint64(column - first)
+            at = np.uint64(used + len(gaps) + column - end)
             for fit in range(fits):
                 rest = noise[fit, at]
                 for k in range(column):

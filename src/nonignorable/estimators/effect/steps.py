@@ -28,9 +28,11 @@ class Terms(NamedTuple):
 @kernel
 def add_expected_gaps(total: Floats, products: Floats, example: Floats, whitening: Floats) -> None:
     """Add to `total` what the gaps of one pattern are expected to add to its cross-`products`."""
-    (visits, width), (gaps, end) = whitening.shape, missing_columns(example[1:])
+    visits, width = whitening.shape
+    gaps, end = missing_columns(example[1:])
     first, count = width - visits, len(gaps)
-    work, gain = np.empty((count + end, count)), np.zeros((count, end))
+    work = np.empty((count + end, count))
+    gain = np.zeros((count, end))
     for a in range(count):
         for column in range(gaps[a], end):
             weights = whitening[column - first]
@@ -76,7 +78,8 @@ def sweep_own_columns(totals: Floats, own: int) -> Floats:
     for g in range(groups):
         running = np.zeros((width, width))
         for visit in range(visits - 1, -1, -1):
-            end, matrix = width - visits + visit + 1, swept[g, visit]
+            end = width - visits + visit + 1
+            matrix = swept[g, visit]
             for j in range(end):
                 for k in range(j + 1):
                     matrix[j, k] = running[j, k] = running[j, k] + totals[g, visit, j, k]
@@ -100,9 +103,12 @@ def update(
     of squares, this climbs the likelihood. With normal noise and χ² divisors, it draws.
     """
     (groups, visits, width), own = whiteners.shape, terms.own
-    first, used, change = width - visits, len(terms.places), 0.0
+    first = width - visits
+    used = len(terms.places)
+    change = 0.0
     tied = _tied_coefficients(swept, terms, whiteners, noise)
-    root, row = np.empty((max(visits, own) + 1, max(visits, own))), np.empty(width)
+    root = np.empty((max(visits, own) + 1, max(visits, own)))
+    row = np.empty(width)
     pulled = np.empty((first - own, visits))
     for g in range(groups):
         for visit in range(visits):
@@ -154,7 +160,8 @@ def _tied_coefficients(swept: Floats, terms: Terms, whiteners: Floats, noise: Fl
     """Give them by tied column and visit, by generalised least squares."""
     (groups, visits, width), (own, places, acts, _) = whiteners.shape, terms
     first, count = width - visits, len(places)
-    normal, loads = np.zeros((count + 1, count)), np.empty(count)
+    normal = np.zeros((count + 1, count))
+    loads = np.empty(count)
     for g in range(groups):
         for visit in range(visits):
             weights, sums = whiteners[g, visit], swept[g, visit]

@@ -63,17 +63,24 @@ def _by_draw(moments: ProxyMoments, phi: float | Floats, draws: int) -> Floats:
 
 @kernel
 def _draw_parameters(given: Floats, state: Integers) -> tuple[Floats, Mask]:
-    draws, r, m, at_random = given.shape[1], given[0, 0], given[6, 0], given[9, 0] == 0
+    draws = given.shape[1]
+    r = given[0, 0]
+    m = given[6, 0]
+    at_random = given[9, 0] == 0
     mean_u, mean_v, var_u, fitted, rss = _regression(given, at_random)
     mean_x0, ss0 = given[7], m * given[8]
-    residual, var0 = rss / chi_squares(state, r - 2, draws), ss0 / chi_squares(state, m - 1, draws)
+    residual = rss / chi_squares(state, r - 2, draws)
+    var0 = ss0 / chi_squares(state, m - 1, draws)
     inadmissible = np.zeros(draws, np.bool_) if at_random else var0 <= residual
     _redraw(var0, ss0, m - 1, residual, rss, r - 2, np.flatnonzero(inadmissible), state)
-    responding, others = chi_squares(state, 2 * r + 1, draws), chi_squares(state, 2 * m + 1, draws)
-    of_u, errors = chi_squares(state, r - 1, draws), normals(state, 4 * draws).reshape(4, draws)
+    responding = chi_squares(state, 2 * r + 1, draws)
+    others = chi_squares(state, 2 * m + 1, draws)
+    of_u = chi_squares(state, r - 1, draws)
+    errors = normals(state, 4 * draws).reshape(4, draws)
     drawn = np.empty((8, draws))
     for d in range(draws):
-        sd, spread = np.sqrt(residual[d] / r), var_u[d] / of_u[d]
+        sd = np.sqrt(residual[d] / r)
+        spread = var_u[d] / of_u[d]
         b = fitted[d] + sd / np.sqrt(var_u[d]) * errors[0, d]
         drawn[0, d], drawn[1, d] = mean_v[d] + sd * errors[1, d] - b * mean_u[d], b
         drawn[2, d], drawn[3, d] = residual[d], responding[d] / (responding[d] + others[d])
@@ -85,17 +92,22 @@ def _draw_parameters(given: Floats, state: Integers) -> tuple[Floats, Mask]:
 @kernel
 def _draw_outcome(given: Floats, state: Integers) -> tuple[Floats, Floats, Floats, Floats, Mask]:
     drawn, inadmissible = _draw_parameters(given, state)
-    result, at_random = np.empty((4, given.shape[1])), given[9, 0] == 0
+    result = np.empty((4, given.shape[1]))
+    at_random = given[9, 0] == 0
     for d in range(given.shape[1]):
         a, b, residual, share = drawn[0, d], drawn[1, d], drawn[2, d], drawn[3, d]
         u1, x0, var0, phi = drawn[4, d], drawn[6, d], drawn[7, d], given[9, d]
         if at_random:
-            mean, intercept, slope, variance = a + b * (x0 + share * (u1 - x0)), a, b, residual
+            mean = a + b * (x0 + share * (u1 - x0))
+            intercept = a
+            slope = b
+            variance = residual
         else:
             u0, u_on_x = (x0 - a) / b, (1 - residual / var0) / b
             overall = u0 + share * (u1 - u0)
             mean = (overall - (1 - phi) * (a + b * overall)) / phi
-            intercept, slope = (u0 - u_on_x * x0) / phi, (u_on_x - (1 - phi)) / phi
+            intercept = (u0 - u_on_x * x0) / phi
+            slope = (u_on_x - (1 - phi)) / phi
             variance = u_on_x * residual / b / phi**2
         result[0, d], result[1, d], result[2, d] = mean, intercept, slope
         result[3, d] = np.sqrt(max(variance, 0.0))
@@ -109,7 +121,8 @@ def _regression(given: Floats, at_random: bool) -> tuple[Floats, Floats, Floats,
     for d in range(given.shape[1]):
         mean_x, mean_y, phi = given[1, d], given[2, d], given[9, d]
         var_x, cov_xy, var_y = given[3, d], given[4, d], given[5, d]
-        with_x, with_y = (1 - phi) * var_x + phi * cov_xy, (1 - phi) * cov_xy + phi * var_y
+        with_x = (1 - phi) * var_x + phi * cov_xy
+        with_y = (1 - phi) * cov_xy + phi * var_y
         var_u = (1 - phi) * with_x + phi * with_y
         determinant = max(var_x * var_y - cov_xy**2, 0.0) * (1.0 if at_random else phi**2)
         result[0, d] = (1 - phi) * mean_x + phi * mean_y
@@ -135,7 +148,8 @@ def _redraw(
     for _ in range(_REDRAWS):
         if count == 0:
             break
-        first, second = chi_squares(state, larger_df, count), chi_squares(state, smaller_df, count)
+        first = chi_squares(state, larger_df, count)
+        second = chi_squares(state, smaller_df, count)
         count = 0
         for k in range(len(first)):
             d = bad[count] = bad[k]

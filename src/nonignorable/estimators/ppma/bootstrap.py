@@ -56,7 +56,8 @@ def _sum_by_unit(
     z: Floats, y: Floats, centre: Floats, weights: Floats, unit: Integers, units: int
 ) -> Floats:
     width = len(centre)
-    sums, row = np.zeros((units, width * (width + 5) // 2 + 1)), np.empty(width + 1)
+    sums = np.zeros((units, width * (width + 5) // 2 + 1))
+    row = np.empty(width + 1)
     row[0] = 1
     for i in range(len(y)):
         for j in range(width):
@@ -77,12 +78,14 @@ def _sum_by_unit(
 @kernel
 def _moments(totals: Floats, width: int) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     count = len(totals)
-    mean, covariance = np.empty((count, width)), np.empty((count, width, width))
+    mean = np.empty((count, width))
+    covariance = np.empty((count, width, width))
     mean0 = np.empty((count, width - 1))
     for b in range(count):
         for j in range(width - 1):
             mean0[b, j] = totals[b, j + 1] / totals[b, 0] if totals[b, 0] else 0.0
-        share, start = 1 / totals[b, width] if totals[b, width] else 0.0, width + 1
+        share = 1 / totals[b, width] if totals[b, width] else 0.0
+        start = width + 1
         for j in range(width):
             mean[b, j] = totals[b, start] * share
             for k in range(j + 1):
@@ -95,7 +98,8 @@ def _moments(totals: Floats, width: int) -> tuple[Floats, Floats, Floats, Floats
 @kernel
 def _counts(state: Integers, resamples: int, units: int) -> Floats:
     """How often each resample takes each unit. Each half of a word picks one."""
-    counts, tally = np.empty((resamples, units)), np.zeros(units, np.uint8)
+    counts = np.empty((resamples, units))
+    tally = np.zeros(units, np.uint8)
     halves = random_words(state, (resamples * units + 1) // 2).view(np.uint32)
     for i in range(len(halves)):
         halves[i] = (np.uint64(halves[i]) * np.uint64(np.uint32(units))) >> np.uint64(32)

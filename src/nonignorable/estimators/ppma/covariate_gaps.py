@@ -21,8 +21,11 @@ def fill_gaps(
     whole = ~absent.any(axis=1)
     own = Group.weighted(z[whole], weights[whole])
     pooled = own.size * own.covariance + respondents.size * respondents.covariance
-    centred, chances = z[whole] - own.mean, weights[whole] / own.size
-    filled, influence, lent = z.copy(), np.zeros(z.shape), np.zeros(pooled.shape)
+    centred = z[whole] - own.mean
+    chances = weights[whole] / own.size
+    filled = z.copy()
+    influence = np.zeros(z.shape)
+    lent = np.zeros(pooled.shape)
     patterns, pattern_of = np.unique(absent[~whole], axis=0, return_inverse=True)
     donors = centred[rng.choice(len(centred), len(pattern_of), p=chances)]
     for k, gone in enumerate(patterns):

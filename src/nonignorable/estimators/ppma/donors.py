@@ -31,7 +31,8 @@ def build_pool(x: Floats, intercepts: Floats, slopes: Floats) -> Pool:
     unsorted = np.empty(len(x) * len(slopes))
     bins = np.empty(len(unsorted), np.uint8)
     for draw in range(len(slopes)):
-        row, homes = unsorted[draw * len(x) :], bins[draw * len(x) :]
+        row = unsorted[draw * len(x) :]
+        homes = bins[draw * len(x) :]
         intercept, inverse = intercepts[draw], 1 / slopes[draw]
         for j in range(len(x)):
             row[j] = (x[j] - intercept) * inverse
@@ -60,7 +61,8 @@ def spline_ranges(pool: Pool, spline: SplineDraws) -> tuple[Floats, Floats]:
     """The least and greatest value of the curve, by draw and bin."""
     origin, spacing, intercepts, slopes, sd = spline
     knots = len(slopes) - 1
-    least, greatest = np.empty((BINS, len(sd))), np.empty((BINS, len(sd)))
+    least = np.empty((BINS, len(sd)))
+    greatest = np.empty((BINS, len(sd)))
     for g in range(BINS):
         low, high = pool.low[g], pool.high[g]
         first = np.int64(segment_of(low, origin, spacing, knots))

@@ -60,7 +60,8 @@ def _match(
     pool = build_pool(sources, intercepts, slopes)
     least, greatest = spline_ranges(pool, spline)
     left_over = _match_by_rejection(x, rows, pool, spline, least, greatest, matched, state)
-    unmatched, targets = np.empty(len(left_over), np.int64), np.empty(len(left_over))
+    unmatched = np.empty(len(left_over), np.int64)
+    targets = np.empty(len(left_over))
     for draw in range(len(spline.sd)):
         count = 0
         for j in left_over:
@@ -96,13 +97,19 @@ def _match_by_rejection(
         for g in range(BINS):
             low[g], high[g] = min(low[g], least[draw, g]), max(high[g], greatest[draw, g])
     span, flattest = _SPAN * sd.min(), half_precision.min()
-    slots, depth = np.empty(_SLOTS + BINS + 16, np.uint8), np.empty(BINS)
+    slots = np.empty(_SLOTS + BINS + 16, np.uint8)
+    depth = np.empty(BINS)
     # A pending match is its nonrespondent, counted from the first of its run, and its draw.
     pending = np.empty(max(_MOST_AT_ONCE, draws), np.uint32)
-    donors, limits = np.empty(len(pending)), np.empty(len(pending))
+    donors = np.empty(len(pending))
+    limits = np.empty(len(pending))
     segments = np.empty(len(pending), np.uint32)
-    picks, tests, spent = random_words(state, 0), exponentials(state, 0), 0
-    left_over, left, first = np.empty(len(x), np.int64), 0, 0
+    picks = random_words(state, 0)
+    tests = exponentials(state, 0)
+    spent = 0
+    left_over = np.empty(len(x), np.int64)
+    left = 0
+    first = 0
     while first < len(x):
         end = first + 1
         while (
@@ -112,7 +119,9 @@ def _match_by_rejection(
         used, mass = _build_envelope(
             x[first], x[end - 1], low, high, flattest, starts, slots, depth
         )
-        targets, places, waiting = x[first:end], rows[first:end], (end - first) * draws
+        targets = x[first:end]
+        places = rows[first:end]
+        waiting = (end - first) * draws
         for j in range(end - first):
             run = pending[j * draws :]
             for draw in range(draws):
@@ -120,7 +129,9 @@ def _match_by_rejection(
         for _ in range(int(min(mass / _DENSE, _MOST_PROPOSALS))):
             if spent + waiting > len(picks):
                 batch = waiting + _SUPPLY
-                picks, tests, spent = random_words(state, batch), exponentials(state, batch), 0
+                picks = random_words(state, batch)
+                tests = exponentials(state, batch)
+                spent = 0
             for i in range(waiting):
                 word = picks[np.uint64(spent + i)]
                 g = slots[((word >> np.uint64(32)) * np.uint64(used)) >> np.uint64(32)]
@@ -133,7 +144,9 @@ def _match_by_rejection(
             for i in range(waiting):
                 segments[i] = segment_of(donors[i], origin, spacing, knots)
             for i in range(waiting):
-                donor, who, column = donors[i], np.uint16(pending[i] >> 16), np.uint16(pending[i])
+                donor = donors[i]
+                who = np.uint16(pending[i] >> 16)
+                column = np.uint16(pending[i])
                 segment = segments[i]
                 miss = intercepts[segment, column] + slopes[segment, column] * donor - targets[who]
                 limits[i] -= half_precision[column] * miss * miss
@@ -208,7 +221,8 @@ def _match_literally(
     values, starts, _, _ = pool
     origin, spacing, intercepts, slopes, sds = spline
     knots, sd = len(slopes) - 1, sds[draw]
-    distance, best = np.full(len(targets), np.inf), np.full(len(targets), np.nan)
+    distance = np.full(len(targets), np.inf)
+    best = np.full(len(targets), np.nan)
     gaps = np.full(len(least), np.inf)
     for target in targets:
         for g in range(len(gaps)):
@@ -228,10 +242,8 @@ def _match_literally(
         gaps[g], lowest, highest = np.inf, np.inf, -np.inf
         for k, target in enumerate(targets):
             if max(least[g] - target, target - greatest[g]) - _REACH * sd < distance[k]:
-                lowest, highest = (
-                    min(lowest, target - distance[k]),
-                    max(highest, target + distance[k]),
-                )
+                lowest = min(lowest, target - distance[k])
+                highest = max(highest, target + distance[k])
         if lowest > highest:
             continue
         donors = values[starts[g] : starts[g + 1]]

@@ -74,7 +74,8 @@ def shrunken_line(
 
     The nonrespondents' X is shrunk by the spline's residual variance, about a draw of its mean.
     """
-    curve, residual = spline_mean(spline, u)[:, 0], spline.sd[0] ** 2
+    curve = spline_mean(spline, u)[:, 0]
+    residual = spline.sd[0] ** 2
     mean_u, mean_curve, slope, *_ = _least_squares(u, curve)
     mean_x, _, _, ss_x, _ = _least_squares(x, x)
     variances = (ss_x / chi_squares(state, len(x) - 1.0, _REDRAWS)).tolist()
@@ -95,7 +96,8 @@ def posterior_lines(
     """Yang and Little's: posterior draws of the line of X on Y*, for all imputations alike."""
     draws = _DONORS_PER_NONRESPONDENT
     mean_u, mean_v, slope, ss_u, rss = _least_squares(u, v)
-    intercepts, slopes = normals(state, draws), normals(state, draws)
+    intercepts = normals(state, draws)
+    slopes = normals(state, draws)
     for d, chi_square in enumerate(chi_squares(state, len(u) - 2.0, draws)):
         sd = np.sqrt(rss / chi_square)
         slopes[d] = slope + sd / np.sqrt(ss_u) * slopes[d]
@@ -108,10 +110,13 @@ def _least_squares(u: Floats, v: Floats) -> tuple[float, float, float, float, fl
     """Both means, the slope, u's sum of squares, and the residual one."""
     mean_u = mean_v = ss_u = cross = ss_v = 0.0
     for i in range(len(u)):
-        mean_u, mean_v = mean_u + u[i] * (1 / len(u)), mean_v + v[i] * (1 / len(u))
+        mean_u = mean_u + u[i] * (1 / len(u))
+        mean_v = mean_v + v[i] * (1 / len(u))
     for i in range(len(u)):
         a, b = u[i] - mean_u, v[i] - mean_v
-        ss_u, cross, ss_v = ss_u + a * a, cross + a * b, ss_v + b * b
+        ss_u = ss_u + a * a
+        cross = cross + a * b
+        ss_v = ss_v + b * b
     return mean_u, mean_v, cross / ss_u, ss_u, max(ss_v - cross**2 / ss_u, 0.0)
 
 
@@ -130,8 +135,12 @@ def completed_means(y: Floats, imputed: Floats, frequencies: Floats) -> Floats:
     for i in range(len(y)):
         size += frequencies[i]
         if not np.isnan(y[i]):
-            seen, centre = seen + frequencies[i], centre + frequencies[i] * y[i]
-    centre, result, ss_seen, j = centre / seen, np.zeros((2, imputed.shape[1])), 0.0, 0
+            seen = seen + frequencies[i]
+            centre = centre + frequencies[i] * y[i]
+    centre = centre / seen
+    result = np.zeros((2, imputed.shape[1]))
+    ss_seen = 0.0
+    j = 0
     sums, squares = result[0], result[1]
     for i in range(len(y)):
         if not np.isnan(y[i]):

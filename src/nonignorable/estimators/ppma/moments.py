@@ -112,15 +112,19 @@ def _stacked(array: Floats, axes: int) -> Floats:
 @kernel
 def _project(mean: Floats, covariance: Floats, slopes: Floats) -> Floats:
     """A combination's mean, variance and covariance with Y. A lone row serves all."""
-    width, result = slopes.shape[1], np.empty((3, max(len(mean), len(slopes))))
+    width = slopes.shape[1]
+    result = np.empty((3, max(len(mean), len(slopes))))
     for b in range(result.shape[1]):
-        i, c, s = min(b, len(mean) - 1), min(b, len(covariance) - 1), min(b, len(slopes) - 1)
+        i = min(b, len(mean) - 1)
+        c = min(b, len(covariance) - 1)
+        s = min(b, len(slopes) - 1)
         level = variance = with_last = 0.0
         for j in range(width):
             inner = covariance[c, j, j] * slopes[s, j] / 2
             for k in range(j):
                 inner += covariance[c, j, k] * slopes[s, k]
-            level, variance = level + mean[i, j] * slopes[s, j], variance + 2 * inner * slopes[s, j]
+            level = level + mean[i, j] * slopes[s, j]
+            variance = variance + 2 * inner * slopes[s, j]
             with_last += covariance[c, -1, j] * slopes[s, j]
         result[0, b], result[1, b], result[2, b] = level, variance, with_last
     return result
@@ -130,7 +134,8 @@ def _project(mean: Floats, covariance: Floats, slopes: Floats) -> Floats:
 def _solve(covariance: Floats) -> Floats:
     """By Cholesky's method. A column that is constant or repeats others gets the slope 0."""
     width = covariance.shape[1] - 1
-    slopes, root = np.empty((len(covariance), width)), np.empty((width + 1, width))
+    slopes = np.empty((len(covariance), width))
+    root = np.empty((width + 1, width))
     for b in range(len(covariance)):
         # The diagonal holds reciprocals, and the last row the outcome's part.
         for j in range(width + 1):

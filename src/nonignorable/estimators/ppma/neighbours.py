@@ -84,8 +84,10 @@ def matched_to_mean(
     """
     moves = np.where(outcomes.is_heap[donors], 0, curve[1][:, None] - curve[0][donors])
     values = outcomes.y[donors] + moves
-    order, rows = np.argsort(values, axis=1, kind="stable"), np.arange(len(donors))
-    values, scores = values[rows[:, None], order], outcomes.scores[donors[rows[:, None], order]]
+    order = np.argsort(values, axis=1, kind="stable")
+    rows = np.arange(len(donors))
+    values = values[rows[:, None], order]
+    scores = outcomes.scores[donors[rows[:, None], order]]
 
     @cache
     def imputed(push: float) -> Floats:

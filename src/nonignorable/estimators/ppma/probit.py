@@ -88,7 +88,9 @@ def _chain(
 ) -> tuple[Floats, Floats, Floats]:
     """By pass: the coefficients, and the latent outcome's sums of products and of squares."""
     width, rows = design.shape
-    drawn, totals, squares = np.empty((passes, width)), np.zeros((passes, width)), np.zeros(passes)
+    drawn = np.empty((passes, width))
+    totals = np.zeros((passes, width))
+    squares = np.zeros(passes)
     bounds = np.empty(rows)
     for k in range(passes):
         bounds[:] = 0

@@ -40,7 +40,9 @@ class Proportions(NamedTuple):
 
 def biserial(t: Floats, y: Floats, weights: Floats, start: float = 0.0) -> Biserial:
     """By maximum likelihood, with the mean of U fixed to give the proportion seen."""
-    mean, low, high = ndtri(np.average(y, weights=weights)), -_MOST_CORRELATION, _MOST_CORRELATION
+    mean = ndtri(np.average(y, weights=weights))
+    low = -_MOST_CORRELATION
+    high = _MOST_CORRELATION
     rho = start
     while True:
         steep, lever = 1 / np.sqrt(1 - rho**2), t + rho * mean
@@ -105,7 +107,8 @@ def draw_proportions(
     else:
         # φU = Y* − (1 − φ)X, with X regressed on Y*.
         k, noise = 1 - (1 - phi) * b, (1 - phi) ** 2 * residual
-        mean, variance = (drawn.mean_unseen - a) / b, (drawn.variance_unseen - residual) / b**2
+        mean = (drawn.mean_unseen - a) / b
+        variance = (drawn.variance_unseen - residual) / b**2
         seen = _share_positive(
             k * drawn.mean_seen - (1 - phi) * a, k**2 * drawn.variance_seen + noise
         )

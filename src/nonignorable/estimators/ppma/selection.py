@@ -39,7 +39,9 @@ def _gibbs(
     x: Floats, y: Floats, x_missing: Floats, on_x: float, chain: Chain, state: Integers
 ) -> Floats:
     """`x` and `y` are the respondents', and have mean 0."""
-    r, m, iterations = len(x), len(x_missing), chain.burn_in + chain.thin * chain.kept
+    r = len(x)
+    m = len(x_missing)
+    iterations = chain.burn_in + chain.thin * chain.kept
     ss_x = (x * x).sum()
     slope = (x * y).sum() / ss_x
     residuals = y - slope * x
@@ -47,8 +49,11 @@ def _gibbs(
     w = np.concatenate((on_x * x + y, (on_x + slope) * x_missing))
     # U is negative for respondents, so its error is the negative of one that is bounded below.
     sign = np.concatenate((-np.ones(r), np.ones(m)))
-    bounds, u, imputed = np.empty(r + m), np.empty(r + m), np.empty((chain.kept, m))
-    variances, errors = chi_squares(state, r - 3.0, iterations), normals(state, 5 * iterations)
+    bounds = np.empty(r + m)
+    u = np.empty(r + m)
+    imputed = np.empty((chain.kept, m))
+    variances = chi_squares(state, r - 3.0, iterations)
+    errors = normals(state, 5 * iterations)
     c0 = c1 = 0.0
     for iteration in range(iterations):
         z = errors[5 * iteration :]
@@ -68,14 +73,16 @@ def _gibbs(
         total = ss_u = with_x = with_residuals = 0.0
         for i in range(r):
             total, ss_u = total + u[i], ss_u + u[i] * u[i]
-            with_x, with_residuals = with_x + u[i] * x[i], with_residuals + u[i] * residuals[i]
+            with_x = with_x + u[i] * x[i]
+            with_residuals = with_residuals + u[i] * residuals[i]
         ss_u -= total**2 / r + with_x**2 / ss_x
         sd = np.sqrt((line_rss - with_residuals**2 / ss_u) / variances[iteration])
         by_u = with_residuals / ss_u + sd * z[2] / np.sqrt(ss_u)
         by_x = slope - by_u * with_x / ss_x + sd * z[3] / np.sqrt(ss_x)
         level = -by_u * total / r + sd * z[4] / np.sqrt(r)
 
-        row, noise = max((iteration - chain.burn_in) // chain.thin, 0), normals(state, m)
+        row = max((iteration - chain.burn_in) // chain.thin, 0)
+        noise = normals(state, m)
         values, u_missing, w_missing = imputed[row], u[r:], w[r:]
         for j in range(m):
             values[j] = level + by_x * x_missing[j] + by_u * u_missing[j] + sd * noise[j]

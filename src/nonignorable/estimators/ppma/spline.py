@@ -72,7 +72,8 @@ def fit_splines(
             for k in range(0, len(data), LANES)
         ]
     )
-    bends, sd = rotation @ drawn[:, :-3], drawn[:, -1].copy()
+    bends = rotation @ drawn[:, :-3]
+    sd = drawn[:, -1].copy()
     slope = on_u[:, -1:] - (on_u[:, None, :-1] @ bends)[:, 0] + drawn[:, -2] / np.sqrt(ss_u)
     level = means[:, -1:] - (means[:, None, :-1] @ bends)[:, 0] + drawn[:, -3] / np.sqrt(rows)
     positions = (origin + spacing * np.arange(1, smoother.knots + 1))[:, :, None]
@@ -122,10 +123,15 @@ def _project_off_line(
     By data set: the knots' origin and spacing, the count, u's mean and sum of squares; and those
     columns' means, slopes, and cross-products of residuals.
     """
-    summary, gram = np.empty((len(us), 5)), np.empty((len(us), knots + 1, knots + 1))
-    means, slopes = np.empty((len(us), knots + 1)), np.empty((len(us), knots + 1))
+    summary = np.empty((len(us), 5))
+    gram = np.empty((len(us), knots + 1, knots + 1))
+    means = np.empty((len(us), knots + 1))
+    slopes = np.empty((len(us), knots + 1))
     for b in range(len(us)):
-        u, v, times, seen = np.empty(us.shape[1]), np.empty(us.shape[1]), np.empty(us.shape[1]), 0
+        u = np.empty(us.shape[1])
+        v = np.empty(us.shape[1])
+        times = np.empty(us.shape[1])
+        seen = 0
         for i in range(us.shape[1]):
             u[seen], v[seen] = us[b, i], vs[b, i]
             times[seen] = (
@@ -134,13 +140,20 @@ def _project_off_line(
             seen += not np.isnan(us[b, i] + vs[b, i])
         low, high, count, mean_u, mean_v = np.inf, -np.inf, 0.0, 0.0, 0.0
         for i in range(seen):
-            low, high, count = min(low, u[i]), max(high, u[i]), count + times[i]
-            mean_u, mean_v = mean_u + times[i] * u[i], mean_v + times[i] * v[i]
-        spacing, mean_u, mean_v = (high - low) / (knots + 1), mean_u / count, mean_v / count
+            low = min(low, u[i])
+            high = max(high, u[i])
+            count = count + times[i]
+            mean_u = mean_u + times[i] * u[i]
+            mean_v = mean_v + times[i] * v[i]
+        spacing = (high - low) / (knots + 1)
+        mean_u = mean_u / count
+        mean_v = mean_v / count
         # Of 1, u, u², v, uv and v², from each knot upwards.
         tails = np.zeros((knots + 1, 6))
         for i in range(seen):
-            x, y, k = u[i] - mean_u, v[i] - mean_v, segment_of(u[i], low, spacing, knots)
+            x = u[i] - mean_u
+            y = v[i] - mean_v
+            k = segment_of(u[i], low, spacing, knots)
             for term, value in enumerate((1.0, x, x * x, y, x * y, y * y)):
                 tails[k, term] += times[i] * value
         for k in range(knots, 0, -1):
@@ -150,8 +163,10 @@ def _project_off_line(
         means[b, knots], slopes[b, knots] = mean_v, tails[0, 4] / ss_u
         gram[b, knots, knots] = tails[0, 5] - tails[0, 4] ** 2 / ss_u
         for k in range(knots):
-            knot, above = low + (k + 1) * spacing - mean_u, tails[k + 1]
-            total, with_u = above[1] - knot * above[0], above[2] - knot * above[1]
+            knot = low + (k + 1) * spacing - mean_u
+            above = tails[k + 1]
+            total = above[1] - knot * above[0]
+            with_u = above[2] - knot * above[1]
             means[b, k], slopes[b, k] = total / count, with_u / ss_u
             gram[b, k, knots] = gram[b, knots, k] = (
                 above[4] - knot * above[3] - with_u * slopes[b, knots]
@@ -176,7 +191,8 @@ def _gibbs(
     Unused lanes run too, so that a data set's arithmetic is the same whatever its neighbours.
     """
     sets, knots = len(data), data.shape[1] // 2 - 1
-    given, variates = np.ones((data.shape[1], LANES)), np.ones((_STRETCH, knots + 3, LANES))
+    given = np.ones((data.shape[1], LANES))
+    variates = np.ones((_STRETCH, knots + 3, LANES))
     drawn = np.empty((sets, knots + 3, kept))
     for lane in range(sets):
         for k in range(data.shape[1]):
@@ -190,10 +206,12 @@ def _gibbs(
         if iteration % _STRETCH == 0:
             for lane in range(sets):
                 _fill_lane(variates, lane, given[-1, lane], prior, states[lane])
-        now, keep = variates[iteration % _STRETCH], iteration + 1 == burn_in + thin * (draw + 1)
+        now = variates[iteration % _STRETCH]
+        keep = iteration + 1 == burn_in + thin * (draw + 1)
         for lane in range(sets if keep else 0):
             # Unless it is kept, the line matters only through the sum of its two squared errors.
-            first, second = drawn[lane, knots, draw], drawn[lane, knots + 1, draw]
+            first = drawn[lane, knots, draw]
+            second = drawn[lane, knots + 1, draw]
             now[knots, lane] = (first**2 + second**2) / 2
             drawn[lane, knots, draw] *= current[knots, lane]
             drawn[lane, knots + 1, draw] *= current[knots, lane]
@@ -209,10 +227,8 @@ def _gibbs(
 @kernel
 def _fill_lane(variates: Floats, lane: int, rows: float, prior: float, state: Integers) -> None:
     count, knots = len(variates), variates.shape[1] - 3
-    errors, of_line = (
-        normals(state, count * knots).reshape(count, knots),
-        exponentials(state, count),
-    )
+    errors = normals(state, count * knots).reshape(count, knots)
+    of_line = exponentials(state, count)
     of_sigma = chi_squares(state, rows + 2 * prior, count)
     of_tau = chi_squares(state, knots + 2 * prior, count)
     for i in range(count):
@@ -225,12 +241,18 @@ def _fill_lane(variates: Floats, lane: int, rows: float, prior: float, state: In
 @kernel
 def _advance(current: Floats, given: Floats, variates: Floats, prior: float) -> None:
     knots, lanes = len(variates) - 3, current.shape[1]
-    sigma, penalty, rss, squares = current[knots], current[-3], current[-2], current[-1]
+    sigma = current[knots]
+    penalty = current[-3]
+    rss = current[-2]
+    squares = current[-1]
     for lane in range(lanes):
         rss[lane] = given[2 * knots, lane] + 2 * sigma[lane] ** 2 * variates[knots, lane]
         squares[lane] = 2 * prior
     for k in range(knots):
-        eigenvalue, cross, errors, values = given[k], given[knots + k], variates[k], current[k]
+        eigenvalue = given[k]
+        cross = given[knots + k]
+        errors = variates[k]
+        values = current[k]
         for lane in range(lanes):
             root = 1 / np.sqrt(eigenvalue[lane] + penalty[lane])
             value = (cross[lane] * root + sigma[lane] * errors[lane]) * root

@@ -60,7 +60,8 @@ def draw_trials(name: str, truth: Truth, n: int, seed: int, replicates: range) -
 
 
 def trials_of(recipe: Recipe, replicates: range) -> Iterator[Trial]:
-    name, n = str(recipe.cell["truth"]), int(str(recipe.cell["n"]))
+    name = str(recipe.cell["truth"])
+    n = int(str(recipe.cell["n"]))
     return draw_trials(name, recipe.settings["arms"], n, recipe.seed, replicates)
 
 

@@ -127,7 +127,8 @@ def _picks_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     values = values.merge(redrawn[["truth", "n", "value"]].rename(columns={"value": "redrawn"}))
     columns = ["truth", "n", "criterion", "share", "mcse", "replications", "failed", "redrawn"]
     values = values[[*columns, "model", "candidates"]]
-    criteria, rows = list(dict.fromkeys([*CRITERIA, *values["criterion"]])), []
+    criteria = list(dict.fromkeys([*CRITERIA, *values["criterion"]]))
+    rows = []
     for labels, group in values.groupby(["truth", "n", "model"], sort=False):
         shares = 100 * group.set_index("criterion")[["share", "mcse"]].reindex(criteria)
         counts = group["replications"].min(), group["failed"].max(), group["redrawn"].iloc[0]

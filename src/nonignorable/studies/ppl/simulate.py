@@ -21,7 +21,8 @@ from nonignorable.studies.ppl.rows import COLUMNS, CRITERIA, DIC, SCHEMA, dic_va
 
 
 def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
-    settings, model = recipe.settings, str(recipe.cell["model"])
+    settings = recipe.settings
+    model = str(recipe.cell["model"])
     trials = trials_of(recipe, replicates)
     return fit_all(trials, model, settings["priors"], settings["draws"], settings["artefact"])
 

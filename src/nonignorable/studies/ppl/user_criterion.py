@@ -27,7 +27,9 @@ def simulate_criterion(recipe: Recipe, replicates: range, log: TextIO) -> Column
     function = function_of(recipe.settings["criterion"], "arms log_likelihood replicated")
     is_own = "model" in recipe.settings
     fit = UsersModel(recipe, log).fit if is_own else partial(_fit_built_in, recipe)
-    attempts, values, statuses = Attempts(f"The criterion {name}", log), [], []
+    attempts = Attempts(f"The criterion {name}", log)
+    values = []
+    statuses = []
     for trial in trials_of(recipe, replicates):
         (predictions, status), result = fit(trial), None
         if predictions:
@@ -42,7 +44,8 @@ def simulate_criterion(recipe: Recipe, replicates: range, log: TextIO) -> Column
 
 
 def _fit_built_in(recipe: Recipe, trial: Trial) -> tuple[Predictions | None, str]:
-    model, settings = str(recipe.cell["model"]), recipe.settings
+    model = str(recipe.cell["model"])
+    settings = recipe.settings
     rng = trial.stream(model)
     try:
         priors = priors_for(trial.arms, settings["priors"])

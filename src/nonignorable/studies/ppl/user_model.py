@@ -28,7 +28,8 @@ class Predictions(NamedTuple):
 
 class UsersModel:
     def __init__(self, recipe: Recipe, log: TextIO) -> None:
-        self._name, self._draws = str(recipe.cell["model"]), recipe.settings["draws"]
+        self._name = str(recipe.cell["model"])
+        self._draws = recipe.settings["draws"]
         self._function = function_of(recipe.settings["model"], "arms draws rng")
         self.attempts = Attempts(f"The model {self._name}", log)
 
@@ -42,7 +43,8 @@ class UsersModel:
         demand = f"The model {self._name} must return (log_likelihood, replicated)"
         if not isinstance(result, tuple | list) or len(result) != 2:
             raise InputError(f"{demand}.")
-        log_likelihood, shape = np.asarray(result[0]), (sum(map(len, arms)), self._draws)
+        log_likelihood = np.asarray(result[0])
+        shape = (sum(map(len, arms)), self._draws)
         if log_likelihood.shape != shape or log_likelihood.dtype.kind not in "iuf":
             raise InputError(
                 f"{demand}, where log_likelihood has a number for each subject of both arms and "

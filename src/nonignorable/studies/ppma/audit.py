@@ -23,7 +23,8 @@ def analyse_all(blocks: Iterable[Block], lam: str) -> Columns:
 
 
 def _analyse(block: Block, lam: str) -> Columns:
-    values, refusals = np.full((len(block.y), len(_METHODS), 5), np.nan), {}
+    values = np.full((len(block.y), len(_METHODS), 5), np.nan)
+    refusals = {}
     for k, rng in enumerate(block.streams("library", lam)):
         try:
             result = sensitivity_of_mean(

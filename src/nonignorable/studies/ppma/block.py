@@ -89,7 +89,8 @@ class Block:
 
 
 def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterator[Block]:
-    size, sampler = min(max(_ROWS // n, 1), _REPLICATES), sampler_of(design)
+    size = min(max(_ROWS // n, 1), _REPLICATES)
+    sampler = sampler_of(design)
     design = replace(design, true_mean=true_mean_of(design))
     for start in range(0, len(replicates), size):
         numbers = replicates[start : start + size]
@@ -97,7 +98,8 @@ def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterat
 
 
 def samples_of(recipe: Recipe, replicates: range) -> Iterator[Block]:
-    design, n = Design(**recipe.settings["design"]), int(str(recipe.cell["n"]))
+    design = Design(**recipe.settings["design"])
+    n = int(str(recipe.cell["n"]))
     if recipe.settings["own_scenario"]:
         check_true_mean(design, n)
     return draw_samples(design, n, recipe.seed, replicates)

@@ -96,7 +96,8 @@ def coverage(measures: pd.DataFrame, grid: list[Cell]) -> Figure:
     """The cells where λ_A is right or, if there are none, all cells."""
     right = [cell for cell in grid if cell.right]
     sizes = list(dict.fromkeys(cell.n for cell in grid))
-    columns, rows = min(len(sizes), 2), math.ceil(len(sizes) / 2)
+    columns = min(len(sizes), 2)
+    rows = math.ceil(len(sizes) / 2)
     height = 0.9 + 0.35 * len(right or grid) / len(sizes)
     figure = Figure(figsize=(WIDTH, 0.7 + rows * height), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=True).flat)

@@ -67,7 +67,8 @@ def check_true_mean(design: Design, n: int) -> None:
     if design.nonrespondent_shift:
         # A pattern-mixture design never draws the nonrespondents' outcomes.
         return
-    sampler, rng = sampler_of(design), stream(0, "true mean", design.name, n)
+    sampler = sampler_of(design)
+    rng = stream(0, "true mean", design.name, n)
     batch = max(min(_CHECKED_ROWS // n, _CHECKED_SAMPLES) // _BATCHES, 1)
     means = np.concatenate([sampler(n, [rng] * batch)[0].mean(axis=1) for _ in range(_BATCHES)])
     error = means.std(ddof=1) / math.sqrt(len(means))

@@ -37,7 +37,8 @@ def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
 
 def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFrame]:
     """The values are in the supplement's units. A user's table shows them in units of its own."""
-    factors, labels = factors_in(measures), [*measures.columns.intersection([LEVELS]), *LABELS]
+    factors = factors_in(measures)
+    labels = [*measures.columns.intersection([LEVELS]), *LABELS]
     values = widen(as_printed(measures), labels, ["mcse"])
     for end in ("", "_mcse"):
         covered = values["noncoverage_mcse"] if end else PRINTED_UNIT - values["noncoverage"]

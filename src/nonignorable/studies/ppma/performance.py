@@ -57,7 +57,8 @@ def measure(
 
     A varied scenario's levels come before those, in the order of the rows.
     """
-    null_value, is_varied = (options or {}).get("null_value"), LEVELS in rows
+    null_value = (options or {}).get("null_value")
+    is_varied = LEVELS in rows
     labels = rows[LEVELS].fillna("") if is_varied else pd.Series("", rows.index)
     records = []
     for levels, own in rows.groupby(labels.to_numpy(), sort=False):

@@ -16,7 +16,8 @@ from nonignorable.studies.ppma.rows import joined, rows_of, statuses
 def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
     # A shard that an earlier release stored has all of its design's methods.
     methods = recipe.settings.get("methods") or papers_methods(Design(**recipe.settings["design"]))
-    lam, effort = str(recipe.cell["lambda_a"]), Effort(**recipe.settings["effort"])
+    lam = str(recipe.cell["lambda_a"])
+    effort = Effort(**recipe.settings["effort"])
     return fit_all(samples_of(recipe, replicates), methods, lam, effort)
 
 

@@ -25,7 +25,8 @@ _RESERVED = RESERVED_COLUMNS | {
 def check_factors(scenarios: Mapping[str, Mapping[str, Any]]) -> None:
     kinds: dict[str, set[type]] = {}
     for name, scenario in scenarios.items():
-        where, vary = f"ppma.scenarios.{name}.vary", scenario.get("vary", {})
+        where = f"ppma.scenarios.{name}.vary"
+        vary = scenario.get("vary", {})
         refuse_taken(where, vary, [])
         check_size(where, math.prod(map(len, vary.values())))
         for factor, levels in vary.items():

@@ -21,13 +21,15 @@ def simulate_method(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
     """Failures are printed, and written to `log`."""
     name, lam = recipe.settings["method"]["name"], recipe.cell["lambda_a"]
     function = function_of(recipe.settings["method"], "y x z lam rng")
-    attempts, assumed = Attempts(f"The method {name}", log), float(lam or "nan")
+    attempts = Attempts(f"The method {name}", log)
+    assumed = float(lam or "nan")
     quantile = t_quantile(int(str(recipe.cell["n"])) - 1)
     parts, results = [], []
     for block in samples_of(recipe, replicates):
         values = np.full((len(block.y), 1, len(Estimate._fields)), np.nan)
         status = np.full((len(block.y), 1), block.without_a_proxy, object)
-        usable, taken = block.has_a_proxy, RESERVED_COLUMNS | block.design.levels.keys()
+        usable = block.has_a_proxy
+        taken = RESERVED_COLUMNS | block.design.levels.keys()
         for k, rng in enumerate(block.streams(name, lam)):
             numbers: dict[str, float] = {}
             if usable[k]:
@@ -72,7 +74,8 @@ def _numbers_of(name: str, result: Any, quantile: float, taken: set[str]) -> dic
     if "estimate" not in result or ("lower" in numbers) != ("upper" in numbers):
         raise fault(f"only {', '.join(numbers) or 'None'}")
     if "se" in numbers and "lower" not in numbers:
-        centre, reach = numbers.get("estimate", math.nan), quantile * numbers["se"]
+        centre = numbers.get("estimate", math.nan)
+        reach = quantile * numbers["se"]
         numbers |= {"lower": centre - reach, "upper": centre + reach}
     return numbers
 
