@@ -1,4 +1,4 @@
-"""Sensitivity analysis and model comparison for data that are missing not at random."""
+"""This package offers sensitivity analysis and model comparison for data missing not at random."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -1,3 +1,5 @@
+"""This module lets `python -m nonignorable` run the command."""
+
 import sys
 
 from nonignorable.cli.main import main

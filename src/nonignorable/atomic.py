@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or absent."""
+"""This module writes a file so that it is either whole or absent."""
 
 import os
 import uuid
@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A temporary path, which takes the name `path` when the block succeeds."""
+    """Yield a temporary path, which takes the name `path` when the block succeeds."""
     final = Path(path)
     temporary = final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}.partial")
     try:

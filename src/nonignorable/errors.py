@@ -1,10 +1,10 @@
-"""The errors and warnings that users are meant to read."""
+"""This module holds the errors and warnings that users are meant to read."""
 
 from nonignorable.messages import Message, Option
 
 
 class InputError(ValueError):
-    """Data, options or configuration that cannot be used. The message names the cause.
+    """Report data, options or configuration that cannot be used, and name the cause.
 
     Attributes
     ----------
@@ -20,12 +20,12 @@ class InputError(ValueError):
 
 
 class ReadingWarning(UserWarning):
-    """A note on how a file was read, such as its encoding."""
+    """Warn of how a file was read, as when it is not UTF-8."""
 
 
 class UnstableResultWarning(UserWarning):
-    """A result that the data cannot support under its assumption, or whose model does not fit."""
+    """Warn that the data cannot support a result's assumption, or that its model does not fit."""
 
 
 class ConvergenceWarning(UserWarning):
-    """A Markov chain that did not converge within its cap on draws."""
+    """Warn that a Markov chain did not converge within its cap on draws."""

@@ -1,4 +1,6 @@
-"""Where the workflow and its configuration are: inside a wheel's package, or beside src/."""
+"""This module locates the workflow and its configuration: inside a wheel's package, or
+beside src/.
+"""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Errors and notes that advise an option, which each interface spells in its own way."""
+"""This module builds messages that advise an option, which each interface spells in its own way."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
@@ -8,7 +8,7 @@ _READING = ("sheet", "decimal", "encoding", "value_labels", "as_numbers", "skip_
 
 
 class Option(NamedTuple):
-    """A keyword argument and the value to give it, or `...` if the user must choose the value."""
+    """Hold a keyword argument and the value to give it, or `...` if the user must choose it."""
 
     name: str
     value: Any = ...
@@ -24,7 +24,7 @@ def in_python(option: Option) -> str:
 
 
 class Message(str):
-    """Text that is made of sentences and options. As a string, it speaks to a Python caller."""
+    """Join sentences and options into text. As a string, it spells options as Python's keywords."""
 
     parts: tuple[str | Option, ...]
 

@@ -1,4 +1,4 @@
-"""Matching names as people type them."""
+"""This module matches names as people type them."""
 
 import fnmatch
 import re
@@ -17,7 +17,7 @@ NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 
 def fold(name: object) -> str:
-    """`name` without its letter case, Unicode form, extra spaces, or underscores for spaces."""
+    """Strip a name of its letter case, Unicode form, extra spaces, and underscores for spaces."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
 
 
@@ -48,7 +48,7 @@ def matches_pattern(name: object, pattern: str) -> bool:
 
 
 def mentioned_columns(frame: "pd.DataFrame", texts: Sequence[str]) -> list["pd.Series"]:
-    """Those that names or formulas use; all, if they use none."""
+    """Return the columns that these names or formulas use, or all if they use none."""
     columns = [column for _, column in frame.items()]
     if any(OTHER_COLUMNS.search(text) for text in texts):
         return columns
@@ -57,7 +57,7 @@ def mentioned_columns(frame: "pd.DataFrame", texts: Sequence[str]) -> list["pd.S
 
 
 def find_column(frame: "pd.DataFrame", name: Hashable) -> "pd.Series":
-    """The column with this name or, failing that, with this name in another letter case."""
+    """Find the column with this name or, failing that, with this name in another letter case."""
     if name in frame.columns and isinstance(place := frame.columns.get_loc(name), int):
         return frame.iloc[:, place]
     found = [k for k, label in enumerate(frame.columns) if label == name] or [
@@ -79,7 +79,10 @@ def listed(items: Iterable[object], most: int = 12) -> str:
 
 
 def refuse_taken(where: str, own: Iterable[str], built_in: Iterable[str]) -> None:
-    """Names become paths, and some file systems ignore letter case."""
+    """Refuse a user's name that is in use already, in any letter case.
+
+    Names become paths, and some file systems ignore letter case.
+    """
     taken = {name.lower() for name in built_in}
     for name in own:
         if name.lower() in taken:
@@ -90,7 +93,10 @@ def refuse_taken(where: str, own: Iterable[str], built_in: Iterable[str]) -> Non
 def picked(
     where: str, kind: str, spellings: Mapping[str, Iterable[str]], names: Iterable[str] | None
 ) -> list[str]:
-    """The keys of `spellings` that are named, in any letter case, or all; in their own order."""
+    """Pick the keys of `spellings` that are named, in any letter case, or all if `names` is None.
+
+    The keys keep their own order.
+    """
     if names is None:
         return list(spellings)
     wanted = {name.strip().lower(): name for name in names}

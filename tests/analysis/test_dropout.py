@@ -160,9 +160,7 @@ def test_rescaling_moves_only_the_deviances_constant(full):
     constant = 2 * WIDE[VISITS].count().sum() * np.log(1000)
     assert after["p_d"].tolist() == pytest.approx(before["p_d"].tolist(), abs=0.6)
     assert (after["dic"] - constant).tolist() == pytest.approx(before["dic"].tolist(), abs=1)
-    assert (after["effect"] / 1000).tolist() == pytest.approx(
-        before["effect"].tolist(), abs=0.15
-    )
+    assert (after["effect"] / 1000).tolist() == pytest.approx(before["effect"].tolist(), abs=0.15)
 
 
 def test_the_ranking_says_what_cannot_be_told_apart_and_leaves_mnar_out(full):

@@ -1,1 +1,3 @@
-"""The estimators for users' own data: checks, right defaults, and results."""
+"""This package applies the estimators to users' own data, with checks, safe defaults
+and results.
+"""

@@ -1,4 +1,4 @@
-"""Data to which no normal model can be fitted."""
+"""This module refuses data to which no normal model can be fitted."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from nonignorable.estimators.group import Group
 
 
 def refuse_binary(values: Floats, name: str) -> None:
-    """`values` are the outcomes that were seen."""
+    """Refuse an outcome whose observed `values` are all the same, or take only two values."""
     low, high = values.min(), values.max()
     if low == high:
         raise InputError(f"{name} is always {low:g}, so there is nothing to model.")

@@ -1,4 +1,4 @@
-"""Checks of the options that both analyses take."""
+"""This module checks the options that several analyses take."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ DEFAULT_SEED = 2021
 
 
 def seed_of(rng: int | np.random.Generator | None) -> int:
-    """One seed, from which each method or model takes a stream of its own."""
+    """Turn `rng` into one seed, from which each method or model takes a stream of its own."""
     if isinstance(rng, int | np.integer):
         return int(rng)
     return int(np.random.default_rng(rng).integers(2**63))

@@ -1,4 +1,4 @@
-"""Rubin's rules, for any analysis of completed data."""
+"""This module pools any analysis of completed data by Rubin's rules."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Results as plain text."""
+"""This module formats the numbers and paragraphs of a printed result."""
 
 import math
 import textwrap
@@ -10,7 +10,7 @@ from nonignorable.presentation.typeset import aligned
 
 
 def formatter_for(errors: Iterable[float]) -> Callable[[float], str]:
-    """Rounds to three digits of the smallest of these standard errors."""
+    """Make a function that rounds to three digits of the smallest of these standard errors."""
     smallest = min((error for error in errors if error > 0), default=1.0)
     decimals = max(2 - math.floor(math.log10(smallest)), 0)
     return lambda value: fixed(value, decimals)
@@ -39,6 +39,7 @@ def marks(applies: Mapping[str, bool]) -> str:
 
 
 def wrapped(text: str, prefix: str = "") -> str:
+    """Wrap a paragraph to 100 columns, with a hanging indent under `prefix`."""
     return textwrap.fill(
         text,
         100,
@@ -49,7 +50,7 @@ def wrapped(text: str, prefix: str = "") -> str:
 
 
 def stable_digits(value: float, error: float) -> str:
-    """Its last digit is worth at least its Monte Carlo error."""
+    """Format a value so that its last digit is worth at least its Monte Carlo error."""
     if math.isnan(value):
         return "none"
     if value == 0:
@@ -65,7 +66,7 @@ def by_last_visit(arms: Sequence[str], visits: Sequence[str], counts: Iterable[I
 
 
 class Printable(ABC):
-    """A result that prints as paragraphs, followed by its notes."""
+    """Make a result print as paragraphs, followed by its notes."""
 
     @property
     @abstractmethod

@@ -1,4 +1,6 @@
-"""Tipping points: how far an assumption must move before an interval includes a value."""
+"""This module finds tipping points: how far an assumption must move before an interval includes a
+value.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,7 +14,7 @@ def first_inclusion(
     grid: Sequence[float],
     tolerance: float,
 ) -> float:
-    """The first point along `grid` at which the interval reaches `value`; NaN if there is none."""
+    """Find the first point along `grid` at which the interval includes `value`, or return NaN."""
 
     def side(point: float) -> int:
         lower, upper = interval_at(point)
@@ -35,7 +37,7 @@ def first_inclusion(
 def tipping_shift(
     interval_at: Callable[[float], tuple[float, float]], direction: float, scale: float
 ) -> float:
-    """The shift nearest 0, of the sign of `direction`, whose interval includes zero.
+    """Find the shift nearest 0, of the sign of `direction`, whose interval includes zero.
 
     NaN if none within 100 × `scale` does.
     """

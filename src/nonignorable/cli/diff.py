@@ -15,6 +15,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Print the comparison, and return the exit status: 1 if the runs disagree."""
     from nonignorable.comparison.runs import compare_runs
 
     numbers, sentences, agree = compare_runs(options.folder, options.other)

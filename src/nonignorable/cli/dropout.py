@@ -6,6 +6,7 @@ from nonignorable.cli import shared, trial
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add this command's options to its parser."""
     trial.add_options(parser)
     model = parser.add_argument_group("models").add_argument
     model("--cut-at-gap", action="store_true", help="cut a subject who misses a visit and returns")

@@ -8,6 +8,7 @@ from nonignorable.errors import InputError
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add this command's options to its parser."""
     trial.add_options(parser)
     add = parser.add_argument_group("the estimate").add_argument
     add("--covariates", metavar="TERMS", help="beside the baseline, as 'sex + C(site)'")
@@ -66,6 +67,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    """Read the file, estimate the effect, and print or save what was asked for."""
     from nonignorable.analysis.effect.api import treatment_effect
 
     shared.check_output(options.completed, [".csv"], options.file)

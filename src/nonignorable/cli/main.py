@@ -1,4 +1,4 @@
-"""The `nonignorable` command."""
+"""This module parses the `nonignorable` command, and turns errors into messages."""
 
 import argparse
 import io
@@ -17,11 +17,14 @@ from nonignorable.messages import Spelling, in_python, spelled
 
 
 class Parser(argparse.ArgumentParser):
+    """Parse arguments, and report a mistake as any other bad input is reported."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See: {self.prog} --help")
 
 
 def build_parser() -> Parser:
+    """Build the parser of every command. A command's help is its module's docstring."""
     parser = Parser(
         prog="nonignorable", description="Tools for data that are missing not at random."
     )
@@ -39,6 +42,7 @@ def build_parser() -> Parser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""How far a mean or a proportion could move if missingness depends on the outcome."""
+"""Find how far a mean or a proportion could move if missingness depends on the outcome."""
 
 import argparse
 from pathlib import Path
@@ -15,6 +15,7 @@ _DESIGN = ("weights", "strata", "cluster", "fpc", "replicate_weights")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add this command's options to its parser."""
     add = parser.add_argument
     add("--formula", required=True, help="the outcome and covariates, as 'y ~ a + b'")
     add("--event", metavar="VALUE", help="the value to count; of two, by default 1, true or yes")
@@ -105,6 +106,7 @@ def number(text: str) -> float:
 
 
 def run(options: argparse.Namespace) -> None:
+    """Read the file, run the analysis, and print or save what was asked for."""
     import pyarrow
 
     from nonignorable.analysis.columns.covariates import with_measurements_as_numbers

@@ -1,4 +1,4 @@
-"""Running the packaged workflow in the current folder."""
+"""This module runs the packaged workflow in the current folder."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""The options and output that the commands share."""
+"""This module holds the options and output that the commands share."""
 
 import argparse
 import json
@@ -24,6 +24,8 @@ _FORMULA = re.compile(r"\s*(=.|[-+@].*[\w\"'])", re.DOTALL)
 
 
 class Result(Protocol):
+    """Describe what the commands need of any analysis's result."""
+
     @property
     def notes(self) -> tuple[str, ...]: ...
 
@@ -35,6 +37,7 @@ class Result(Protocol):
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say how to read the file and how to print the result."""
     # Many options take several values, and would take a file's name that came after them.
     parser.usage = "%(prog)s FILE [options]"
     parser.add_argument(
@@ -131,7 +134,7 @@ def named_number(text: str) -> tuple[str, float]:
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
-    """The options that were set, so that the library's defaults stand for the rest."""
+    """Collect the options that were set, so that the library's defaults stand for the rest."""
     names += ("where", "missing_codes", "keep_values", "exact_labels", "confidence_level", "rng")
     return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
 
@@ -203,7 +206,7 @@ def save_stacked(
 
 
 def print_frame(frame: "pd.DataFrame", form: str, messages: Sequence[str]) -> None:
-    """As CSV or JSON."""
+    """Print a table as CSV or JSON, and the `messages` on standard error."""
     for message in messages:
         print(message, file=sys.stderr)
     if form == "csv":
@@ -235,7 +238,7 @@ def inert(frame: "pd.DataFrame") -> tuple["pd.DataFrame", list[str]]:
 
 
 def _for_json(value: object) -> object:
-    """JSON has no NaN or infinity."""
+    """Replace NaN and infinity, which JSON does not have."""
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value

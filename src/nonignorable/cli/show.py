@@ -1,4 +1,4 @@
-"""Show a table's cells beside print, computing those that are absent."""
+"""Show a table's cells beside the published numbers, computing any cells that are absent."""
 
 import argparse
 import os
@@ -17,6 +17,7 @@ from nonignorable.presentation.typeset import to_text
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add this command's options to its parser."""
     option = parser.add_argument
     option("table", metavar="TABLE", help="such as 2b or S.4")
     option("--n", type=int, help="only this sample size")
@@ -30,6 +31,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    """Compute the cells that are needed, compare them, and print the chosen rows."""
     from nonignorable.comparison.compare import Comparison, means_and_sds
     from nonignorable.comparison.summary import side_by_side
     from nonignorable.pipeline.config import compared_with, grids_of, narrowed

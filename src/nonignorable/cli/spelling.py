@@ -1,4 +1,4 @@
-"""Spelling the library's options as a command's flags."""
+"""This module spells the library's keyword arguments as a command's flags."""
 
 import argparse
 import re

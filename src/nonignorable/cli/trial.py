@@ -1,4 +1,4 @@
-"""The options that name a trial's columns, arms and visits."""
+"""This module holds the options that name a trial's columns, arms and visits."""
 
 import argparse
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ _COLUMNS = ("time", "outcome", "arm", "baseline")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `dropout` and `effect` share."""
     layout = parser.add_argument_group("columns").add_argument
     layout("--visits", nargs="+", metavar="COLUMN", help="wide data: a column for each visit")
     layout(

@@ -1,1 +1,1 @@
-"""Judging each reproduced number against print."""
+"""This package judges each reproduced number against the published one."""

@@ -1,4 +1,7 @@
-"""The rule by which a whole reproduction passes. It judges each study alone."""
+"""This module holds the rule by which a whole reproduction passes or fails.
+
+The rule judges each study alone. docs/reproduction.md states it.
+"""
 
 import math
 from collections.abc import Sequence
@@ -16,6 +19,8 @@ _GROSSLY_OFF = {30: 20, 100: 10}
 
 
 class Outcome(NamedTuple):
+    """Hold how a study, or a whole run, stands under the rule, and the reason."""
+
     standing: Literal["passes", "fails", "too-small", "nothing-published"]
     reason: str = ""
 
@@ -44,6 +49,7 @@ def check(comparisons: Sequence[Comparison]) -> Outcome:
 
 
 def outcome_of(comparison: Comparison) -> Outcome:
+    """Judge one study. A run with few replications fails only for a gross fault."""
     compared = compared_rows(comparison.numbers)
     if compared.empty:
         return Outcome("nothing-published")
@@ -71,7 +77,7 @@ def replications_of(comparison: Comparison) -> int:
 
 
 def is_small(comparison: Comparison) -> bool:
-    """Whether the run has under half the paper's replications, for which the rule was made."""
+    """Say whether the run has under half the paper's replications, for which the rule was made."""
     return 2 * replications_of(comparison) < comparison.study.paper_replications
 
 
@@ -102,7 +108,10 @@ def too_many(misses: int, compared: int) -> list[str]:
 
 
 def mean_square_z(numbers: pd.DataFrame) -> float:
-    """Near 1 for a right implementation. An explained number counts by its emulation."""
+    """Return the mean of z², which is near 1 for a right implementation.
+
+    An explained number counts by the z of its emulation.
+    """
     counted = compared_rows(numbers[numbers["listed"] == ""])
     z = counted["as_printed_z"].where(counted["verdict"] == "explained", counted["z"])
     return float((z**2).mean())

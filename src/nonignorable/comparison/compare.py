@@ -1,4 +1,4 @@
-"""A study's numbers beside the published ones."""
+"""This module sets a study's numbers beside the published ones, with a z and a verdict for each."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -21,6 +21,8 @@ Gap = Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]
 
 
 class Comparison(NamedTuple):
+    """Hold a study's numbers, with a row for each that has its z and verdict."""
+
     study: Study
     numbers: pd.DataFrame
     #: The SDs that are published beside those numbers, with the same columns. They have a count of
@@ -29,7 +31,7 @@ class Comparison(NamedTuple):
 
 
 class Notes(NamedTuple):
-    """What is known of particular numbers. Each entry selects them by their keys."""
+    """Hold what is known of particular numbers. Each entry selects them by their keys."""
 
     exceptions: Sequence[Mapping[str, Any]] = ()
     #: Those with `calibrated_on` were chosen to fit those numbers.
@@ -126,7 +128,7 @@ def means_and_sds(comparison: Comparison) -> pd.DataFrame:
 
 
 def read_numbers(path: str | Path, study: Study) -> pd.DataFrame:
-    """A file of measures, published numbers or verdicts, with its keys as text."""
+    """Read a CSV file of measures, published numbers or verdicts, with its keys as text."""
     text = dict.fromkeys([*study.keys, *_TEXT], str)
     numbers = pd.read_csv(
         path, dtype=text, keep_default_na=False, na_values=[""], float_precision="round_trip"

@@ -1,4 +1,4 @@
-"""A user's own table of published numbers."""
+"""This module reads a user's own table of published numbers."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ _OPTIONAL = ["sd", "replications"]
 
 
 def read_published(path: Path, study: Study, measures: pd.DataFrame) -> pd.DataFrame:
-    """With its keys spelt as in `measures`."""
+    """Read a table of published numbers, and spell its keys as `measures` does."""
     try:
         frame = read_table(path, [*study.keys, "value", *_OPTIONAL])
         return _numbers_of(frame, study, study.as_printed(measures))

@@ -1,4 +1,4 @@
-"""Two runs, measure by measure."""
+"""This module compares two runs of the pipeline, measure by measure."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,8 @@ from nonignorable.studies.study import Study
 
 
 class Difference(NamedTuple):
+    """Hold the differences between two runs, in numbers and in words."""
+
     #: A row per measure that both runs have: study, the keys, measure, value, other, z.
     numbers: pd.DataFrame
     sentences: list[str]
@@ -23,6 +25,7 @@ class Difference(NamedTuple):
 
 
 def compare_runs(folder: Path, other: Path) -> Difference:
+    """Compare every study that both results folders have."""
     for path in (folder, other):
         if not any(has_shards(path, name) for name in STUDIES):
             raise InputError(f"There is no shard under {path / 'shards'}.")

@@ -1,4 +1,4 @@
-"""The comparison in words and counts."""
+"""This module summarises the comparison in words and counts."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,7 @@ def counts_of(numbers: pd.DataFrame) -> dict[str, int]:
 
 
 def headline(numbers: pd.DataFrame, kind: str = "numbers") -> str:
+    """Count the verdicts in one sentence."""
     counts = counts_of(numbers)
     compared = sum(counts[verdict] for verdict in COMPARED)
     if not compared:
@@ -56,7 +57,7 @@ def independence(numbers: pd.DataFrame) -> str:
 
 
 def overview(comparisons: Sequence[Comparison]) -> str:
-    """What a run prints when it ends."""
+    """Write the lines that a run prints when it ends."""
     lines = [
         " ".join([f"- {each.study.title}: {headlines(each)}", *_run_notes(*each[:2])])
         for each in comparisons
@@ -65,6 +66,7 @@ def overview(comparisons: Sequence[Comparison]) -> str:
 
 
 def summary_markdown(comparisons: Sequence[Comparison]) -> str:
+    """Write the summary: the verdicts by table, and every number that does not agree."""
     parts = ["# Comparison with print\n", overview(comparisons)]
     for study, numbers, sds in comparisons:
         parts.append(f"## {study.title}\n")
@@ -106,7 +108,7 @@ def side_by_side(comparison: Comparison, measures: pd.DataFrame) -> Table:
 
 
 def _run_notes(study: Study, numbers: pd.DataFrame) -> list[str]:
-    """The run's seed and replications, and the methods that failed."""
+    """Write sentences on the run's seed and replications, and on the methods that failed."""
     run = numbers[(numbers["verdict"] != "not-run") & ~numbers["table"].isin(study.unjudged)]
     if run.empty:
         return []

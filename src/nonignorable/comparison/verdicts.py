@@ -1,4 +1,8 @@
-"""The verdict on each number. A miss is excused by a demonstration, never by a bound."""
+"""This module gives each number its verdict.
+
+A number that misses is called explained only if it agrees once a known artefact of the published
+computation is emulated.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -52,6 +56,6 @@ def often_failed(numbers: pd.DataFrame) -> pd.Series:
 
 
 def selected(numbers: pd.DataFrame, selector: Mapping[str, Sequence[Any]]) -> pd.Series:
-    """The rows that have, in every column of `selector`, one of its values."""
+    """Find the rows that have, in every column of `selector`, one of its values."""
     wanted = {key: [str(value) for value in values] for key, values in selector.items()}
     return numbers.reindex(columns=list(wanted)).isin(wanted).all(axis=1)

@@ -1,4 +1,4 @@
-"""Names for array types."""
+"""This module names the types of arrays."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The disk cache of compiled kernels.
+"""This module caches compiled kernels on disk.
 
 Numba's own misses an edit to a called function in another file, trusts whatever it reads, and
 keeps an index that two processes can overwrite with each other's code. This one has no index: a
@@ -32,6 +32,8 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 class KernelCache(NullCache):
+    """Store one kernel's compiled code, in a file for each signature and processor."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._folder = _folder_of(Path(function.__code__.co_filename).parent)
         self._name = f"{function.__module__}.{function.__qualname__}"
@@ -60,6 +62,7 @@ class KernelCache(NullCache):
         return CompileResult._rebuild(target_context, *parts)
 
     def save_overload(self, sig: Any, cres: Any) -> None:
+        """Save newly compiled code, and release the lock that other processes wait on."""
         # On a full or read-only disk, the next process compiles again.
         with self._compiling, contextlib.suppress(OSError):
             if not cres.library.has_dynamic_globals:

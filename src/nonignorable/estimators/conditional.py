@@ -1,4 +1,4 @@
-"""The distribution of a subject's unseen visits, given the others.
+"""This module gives the normal distribution of a subject's missing visits, given the observed ones.
 
 These kernels take a normal model as a *whitener*: a row for each visit, which turns (1, covariates,
 outcomes) into that visit's standard normal residual. The columns before the outcomes are never
@@ -14,7 +14,10 @@ from nonignorable.estimators.triangular import factorise, solve_backwards
 
 @kernel
 def missing_columns(y: Floats) -> tuple[Integers, int]:
-    """In a subject's (1, y): the gaps, and the column after the last one seen."""
+    """Find a subject's gaps, and the column after the last observed visit.
+
+    Columns are counted in the row (1, y), so the first visit is column 1.
+    """
     end = len(y)
     while end and np.isnan(y[end - 1]):
         end -= 1

@@ -1,4 +1,4 @@
-"""log, exp, sine and cosine to about 14 digits, in forms that the compiler can vectorise.
+"""This module computes log, exp, sine and cosine to about 14 digits, in forms that vectorise.
 
 A call to the C library would keep a loop from running on several values at once.
 """
@@ -20,7 +20,7 @@ _LOG_2 = math.log(2)
 
 @kernel
 def log(x: float) -> float:
-    """For a positive x."""
+    """Return the natural logarithm of a positive x."""
     exponent = (reinterpreted(x) - _ROOT_HALF_BITS) >> 52
     mantissa = reinterpreted(reinterpreted(x) - (exponent << 52))
     s = (mantissa - 1) / (mantissa + 1)
@@ -29,7 +29,7 @@ def log(x: float) -> float:
 
 @kernel
 def exp(x: float) -> float:
-    """Of x, once it is held within ±700."""
+    """Return the exponential of x, once x is held within ±700."""
     x = min(max(x, -700.0), 700.0)
     twos = np.floor(x * (1 / _LOG_2) + 0.5)
     return _polynomial(_EXP, x - twos * _LOG_2) * reinterpreted(
@@ -39,7 +39,7 @@ def exp(x: float) -> float:
 
 @kernel
 def point_on_circle(u: float) -> tuple[float, float]:
-    """The cosine and sine of 2π(u − ½), for u between 0 and 1."""
+    """Return the cosine and sine of 2π(u − ½), for u between 0 and 1."""
     half = (u - 0.5) * np.pi
     sine = half * _polynomial(_SINE, half * half)
     cosine = _polynomial(_COSINE, half * half)

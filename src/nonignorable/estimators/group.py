@@ -1,4 +1,4 @@
-"""Means and covariances of a set of rows."""
+"""This module computes the means and covariances of sets of rows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -11,7 +11,10 @@ _BLOCK = 500_000
 
 
 class Group(NamedTuple):
-    """The number of rows, and their means and covariances (divisor `size`; 0 for no rows)."""
+    """Hold the number of rows in a set, and their means and covariances.
+
+    The covariances have the divisor `size`, and are 0 for no rows.
+    """
 
     size: Floats
     mean: Floats
@@ -26,7 +29,10 @@ class Group(NamedTuple):
 
     @classmethod
     def weighted(cls, columns: Floats, weights: Floats) -> Self:
-        """`size` is the sum of the weights. Both arrays may have a leading axis of data sets."""
+        """Compute weighted moments, whose `size` is the sum of the weights.
+
+        Both arrays may have a leading axis of data sets.
+        """
         size = weights.sum(axis=-1)
         shares = (weights / np.where(size > 0, size, 1)[..., None])[..., None, :]
         mean = shares @ columns
@@ -53,7 +59,7 @@ class Group(NamedTuple):
 
 
 def sums_by(index: Integers, values: Floats, count: int) -> Floats:
-    """The sums of the rows of `values` that have each index from 0 to `count` − 1."""
+    """Sum the rows of `values` that have each index from 0 to `count` − 1."""
     sums = np.zeros((count, values.shape[1]))
     np.add.at(sums, index, values)
     return sums

@@ -1,4 +1,4 @@
-"""An estimate with its interval."""
+"""This module makes confidence and credible intervals."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from nonignorable.estimators.arrays import Floats
 
 
 class Estimate(NamedTuple):
+    """Hold an estimate, its standard error, and the limits of its interval."""
+
     estimate: float
     se: float
     lower: float
@@ -15,7 +17,7 @@ class Estimate(NamedTuple):
 
 
 def t_quantile(df: float, level: float = 0.95) -> float:
-    """How many standard errors a two-sided interval reaches."""
+    """Return the number of standard errors that a two-sided t interval reaches."""
     # Slow to import, and the pipeline's jobs are given theirs.
     from scipy.special import stdtrit
 
@@ -25,7 +27,7 @@ def t_quantile(df: float, level: float = 0.95) -> float:
 def symmetric_intervals(
     estimate: Floats | float, se: Floats | float, quantile: Floats | float
 ) -> Floats:
-    """The fields of an `Estimate`, along a last axis."""
+    """Stack the fields of an `Estimate` along a last axis, with limits at ± `quantile` errors."""
     return np.stack([estimate, se, estimate - quantile * se, estimate + quantile * se], axis=-1)
 
 
@@ -53,7 +55,7 @@ def t_intervals(estimate: Floats, se: Floats, df: Floats, level: float) -> Float
 
 
 def p_values(estimate: Floats, se: Floats, df: Floats) -> Floats:
-    """Two-sided, against zero."""
+    """Return the two-sided p-values of t tests against zero."""
     from scipy.special import stdtr
 
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -61,7 +63,7 @@ def p_values(estimate: Floats, se: Floats, df: Floats) -> Floats:
 
 
 def posterior_intervals(draws: Floats, level: float = 0.95) -> Floats:
-    """The median, standard deviation and equal-tailed limits of draws, along the last axis."""
+    """Return the median, SD and equal-tailed limits of the draws along the last axis."""
     # The same as np.quantile, whose overhead is several times the cost of this sort.
     ranks = np.array([0.5, (1 - level) / 2, (1 + level) / 2]) * (draws.shape[-1] - 1)
     below, ordered = ranks.astype(int), np.sort(draws)
@@ -76,7 +78,10 @@ def posterior_interval(draws: Floats, level: float = 0.95) -> Estimate:
 
 
 def wilson_interval(share: float, se: float, df: float, level: float, size: float) -> Estimate:
-    """At the sample size that `se` implies; or, if the share is 0 or 1, at `size`."""
+    """Return Wilson's interval for a proportion, at the sample size that `se` implies.
+
+    If the share is 0 or 1, `size` is used instead.
+    """
     size = share * (1 - share) / se**2 if se > 0 and 0 < share < 1 else size
     pull = np.nan if np.isnan(se) else t_quantile(df, level) ** 2 / size
     centre = share + pull / 2

@@ -1,4 +1,4 @@
-"""Numba compilation."""
+"""This module compiles functions with Numba. We call a compiled function a kernel."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

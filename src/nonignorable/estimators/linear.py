@@ -1,4 +1,4 @@
-"""Linear algebra in which rounding, which differs between processors, decides no tie."""
+"""This module does linear algebra in which rounding, which differs by processor, decides no tie."""
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def _combined(columns: Floats, coefficients: Floats) -> Floats:
 
 
 def principal_axes(matrices: Floats) -> tuple[Floats, Floats]:
-    """The eigenvalues and eigenvectors of a stack of positive semidefinite matrices.
+    """Return the eigenvalues and eigenvectors of a stack of positive semidefinite matrices.
 
     Where several eigenvalues are zero, any basis of their space is right, and rounding would choose
     it. The vectors are then found by projecting fixed directions, which also settle their signs.

@@ -1,4 +1,4 @@
-"""Rubin's rules, with Barnard and Rubin's degrees of freedom."""
+"""This module pools imputations by Rubin's rules, with Barnard and Rubin's degrees of freedom."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from nonignorable.estimators.arrays import Floats
 
 
 class Pooled(NamedTuple):
+    """Hold estimates that were pooled over imputations."""
+
     estimate: Floats
     se: Floats
     df: Floats
@@ -16,7 +18,7 @@ class Pooled(NamedTuple):
 
 
 def pooled(estimates: Floats, variances: Floats, complete_df: float) -> Pooled:
-    """The first axis runs over imputations. `complete_df` may be infinite."""
+    """Pool over the first axis, which runs over imputations. `complete_df` may be infinite."""
     count = len(estimates)
     between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
     total = variances.mean(axis=0) + between
@@ -25,7 +27,10 @@ def pooled(estimates: Floats, variances: Floats, complete_df: float) -> Pooled:
 
 
 def pooled_df(fmi: Floats, count: int, complete_df: Floats | float) -> Floats:
-    """At least 1. The formula falls to 0 when all information is missing."""
+    """Return Barnard and Rubin's degrees of freedom, but at least 1.
+
+    Their formula falls to 0 when all information is missing.
+    """
     with np.errstate(divide="ignore", invalid="ignore"):
         observed = complete_df * (1 - 2 / (complete_df + 3)) * (1 - fmi)
         inverse = fmi**2 / (count - 1) + np.where(np.isfinite(complete_df), 1 / observed, 0)

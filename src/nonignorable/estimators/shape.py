@@ -1,4 +1,4 @@
-"""The shape of a distribution."""
+"""This module measures the shape of a distribution."""
 
 import numpy as np
 from scipy.special import ndtri

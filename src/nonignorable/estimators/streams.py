@@ -1,4 +1,4 @@
-"""Random streams that are named, so that none depends on what else was drawn."""
+"""This module makes named random streams, so that none depends on what else was drawn."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from nonignorable.estimators.arrays import Integers
 
 
 def state(seed: int, *key: str | int | float | None) -> Integers:
-    """Four words for this seed and key, independent of every other key's."""
+    """Return a generator's four words of state, independent of those of every other seed or key."""
     digest = hashlib.sha256(json.dumps([seed, *key]).encode()).digest()
     return np.frombuffer(digest, dtype="<u8").copy()
 

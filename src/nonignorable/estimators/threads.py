@@ -1,4 +1,4 @@
-"""Keeping the linear algebra on one thread."""
+"""This module keeps the linear algebra on one thread."""
 
 import functools
 import os
@@ -10,7 +10,10 @@ Result = TypeVar("Result")
 
 
 def on_one_thread(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """The matrices here are small, and threads that wait for a busy core burn six times the CPU."""
+    """Run `function` with one BLAS thread.
+
+    The matrices here are small, and threads that wait for a busy core burn six times the CPU.
+    """
 
     @functools.wraps(function)
     def limited(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:

@@ -1,4 +1,4 @@
-"""Cholesky's method on small matrices, in place, for kernels that solve many of them."""
+"""This module applies Cholesky's method in place, for kernels that solve many small systems."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _NEGLIGIBLE = 1e-11
 
 @kernel
 def factorise(matrix: Floats, size: int, rows: int) -> None:
-    """The lower triangle becomes its root, and each further row is solved forwards with it.
+    """Replace the lower triangle by its Cholesky root, and solve each further row forwards.
 
     A column that repeats earlier ones, as in a sample that lacks a category, becomes 0.
     """

@@ -1,4 +1,4 @@
-"""Random variates in bulk, for the kernels.
+"""This module draws random variates in bulk, inside kernels and for them.
 
 These are hand-written for speed: a normal takes under 1 ns and a chi-square 2, against NumPy's 8
 and 16. The bits are those of NumPy's SFC64, with many generators running side by side.
@@ -20,7 +20,10 @@ _ONE_BITS = np.float64(1).view(np.uint64)
 
 
 def state_from(rng: np.random.Generator, *count: int) -> Integers:
-    """The four words of a new stream, or of `count`. The functions below advance them in place."""
+    """Draw the four words of state of a new stream, or of `count` streams.
+
+    The functions below advance a state in place.
+    """
     return rng.integers(2**64, size=(*count, 4), dtype=np.uint64)
 
 
@@ -38,7 +41,10 @@ def dirichlet(rng: np.random.Generator, weights: Sequence[Any], draws: int) -> F
 
 @kernel
 def random_words(state: Integers, count: int) -> Integers:
-    """For many, the stream seeds a generator in each lane, and those take turns."""
+    """Draw random 64-bit words.
+
+    For many, the stream seeds a generator in each lane, and those take turns.
+    """
     rounds = -(-count // _LANES)
     if rounds <= 4:
         return _words_in_turn(state, count)
@@ -58,7 +64,7 @@ def random_words(state: Integers, count: int) -> Integers:
 
 @kernel
 def uniforms(state: Integers, count: int) -> Floats:
-    """Strictly between 0 and 1."""
+    """Draw uniform variates that lie strictly between 0 and 1."""
     words = random_words(state, count)
     values = np.empty(count)
     for i in range(count):
@@ -77,7 +83,7 @@ def exponentials(state: Integers, count: int) -> Floats:
 
 @kernel
 def normals(state: Integers, count: int) -> Floats:
-    """By Box and Muller's method."""
+    """Draw standard normal variates, by Box and Muller's method."""
     pairs = (count + 1) // 2
     words = random_words(state, 2 * pairs)
     values = np.empty(2 * pairs)
@@ -91,7 +97,7 @@ def normals(state: Integers, count: int) -> Floats:
 
 @kernel
 def chi_squares(state: Integers, df: float, count: int) -> Floats:
-    """By Marsaglia and Tsang's method for the gamma distribution."""
+    """Draw χ² variates, by Marsaglia and Tsang's method for the gamma distribution."""
     d = (df / 2 + 1 if df < 2 else df / 2) - 1 / 3
     c = 1 / np.sqrt(9 * d)
     values, filled = np.empty(count), 0
@@ -117,7 +123,10 @@ def chi_squares(state: Integers, df: float, count: int) -> Floats:
 
 @kernel
 def normals_above(state: Integers, bounds: Floats) -> Floats:
-    """By rejection: from the normal or its positive half, or in the tail by Robert's method."""
+    """Draw a standard normal variate above each of the `bounds`, by rejection.
+
+    Proposals come from the normal or its positive half, or in the tail by Robert's method.
+    """
     values = np.empty(len(bounds))
     pending = np.empty(len(bounds), np.uint32)
     # Counting rejections, not branching on them, spares the processor wrong guesses.
@@ -184,5 +193,8 @@ def _step(words: _Words) -> tuple[Any, _Words]:
 
 @kernel
 def _uniform(word: Any) -> float:
-    """The word's high bits become those of a number between 1 and 2, with the last one set."""
+    """Turn a random word into a uniform variate.
+
+    Its high bits become those of a number between 1 and 2, with the last one set.
+    """
     return reinterpreted((word >> np.uint64(12)) | _ONE_BITS | np.uint64(1)) - 1.0

@@ -1,1 +1,1 @@
-"""Reading users' data files."""
+"""This package reads users' data files as data frames."""

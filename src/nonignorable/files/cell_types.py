@@ -1,4 +1,4 @@
-"""What a file says of its cells beyond their values."""
+"""This module holds the types that carry what a file says of its cells beyond their values."""
 
 from typing import Self
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 
 class UntypedText(pd.StringDtype):
-    """The type of a column of a text or Excel file, which declares none.
+    """Mark a column of a text or Excel file, which declares no type.
 
     Such a column is text to pandas. An analysis reads it as numbers if that is what it holds,
     whereas any other column of text has been declared to be text.
@@ -18,7 +18,7 @@ class UntypedText(pd.StringDtype):
 
 
 class LabelledCode(float):
-    """A number whose label in a Stata or SPSS file suggests that it is no measurement."""
+    """Mark a number whose label in a Stata or SPSS file suggests that it is no measurement."""
 
     label: str
 

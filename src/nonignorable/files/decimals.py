@@ -1,4 +1,4 @@
-"""Decimal commas and thousands separators."""
+"""This module rewrites numbers that have decimal commas or thousands separators."""
 
 import re
 from collections.abc import Sequence
@@ -46,7 +46,7 @@ def with_decimal_points(
 
 
 def _evident_mark(columns: list[pd.Series]) -> str | None:
-    """The mark of the numbers that can be read in only one way."""
+    """Find the decimal mark from the numbers that can be read in only one way, if there are any."""
     examples: dict[str, str] = {}
     for column in columns:
         # Once a decimal point has been seen, only a comma can add any evidence.

@@ -1,4 +1,4 @@
-"""Text files with a separator between fields."""
+"""This module reads text files that have a separator between fields."""
 
 import contextlib
 import csv
@@ -30,6 +30,7 @@ def read_delimited(
     skip: int,
     notes: list[str],
 ) -> pd.DataFrame:
+    """Read a text file's bytes as a table of text, finding its separator and its header."""
     if not stored:
         raise InputError("The file is empty.")
     content = stored.decode(encoding).encode() if encoding else _as_utf_8(stored, notes)

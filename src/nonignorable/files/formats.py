@@ -1,4 +1,4 @@
-"""Reading a table from a file, by its ending."""
+"""This module reads a table from a file, in the format that its ending names."""
 
 import bz2
 import gzip
@@ -120,7 +120,7 @@ def read_file(
 
 
 def _contents(file: Path) -> tuple[str, bytes]:
-    """The ending that says the format, and the bytes once they are unpacked."""
+    """Return the ending that names the format, and the bytes once they are unpacked."""
     ending = file.suffix.lower()
     stream: IO[bytes]
     if str(file) == "-":

@@ -1,4 +1,4 @@
-"""Turning other libraries' data frames into pandas, with every value as it was meant."""
+"""This module turns other libraries' data frames into pandas, with every value as it was meant."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Finding the table in a grid of cells that may have titles and empty rows."""
+"""This module finds the table in a grid of cells that may have titles and empty rows."""
 
 import itertools
 import re
@@ -20,7 +20,7 @@ _BATCH = 20_000
 
 
 class Header(NamedTuple):
-    """A row that may be the header."""
+    """Describe a row that may be the header."""
 
     names_found: int = 0
     width: int = 0
@@ -28,11 +28,12 @@ class Header(NamedTuple):
 
     @property
     def merit(self) -> tuple[int, int]:
-        """The row that has more of the wanted names is the header, and failing that the wider."""
+        """Rank the row as a header: by how many wanted names it has, and then by its width."""
         return self.names_found, self.width
 
 
 def best_header(rows: Iterable[Row], wanted: Sequence[str]) -> Header:
+    """Find, among the first rows, the one that is most likely to be the header."""
     is_mentioned = mentioned_in(wanted)
     candidates = [
         Header(

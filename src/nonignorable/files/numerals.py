@@ -1,4 +1,4 @@
-"""Reading numbers as the decimals that they were written as."""
+"""This module reads numbers as the decimals that they were written as."""
 
 import contextlib
 
@@ -12,7 +12,7 @@ from nonignorable.names import NUMBER
 
 
 def numbers_in(text: pd.Series) -> Floats:
-    """NaN where the text is not a `NUMBER`."""
+    """Parse text as numbers, with NaN for any cell that is not one."""
     # A cast is much faster than a match, so it is tried first: of every cell, then of those filled.
     cells = pa.array(text)
     with contextlib.suppress(pa.ArrowInvalid):

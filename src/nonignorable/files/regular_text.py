@@ -1,4 +1,6 @@
-"""Reading the rows of a regular text file with Arrow, which is many times as fast as Python."""
+"""This module reads a regular text file's rows with Arrow, which is many times as fast
+as Python.
+"""
 
 import numpy as np
 import pandas as pd

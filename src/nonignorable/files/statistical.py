@@ -1,4 +1,6 @@
-"""Stata, SPSS and SAS files, with their value labels and their short forms of numbers."""
+"""This module reads Stata, SPSS and SAS files, with their value labels and their
+shortened numbers.
+"""
 
 import io
 import re
@@ -34,6 +36,10 @@ NO_ANSWER = re.compile(
 def read_statistical(
     content: bytes, ending: str, encoding: str | None, value_labels: bool, as_numbers: Sequence[str]
 ) -> pd.DataFrame:
+    """Read such a file's bytes.
+
+    The columns in `as_numbers` keep the numbers behind their labels.
+    """
     frame, about = READERS[ending](io.BytesIO(content), encoding=encoding)
     for name, kind in about.readstat_variable_types.items():
         width = about.variable_storage_width[name]

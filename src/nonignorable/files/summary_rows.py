@@ -1,4 +1,4 @@
-"""Refusing a row of sums or means, which would pass for a record."""
+"""This module refuses a row of sums or means, which would otherwise pass for a record."""
 
 from collections.abc import Sequence
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""This module reads Excel workbooks."""
 
 import io
 import re
@@ -19,6 +19,7 @@ from nonignorable.names import fold, listed, mentioned_columns
 def read_workbook(
     content: bytes, wanted: Sequence[str], sheet: str | None, skip: int
 ) -> pd.DataFrame:
+    """Read the sheet that has the `wanted` columns as a table of text."""
     sheets = pd.read_excel(
         io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False
     )

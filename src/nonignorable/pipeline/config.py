@@ -1,4 +1,6 @@
-"""Reading the pipeline's configuration as it was meant, and refusing what cannot be run."""
+"""This module reads the pipeline's configuration as it was meant, and refuses what
+cannot be run.
+"""
 
 import contextlib
 import functools
@@ -21,7 +23,9 @@ from nonignorable.studies.ppma.grid import PpmaGrid
 
 
 def checked_config(*layers: Config, what: str = "The configuration") -> Config:
-    """The defaults, overridden by each of `layers` in turn."""
+    """Return the default settings, overridden by each of `layers` in turn, once they
+    are checked.
+    """
     merged = load_yaml(CONFIG / "defaults.yaml")
     for layer in layers:
         merged = _merge(merged, layer)
@@ -30,7 +34,7 @@ def checked_config(*layers: Config, what: str = "The configuration") -> Config:
 
 
 def checked(value: Any, schema: Config, where: str = "", what: str = "The configuration") -> Any:
-    """`value` as it was meant. All its faults are reported together."""
+    """Return `value` with the types that `schema` asks for, or report all its faults together."""
     value = _normalise(value, schema)
     errors = jsonschema.Draft202012Validator(schema).iter_errors(value)
     if faults := [_describe(error, where) for error in errors]:
@@ -40,7 +44,7 @@ def checked(value: Any, schema: Config, where: str = "", what: str = "The config
 
 @functools.cache
 def schema_at(*keys: str, file: str = "config") -> Config:
-    """The schema of the configuration, or of the setting that `keys` lead to."""
+    """Return the schema of the configuration, or of the setting that `keys` lead to."""
     if keys:
         return schema_at(*keys[:-1], file=file)["properties"][keys[-1]]
     return load_yaml(WORKFLOW / "schemas" / f"{file}.schema.yaml")
@@ -55,7 +59,7 @@ def load_truths(path: Path = CONFIG / "ppl-truths.yaml") -> Config:
 
 
 def settings_of(results: Path | None) -> Config:
-    """Those that `results` was made with; failing that, those of a run started here."""
+    """Read the settings that `results` was made with, or else those of a run started here."""
     files = [results / "settings.yaml"] if results else []
     for file in (*files, Path("config", "config.yaml")):
         if file.is_file():
@@ -64,7 +68,7 @@ def settings_of(results: Path | None) -> Config:
 
 
 def narrowed(settings: Config, n: str | None, lam: str | None, model: str | None) -> Config:
-    """`settings` with a grid of only these values."""
+    """Return the settings with a grid of only this sample size, λ and model."""
     sizes, lambdas = (
         {} if value is None else {key: checked([value], schema_at("ppma", key), name, "This value")}
         for key, name, value in [("sample_sizes", "n", n), ("lambdas", "λ", lam)]
@@ -91,7 +95,7 @@ def no_smaller_than(shards: list[Path], settings: Config) -> Config:
 
 
 def science_file(name: str) -> Path:
-    """The working folder's own copy if it has one, and otherwise the package's."""
+    """Find a study's file of scenarios or truths: the working folder's, or else the package's."""
     own = Path("config", name)
     return own.resolve() if own.exists() else CONFIG / name
 
@@ -142,7 +146,7 @@ def existing_file(key: str, file: str | Path) -> Path:
 
 
 def _without_retired_keys(config: Config) -> Config:
-    """Release 0.1.0 assumed a correlation for the growth hormone trial, and stored it."""
+    """Migrate the settings of release 0.1.0, which assumed a growth hormone correlation."""
     section = config["ppl"].get("growth_hormone") if isinstance(config["ppl"], dict) else None
     for key in ("correlation", "other_correlations"):
         if isinstance(section, dict) and key in section:
@@ -161,7 +165,10 @@ def _merge(base: Any, layer: Any) -> Any:
 
 
 def _normalise(value: Any, schema: Config) -> Any:
-    """YAML and --config leave many numbers as text, so the schema says what was meant."""
+    """Convert a value to the type that the schema asks for.
+
+    YAML and --config leave many numbers as text.
+    """
     kinds = schema.get("type", [])
     kinds = [kinds] if isinstance(kinds, str) else kinds
     word = str(value).strip().lower()
@@ -194,7 +201,7 @@ def _normalise_object(value: Config, schema: Config) -> Config:
 
 
 def _option(value: Any) -> Any:
-    """An argument of a user's function, whose type no schema gives."""
+    """Convert an argument of a user's function, whose type no schema gives, by its spelling."""
     if isinstance(value, dict):
         return {str(key): _option(item) for key, item in value.items()}
     if isinstance(value, list):

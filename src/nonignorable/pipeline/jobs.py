@@ -1,4 +1,4 @@
-"""What every script of the workflow does around its own work."""
+"""This module holds what every script of the workflow does around its own work."""
 
 import gc
 import sys
@@ -25,7 +25,7 @@ gc.set_threshold(1_000_000)
 
 @dataclass(frozen=True)
 class Cell:
-    """All that the job of one shard, or of one chunk, is told."""
+    """Hold all that the job of one shard, or of one chunk, is told."""
 
     recipe: Recipe
     #: The files behind the recipe's digest of code.

@@ -1,4 +1,4 @@
-"""Keeping a results folder to one run at a time."""
+"""This module keeps a results folder to one run at a time."""
 
 import atexit
 import contextlib

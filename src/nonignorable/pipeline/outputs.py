@@ -1,4 +1,4 @@
-"""Reading and writing the files that scripts pass on to one another."""
+"""This module reads and writes the files that the workflow's scripts pass on to one another."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,7 +27,7 @@ def write_csv(path: str, frame: pd.DataFrame) -> None:
 
 
 def write_table(output: Any, table: Table, values: pd.DataFrame) -> None:
-    """To a job's outputs, which are named after their formats."""
+    """Write a table to a job's outputs, which are named after their formats."""
     write_csv(output.csv, values)
     write_text(output.md, to_markdown(table))
     write_latex(output.tex, table)
@@ -35,7 +35,7 @@ def write_table(output: Any, table: Table, values: pd.DataFrame) -> None:
 
 
 def write_latex(path: str, table: Table) -> None:
-    """tables/ppma/3a.tex has the label tab:ppma-3a."""
+    """Write a table as LaTeX, with a label from its path: tables/ppma/3a.tex has tab:ppma-3a."""
     write_text(path, to_latex(table, f"tab:{Path(path).parent.name}-{Path(path).stem}"))
 
 

@@ -1,4 +1,6 @@
-"""The copies of a user's files that a results folder keeps, so that it can be archived."""
+"""This module lists the user's files that a results folder keeps copies of, so that it can be
+archived.
+"""
 
 import copy
 from pathlib import Path

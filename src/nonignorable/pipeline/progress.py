@@ -1,4 +1,4 @@
-"""One line of progress, in place of Snakemake's account of every job."""
+"""This module shows one line of progress, in place of Snakemake's account of every job."""
 
 import atexit
 import logging
@@ -11,7 +11,10 @@ _CHATTER = ("Select jobs", "Execute ", "Removing temporary", "Submitted ", "Job 
 
 
 def show_only_progress(logger: logging.Logger, jobs: int) -> None:
-    """Warnings and errors still show, and the log under .snakemake/ still has everything."""
+    """Replace Snakemake's routine messages by a progress bar.
+
+    Warnings and errors still show, and the log under .snakemake/ still has everything.
+    """
     # Where the line cannot be redrawn in place, it is written seldom.
     interval = 0.2 if sys.stderr.isatty() else 30
     bar = tqdm(total=jobs, unit="job", smoothing=0, mininterval=interval, maxinterval=interval)

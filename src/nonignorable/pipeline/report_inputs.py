@@ -1,4 +1,4 @@
-"""Reading what a report shows, from the inputs of its job."""
+"""This module reads what a report shows, from the inputs of its job."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +12,7 @@ from nonignorable.studies.registry import STUDIES
 
 
 def read_run(snakemake: Any) -> Run:
+    """Read the settings, figures, failures and shard headers that both kinds of report show."""
     files = snakemake.input
     images = (Path(file).read_bytes() for file in files.figures)
     replicates = {name: file for name in STUDIES if (file := files.get(f"{name}_rows"))}

@@ -1,4 +1,6 @@
-"""The data sets behind the studies' rows."""
+"""This module holds `simulate_sample`, which recreates the data set behind a row of
+either study.
+"""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The files that a result depends on, and digests of what they mean."""
+"""This module finds the files that a result depends on, and digests what they mean."""
 
 import ast
 import contextlib
@@ -22,6 +22,8 @@ _OWN_CODE = Path(__file__).read_bytes()
 
 
 class Fingerprint(NamedTuple):
+    """Hold the digests of one file's bytes and of its meaning."""
+
     content: str
     #: For Python, this ignores comments, docstrings and layout.
     meaning: str
@@ -31,11 +33,13 @@ class Fingerprint(NamedTuple):
 
 @dataclass(frozen=True)
 class Sources:
+    """Hold the fingerprints of all the files that a result depends on."""
+
     files: dict[Path, Fingerprint]
 
     @classmethod
     def of(cls, *paths: Path | tuple[Path, str], without: tuple[Path, ...] = ()) -> Self:
-        """These files and the modules that they import, apart from installed libraries.
+        """Fingerprint these files and the modules that they import, apart from installed libraries.
 
         A file that is paired with the name of a function counts only as far as that uses it.
         Imports from the folders in `without` are not followed.
@@ -76,7 +80,10 @@ def digest_of(*values: object) -> str:
 def _inspect(
     path: Path, content: bytes, functions: frozenset[str]
 ) -> tuple[Fingerprint, list[str]]:
-    """A file's fingerprint, and the modules that it may import; relative ones keep their dots."""
+    """Return a file's fingerprint, and the modules that it may import.
+
+    Relative imports keep their dots.
+    """
     if path.suffix != ".py":
         return Fingerprint(_hash(content), _hash(content), functions), []
     # Parsing every module would take a third of a run that has nothing to do.
@@ -135,7 +142,7 @@ def _statements_behind(functions: frozenset[str], body: list[ast.stmt]) -> list[
 
 
 def _outline(node: object) -> object:
-    """A syntax tree without its empty parts, which each version of Python has others of."""
+    """Outline a syntax tree without its empty parts, which differ between versions of Python."""
     if isinstance(node, ast.JoinedStr):
         return [_outline(part) for part in node.values if getattr(part, "value", None) != ""]
     if isinstance(node, ast.AST):
@@ -161,7 +168,7 @@ def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
 
 
 def users_folders() -> list[Path]:
-    """The working folder, and those on Python's path that hold no installed libraries."""
+    """List the working folder, and those on Python's path that hold no installed libraries."""
     folders = (Path(entry).resolve() for entry in sys.path)
     standard = Path(ast.__file__).resolve().parent
     own = [f for f in folders if not (f.is_relative_to(standard) or f.name.endswith("-packages"))]

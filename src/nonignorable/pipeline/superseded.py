@@ -1,4 +1,6 @@
-"""Setting aside what a run replaces, and finding the rows there that can be used again."""
+"""This module moves what a run replaces into superseded/, and finds rows there that can
+be reused.
+"""
 
 import contextlib
 import glob
@@ -19,7 +21,7 @@ _TIME, _BAR = "%Y-%m-%dT%H%M%SZ", ".not-reusable"
 
 @dataclass
 class Replacement:
-    """What a run replaces in its results folder. It is filled in while the run is planned."""
+    """List what a run replaces in its results folder. It is filled in while the run is planned."""
 
     results: Path
     #: By path, the recipe of each shard that the run needs.
@@ -39,7 +41,9 @@ class Replacement:
         return bool(outdated or (forced and reusable_files(self.results, recipe)))
 
     def bar_forced_rows(self) -> None:
-        """Rows that were forced out once must not come back."""
+        """Mark the kept copies of shards that the user forced, so that their rows never
+        come back.
+        """
         for recipe in self.forced:
             for path in reusable_files(self.results, recipe):
                 path.with_suffix(_BAR).touch()
@@ -112,7 +116,10 @@ def _has_rows_of(path: Path, recipe: Recipe) -> bool:
 
 
 def _is_outdated(shard: Path, recipe: Recipe) -> bool:
-    """A damaged shard, or another cell's, stays: the job that reads it will stop and name it."""
+    """Say whether a shard was made from another recipe than the one wanted.
+
+    A damaged shard, or another cell's, does not count: the job that reads it will stop and name it.
+    """
     with contextlib.suppress(UnusableShard):
         made = read_header(shard).recipe
         return made.name == recipe.name and made.digest != recipe.digest

@@ -1,4 +1,7 @@
-"""Reading YAML. It stands apart from the checks of the settings, which are slow to import."""
+"""This module reads YAML.
+
+It stands apart from the checks of the settings, which are slow to import.
+"""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""Tables for LaTeX, which compile under pdflatex with no package, whatever text they hold."""
+"""This module writes tables for LaTeX, which compile with no package whatever text they hold."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""What all figures share: one colour and marker for each method, and how they are saved."""
+"""This module holds what all figures share, such as one colour and marker for each method."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -46,14 +46,17 @@ _OTHERS = [("#882255", "*"), ("#44AA99", ">"), ("#DDCC77", "X"), ("#AA4499", "d"
 
 
 def style_of(method: str, others: list[str] | None = None) -> dict[str, Any]:
-    """Colour and marker. A method without its own takes them by its place in `others`."""
+    """Return a method's colour and marker.
+
+    One that has none takes them by its place in `others`.
+    """
     own = [style for names, style in _STYLES.items() if method in names]
     colour, marker = own[0] if own else _OTHERS[(others or [method]).index(method) % len(_OTHERS)]
     return {"color": colour, "marker": marker}
 
 
 def literal(text: str) -> str:
-    """Keeps Matplotlib from reading a user's text as mathematics."""
+    """Escape a user's text, so that Matplotlib does not read it as mathematics."""
     return text.replace("$", r"\$")
 
 
@@ -64,7 +67,7 @@ def label(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
 
 
 def legend_below(figure: FigureBase, panels: Iterable[Axes], columns: int) -> None:
-    """One legend for several panels, where it covers no data."""
+    """Add one legend for several panels, below them, where it covers no data."""
     entries = {
         name: handle
         for axes in panels
@@ -86,7 +89,7 @@ def save(figure: Figure, path: str | os.PathLike[str]) -> None:
 
 
 def save_each(figures: Sequence[Figure], *formats: Sequence[str]) -> None:
-    """Each of `formats` has a path for every figure."""
+    """Save each figure in several formats. Each of `formats` has a path for every figure."""
     for figure, *paths in zip(figures, *formats, strict=True):
         for path in paths:
             save(figure, path)

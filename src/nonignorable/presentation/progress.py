@@ -1,4 +1,4 @@
-"""The progress bar."""
+"""This module shows the progress of a long analysis."""
 
 import threading
 from collections.abc import Iterable, Iterator, Sized
@@ -13,7 +13,7 @@ _DELAY = 2
 
 @contextmanager
 def progress_bar(label: str, total: int | None = None) -> Iterator[tqdm]:
-    """Shown only on a terminal, and only once the work has taken two seconds."""
+    """Show a progress bar, but only on a terminal and once the work has taken two seconds."""
     with tqdm(desc=label, total=total, delay=_DELAY, miniters=0, disable=None, leave=False) as bar:
         # The bar is drawn only on an update, and one step can take long.
         finished = threading.Event()

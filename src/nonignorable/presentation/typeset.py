@@ -1,4 +1,4 @@
-"""Tables of text for a terminal and for Markdown."""
+"""This module lays out tables of text for a terminal and for Markdown."""
 
 import json
 import math
@@ -13,6 +13,8 @@ SUBSCRIPTED = re.compile(r"(?<!\w)(λ_[AT]|C_∞|r_[2Kj]|y_[1KS]|n_s)(?!\w)")
 
 
 class Table(NamedTuple):
+    """Hold a table whose cells are formatted already, with its caption."""
+
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -30,7 +32,7 @@ def number(value: float, decimals: int = 0) -> str:
 
 
 def with_error(value: float, error: float, decimals: int = 0) -> str:
-    """The error has a further decimal, so that it seldom rounds to nothing."""
+    """Format a value and its error in brackets, which gets a further decimal."""
     if math.isnan(value):
         return number(value)
     return f"{number(value, decimals)} ({number(error, decimals + 1)})"
@@ -61,6 +63,7 @@ def without_repeats(rows: Sequence[Sequence[str]], columns: int) -> list[list[st
 
 
 def to_markdown(table: Table) -> str:
+    """Write the caption, and under it the table in Markdown."""
     rows = [[_escape_markdown(text) for text in row] for row in (table.header, *table.rows)]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rule = [
@@ -72,14 +75,14 @@ def to_markdown(table: Table) -> str:
 
 
 def to_text(table: Table) -> str:
-    """For a terminal: the columns, and under them the caption."""
+    """Write the table for a terminal, with the caption under it."""
     return (
         f"{aligned(table.header, table.rows, table.labels)}\n\n{textwrap.fill(table.caption, 100)}"
     )
 
 
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], labels: int = 1) -> str:
-    """The first `labels` columns are set to the left, and the rest to the right."""
+    """Align the first `labels` columns to the left, and the rest to the right."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     return "\n".join("  ".join(_padded(row, widths, labels)).rstrip() for row in (header, *rows))
 

@@ -1,1 +1,1 @@
-"""The reproduction report and its figures."""
+"""This package writes the HTML report and draws its figures."""

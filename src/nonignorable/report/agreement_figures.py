@@ -1,4 +1,4 @@
-"""Figures of the agreement between the run and print."""
+"""This module draws the figures of agreement between a run and the published numbers."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,7 @@ _EDGE = 6
 
 
 def z_scores(comparisons: Sequence[Comparison]) -> Figure:
+    """Draw a histogram of each study's z, with the standard normal density over it."""
     figure = Figure(figsize=(WIDTH, 5.2), layout="constrained")
     grid = np.linspace(-_EDGE, _EDGE, 200)
     bins = np.linspace(-_EDGE - 0.5, _EDGE + 0.5, 53)
@@ -39,6 +40,7 @@ def z_scores(comparisons: Sequence[Comparison]) -> Figure:
 
 
 def against_published(comparisons: Sequence[Comparison]) -> Figure:
+    """Plot every reproduced number against the published one, with a panel for each measure."""
     panels = [
         (heading, study.cell[-1], compared_rows(numbers[numbers["measure"] == measure]))
         for study, numbers, _ in comparisons

@@ -1,4 +1,4 @@
-"""The table of the fits that failed, and why."""
+"""This module tabulates the fits that failed, and why."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The report's opening sentences, each computed from the run."""
+"""This module writes the report's opening sentences, each computed from the run."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -37,6 +37,7 @@ def answer_of(comparison: Comparison, errata: int) -> str:
 
 
 def findings_of(comparison: Comparison) -> str:
+    """Write a study's findings: where it misses, and how well chance accounts for that."""
     study, numbers, sds = comparison
     compared = compared_rows(numbers)
     found = [] if compared.empty else [*study.findings(compared), independence(numbers)]
@@ -52,7 +53,7 @@ def findings_of(comparison: Comparison) -> str:
 def caveats(
     comparisons: Sequence[Comparison], config: dict[str, Any], defaults: dict[str, Any]
 ) -> list[str]:
-    """The ways in which the run is not the papers' whole studies."""
+    """List the ways in which the run is not the papers' whole studies."""
     found = []
     verdicts = pd.concat(rows["verdict"] for each in comparisons for rows in each[1:])
     if not_run := (verdicts == "not-run").sum():

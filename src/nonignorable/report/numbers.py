@@ -1,4 +1,4 @@
-"""The comparison, arranged as the report's tables."""
+"""This module arranges the comparison as the report's tables."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -22,6 +22,8 @@ _CAUSES = {
 
 
 class Number(NamedTuple):
+    """Hold one number as the report shows it, with the details that open when it is selected."""
+
     reproduced: str
     published: str
     verdict: str
@@ -34,6 +36,8 @@ class Number(NamedTuple):
 
 
 class Row(NamedTuple):
+    """Hold one row of a compared table."""
+
     labels: list[str]
     #: The labels with their names.
     where: str
@@ -51,6 +55,8 @@ class Row(NamedTuple):
 
 
 class ComparedTable(NamedTuple):
+    """Hold one of the supplements' tables, with our numbers beside the published ones."""
+
     name: str
     title: str
     legend: str
@@ -62,7 +68,7 @@ class ComparedTable(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        """The gravest in it."""
+        """Return the gravest verdict in the table."""
         gravity = [*COMPARED[::-1], "not-judged", "unpublished", "not-run"]
         return next(verdict for verdict in gravity if self.counts[verdict])
 
@@ -128,7 +134,10 @@ def _arranged(
 def _numbers(
     study: Study, records: list[Record], measures: list[str], of_sds: bool
 ) -> list[Number]:
-    """A user's published table may lack a measure, or list them in another order."""
+    """Make one row's numbers, in the order of `measures`.
+
+    A user's published table may lack a measure, or list them in another order.
+    """
     by_measure, numbers = {record["measure"]: record for record in records}, []
     for measure in measures:
         heading = study.headings[measure]

@@ -1,4 +1,6 @@
-"""The report on a reproduction: whether the published tables hold up."""
+"""This module writes the report on a reproduction, which says whether the published
+tables hold up.
+"""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -18,6 +20,8 @@ from nonignorable.report.parts import Run, render_page
 
 
 class Erratum(NamedTuple):
+    """Hold one finding of a mistake in a supplement, with its evidence."""
+
     study: str
     title: str
     text: str
@@ -25,6 +29,8 @@ class Erratum(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """Hold what the report on a reproduction shows beyond that on any run."""
+
     comparisons: Sequence[Comparison]
     #: By study and table.
     titles: Mapping[str, Mapping[str, str]]
@@ -44,6 +50,7 @@ class Contents(NamedTuple):
 
 
 def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
+    """Join an erratum's wording, from errata.yaml, to the evidence that this run computed."""
     headings = wording["columns"]
     decimals = wording.get("decimals", 0)
     rows = [
@@ -55,6 +62,7 @@ def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
 
 
 def render(run: Run, contents: Contents) -> str:
+    """Write the report as one self-contained HTML page."""
     comparisons = contents.comparisons
     command = partial(_rerun_command, contents)
     studies = [

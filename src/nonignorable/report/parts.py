@@ -1,4 +1,4 @@
-"""What the report on a reproduction and that on a study of one's own have in common."""
+"""This module holds what the reports on a reproduction and on a user's own study share."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -14,6 +14,8 @@ from nonignorable.store.shards import Header
 
 
 class Run(NamedTuple):
+    """Hold what any report shows of its run."""
+
     config: dict[str, Any]
     #: PNG images, by name.
     figures: Mapping[str, bytes]
@@ -43,7 +45,10 @@ def render_page(template: str, run: Run, **values: Any) -> str:
 
 
 def render_own_study(run: Run, tables: Mapping[str, Table]) -> str:
-    """`tables` are by their paths under tables/, without an ending."""
+    """Write the report on a user's own study.
+
+    `tables` are by their paths under tables/, without an ending.
+    """
     names = dict.fromkeys(
         shard.recipe.cell.get("scenario") or shard.recipe.cell["truth"] for shard in run.shards
     )

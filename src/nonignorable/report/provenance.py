@@ -1,4 +1,4 @@
-"""Where a run's numbers came from."""
+"""This module records where a run's numbers came from."""
 
 import json
 import platform
@@ -12,6 +12,7 @@ from nonignorable.store.shards import Header
 
 
 def provenance(shards: Sequence[Header], seed: int) -> dict[str, str]:
+    """Describe the run's seed, commit, library versions, platform and time."""
     seconds = [shard.seconds for shard in shards]
     versions = dict.fromkeys(" ".join(pair) for shard in shards for pair in shard.versions.items())
     return {

@@ -1,1 +1,4 @@
-"""Shards: writing, verifying, migrating and reusing them."""
+"""This package writes, verifies, migrates and reuses shards.
+
+A shard is the Parquet file that holds the rows of one cell of a simulation study.
+"""

@@ -1,4 +1,7 @@
-"""Arrow tables from NumPy's buffers. `pa.array` would import pandas in each of a run's jobs."""
+"""This module makes Arrow tables from NumPy's buffers.
+
+`pa.array` would do the same, but would import pandas in each of a run's jobs.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +17,10 @@ _NUMERIC_KEYS = {"n": int, "lambda_a": float}
 
 
 def table_of(columns: Columns, schema: Schema) -> pa.Table:
-    """Further columns than `schema` has hold text or numbers, as their first value shows."""
+    """Make a table of the columns.
+
+    Any that `schema` lacks holds text or numbers, as its first value shows.
+    """
     kinds = dict(schema)
     for name, values in columns.items():
         kinds.setdefault(name, str if isinstance(values[0], str) else float)
@@ -23,6 +29,7 @@ def table_of(columns: Columns, schema: Schema) -> pa.Table:
 
 
 def with_keys(rows: pa.Table, cell: Mapping[str, str | None]) -> pa.Table:
+    """Add a constant column for each of the cell's keys, such as n."""
     for key, text in cell.items():
         kind = _NUMERIC_KEYS.get(key, str)
         if text is None:

@@ -1,4 +1,4 @@
-"""Putting a shard together from rows that exist already, and computing the rest."""
+"""This module puts a shard together from rows that exist already, and computes the rest."""
 
 import contextlib
 import platform
@@ -24,7 +24,10 @@ def assemble(
     chunks: Iterable[Path] = (),
     superseded: Iterable[Path] = (),
 ) -> Shard:
-    """Every one of `chunks` must be usable; of `superseded`, whichever are will do."""
+    """Make the shard of a recipe, calling `simulate` only for replicates that no file has.
+
+    Every one of `chunks` must be usable. Any of the `superseded` files that is not is skipped.
+    """
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
     parts = [_read_chunk(path, recipe) for path in chunks]
     parts = parts or _reusable(superseded, recipe)
@@ -61,7 +64,7 @@ def _read_chunk(path: Path, recipe: Recipe) -> Shard:
 
 
 def _reusable(paths: Iterable[Path], wanted: Recipe) -> list[Shard]:
-    """One file for each run of replicates that overlaps those wanted, in order."""
+    """Read one file for each range of replicates that overlaps those wanted, in order."""
     found = {}
     for path in paths:
         with contextlib.suppress(InputError):

@@ -1,4 +1,4 @@
-"""What is needed to open a shard of format 1, which has neither keys nor a checksum."""
+"""This module migrates shards of format 1, which have neither key columns nor a checksum."""
 
 from collections import Counter
 from typing import Any
@@ -17,7 +17,7 @@ def cell_of(settings: dict[str, Any]) -> dict[str, str | None]:
 
 
 def whole_rows(content: bytes, recipe: Recipe) -> pa.Table | None:
-    """None unless every replicate has each of its fits once."""
+    """Read a shard's rows, or return None unless every replicate has each of its fits once."""
     try:
         rows = pq.ParquetFile(pa.BufferReader(content)).read().replace_schema_metadata()
         replicates = rows["replicate"].to_pylist()

@@ -1,4 +1,4 @@
-"""Everything that a shard's rows depend on."""
+"""This module defines a shard's recipe, which is everything that its rows depend on."""
 
 import hashlib
 import json
@@ -14,6 +14,8 @@ Schema = Mapping[str, type]
 
 @dataclass(frozen=True)
 class Recipe:
+    """Hold the cell, seed, settings, code and replicates that make a shard's rows."""
+
     #: The shard's path under shards/, without its ending.
     name: str
     #: The cell's keys, as they are spelt in that path. They become columns.
@@ -35,7 +37,7 @@ class Recipe:
         return hashlib.sha256(json.dumps(without_paths(vars(self))).encode()).hexdigest()[:16]
 
     def has_the_rows_of(self, other: "Recipe") -> bool:
-        """Whether any replicate that both have is the same in both."""
+        """Say whether any replicate that both recipes have is the same in both."""
         return replace(self, start=other.start, stop=other.stop).digest == other.digest
 
 

@@ -1,4 +1,6 @@
-"""The shard format: Parquet, with its recipe and a checksum of the whole file in its metadata."""
+"""This module reads and writes shards: Parquet files with a recipe and a checksum in their
+metadata.
+"""
 
 import hashlib
 import json
@@ -25,6 +27,8 @@ _BLANK = "0" * 64
 
 
 class Header(NamedTuple):
+    """Hold what a shard's metadata say of how it was made."""
+
     recipe: Recipe
     #: The time that the rows took to compute.
     seconds: float
@@ -33,6 +37,8 @@ class Header(NamedTuple):
 
 
 class Shard(NamedTuple):
+    """Hold a shard's header and its rows."""
+
     header: Header
     rows: pa.Table
 
@@ -41,11 +47,14 @@ class Shard(NamedTuple):
 
 
 class UnusableShard(InputError):
+    """Report a shard that is damaged or misplaced, and say how to rebuild it."""
+
     def __init__(self, path: Path, fault: str) -> None:
         super().__init__(f"{path} {fault}. To rebuild it, delete it and repeat the run's command.")
 
 
 def write_shard(path: Path, shard: Shard) -> None:
+    """Write a shard whole, with a checksum of the entire file in its metadata."""
     recipe, seconds, versions = shard.header
     metadata = {"format_version": FORMAT_VERSION, **asdict(recipe)}
     metadata |= {"seconds": seconds, "versions": versions, "sha256": _BLANK}
@@ -61,12 +70,15 @@ def write_shard(path: Path, shard: Shard) -> None:
 
 
 def read_header(path: Path) -> Header:
-    """Quick, and unverified: the checksum needs the whole file."""
+    """Read a shard's header alone.
+
+    This is quick but unverified, since the checksum needs the whole file.
+    """
     return _header_of(_metadata(path, path), path)
 
 
 def read_shard(path: Path) -> Shard:
-    """A shard of any release, as the current format has it, once it is certain to be whole."""
+    """Read and verify a shard of any release, and return it in the current format."""
     content = path.read_bytes()
     stored = _metadata(pa.BufferReader(content), path)
     header = _header_of(stored, path)

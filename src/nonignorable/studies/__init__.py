@@ -1,1 +1,3 @@
-"""The two published simulation studies, and their comparison with print."""
+"""This package holds the two papers' simulation studies: their designs, quirks, measures and
+tables.
+"""

@@ -1,4 +1,6 @@
-"""Calling a user's method, model or criterion for each replicate, and counting its failures."""
+"""This module calls a user's method, model or criterion for each replicate, and counts its
+failures.
+"""
 
 import traceback
 from collections.abc import Callable, Sequence
@@ -8,8 +10,13 @@ from nonignorable.studies.failures import failure
 
 
 class Attempts:
+    """Call a user's function replicate by replicate, and keep its first traceback."""
+
     def __init__(self, subject: str, log: TextIO) -> None:
-        """`subject` is such as "The method mine". What goes wrong is written to `log`."""
+        """Start counting.
+
+        `subject` is such as "The method mine", and failures are written to `log`.
+        """
         self._subject, self._log, self._first_traceback = subject, log, ""
 
     def call(self, replicate: int, function: Callable[[], Any]) -> tuple[Any, str]:

@@ -1,4 +1,7 @@
-"""The factors that a scenario varies. Each is a column, and another names a cell's levels."""
+"""This module names and stores the factors that a user's scenario varies.
+
+Each factor is a column of the rows, and a further column names a cell's combination of levels.
+"""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""The limit on the size of a study's grid."""
+"""This module limits the size of a study's grid."""
 
 from nonignorable.errors import InputError
 

@@ -1,4 +1,4 @@
-"""Performance measures, each with its Monte Carlo standard error."""
+"""This module computes performance measures, each with its Monte Carlo standard error."""
 
 import math
 from typing import Any, NamedTuple
@@ -15,6 +15,8 @@ SD = "_sd"
 
 
 class Measure(NamedTuple):
+    """Hold a performance measure and its Monte Carlo standard error."""
+
     value: float = math.nan
     mcse: float = math.nan
     #: Whether one replicate, or a few, supply most of the variance behind `mcse`.
@@ -22,6 +24,7 @@ class Measure(NamedTuple):
 
 
 def mean_of(values: Floats) -> Measure:
+    """Average over replicates, and note whether a few of them dominate the Monte Carlo error."""
     if len(values) < 2:
         return Measure(float(values[0]), dominated=True) if len(values) else Measure()
     squares = np.sort((values - values.mean()) ** 2)[::-1]
@@ -40,14 +43,17 @@ def root_mean_square(errors: Floats) -> Measure:
 
 
 def standard_deviation(values: Floats) -> Measure:
-    """Its error rests on the fourth moment, and so holds when the values are not normal."""
+    """Measure the SD over replicates.
+
+    Its error rests on the fourth moment, and so holds when the values are not normal.
+    """
     if len(values) < 2:
         return Measure()
     return root_mean_square((values - values.mean()) * math.sqrt(len(values) / (len(values) - 1)))
 
 
 def relative_error(standard_errors: Floats, estimates: Floats) -> Measure:
-    """By how many per cent the standard errors' root mean square exceeds the estimates' SD."""
+    """Measure, in per cent, how far the standard errors' root mean square exceeds the true SD."""
     claimed = root_mean_square(standard_errors).value
     actual = standard_deviation(estimates).value
     if not (claimed > 0 and actual > 0):
@@ -59,7 +65,7 @@ def relative_error(standard_errors: Floats, estimates: Floats) -> Measure:
 
 
 def replications_needed(mcse: pd.Series, used: pd.Series, wanted: float) -> pd.Series:
-    """To bring Monte Carlo errors down to `wanted`."""
+    """Count the replications that would bring each Monte Carlo error down to `wanted`."""
     return pd.Series(np.ceil(used.astype(float) * (mcse / wanted) ** 2)).where(mcse > 0)
 
 
@@ -71,7 +77,10 @@ def proportion(flags: Mask | Floats) -> Measure:
 
 
 def widen(measures: pd.DataFrame, labels: list[str], extras: list[str]) -> pd.DataFrame:
-    """A row per combination of `labels`, and a column per measure and per extra of it."""
+    """Pivot the measures to a row for each combination of `labels`.
+
+    Each measure gets a column, and so does each of its `extras`, such as its mcse.
+    """
     records: dict[tuple[str, ...], dict[str, Any]] = {}
     for row in measures.to_dict("records"):
         record = records.setdefault(tuple(row[label] for label in labels), {})

@@ -1,4 +1,4 @@
-"""The studies, by name."""
+"""This module lists the studies by name."""
 
 from nonignorable.studies.ppl.study import PPL
 from nonignorable.studies.ppma.study import PPMA

@@ -1,4 +1,4 @@
-"""Loading the rows that a run stored, and computing one of them again."""
+"""This module loads the rows that a run stored, and computes one of them again."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from nonignorable.studies.registry import STUDIES
 
 
 def load_replicates(results_dir: str | os.PathLike[str], study: str) -> pd.DataFrame:
-    """Every row of a study's shards, once, whichever release or settings made them.
+    """Load every row of a study's shards once, whichever release or settings made them.
 
     Parameters
     ----------
@@ -38,7 +38,7 @@ def load_replicates(results_dir: str | os.PathLike[str], study: str) -> pd.DataF
 
 
 def refit_replicate(shard: str | os.PathLike[str], replicate: int) -> pd.DataFrame:
-    """One replicate's rows of a shard, computed again in this process from the shard's settings.
+    """Compute one replicate's rows of a shard again, in this process, from the shard's settings.
 
     They equal the stored rows while the code is the same. A user's files are looked for from the
     current folder.

@@ -1,4 +1,4 @@
-"""What the tables, the comparison and the report need to know of a study."""
+"""This module describes what the tables, the comparison and the report need to know of a study."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +13,8 @@ from nonignorable.studies.factors import LEVELS
 
 
 class TableTitle(NamedTuple):
+    """Hold a table's name and title, and whether it shows Monte Carlo errors."""
+
     name: str
     title: str
     #: Whether each number is followed by its Monte Carlo error.
@@ -24,6 +26,8 @@ class TableTitle(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
+    """Hold the functions and facts by which the rest of the project handles one study."""
+
     name: str
     title: str
     paper_replications: int

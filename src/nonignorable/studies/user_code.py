@@ -1,4 +1,4 @@
-"""Loading a function from a user's file."""
+"""This module loads a function from a user's file."""
 
 import copy
 import importlib.util
@@ -49,6 +49,7 @@ def check_files(where: str, entries: Mapping[str, Mapping[str, Any]]) -> None:
 
 
 def load_function(file: Path, name: str) -> Callable[..., Any]:
+    """Run a user's file as a fresh module, and return its function of this name."""
     if not file.is_file():
         raise InputError(f"There is no file {file}. A results folder has a copy of it under code/.")
     # Two folders may each have a helper of one name, and a helper may have been edited.

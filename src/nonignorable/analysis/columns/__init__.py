@@ -1,1 +1,1 @@
-"""Reading the columns of a user's data as numbers or labels, and choosing its rows."""
+"""This package reads the columns of a user's data as numbers or labels, and chooses its rows."""

@@ -1,4 +1,4 @@
-"""The cells of one column, as numbers or as text."""
+"""This module reads the cells of one column as numbers or as text."""
 
 import re
 from decimal import Decimal

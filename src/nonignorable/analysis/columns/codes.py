@@ -1,4 +1,4 @@
-"""Numbers that seem to stand for a missing value."""
+"""This module finds numbers, such as 999 or −1, that seem to stand for a missing value."""
 
 import re
 

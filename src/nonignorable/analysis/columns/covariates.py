@@ -1,4 +1,4 @@
-"""A covariate's column, as numbers or as categories."""
+"""This module reads a covariate's column as numbers or as categories."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -43,6 +43,7 @@ def read_covariate(columns: Columns, name: Hashable, kind: Kind) -> Floats | pd.
 
 
 def incomplete(columns: Columns, name: Hashable, absent: Mask, advice: str) -> InputError:
+    """Make the error for a covariate that is missing in the `absent` rows."""
     column = columns.find(name)
     return InputError(
         f"The covariate {column.name} is missing in {absent.sum():,} of {len(column):,} rows "
@@ -74,7 +75,10 @@ def _dates(columns: Columns, column: pd.Series, spellings: list[str]) -> pd.Seri
 
 
 def _holds_numbers(columns: Columns, column: pd.Series, spellings: list[str], kind: Kind) -> bool:
-    """Go by the column's type, and refuse one whose values speak against it."""
+    """Say whether a column holds numbers, by its type.
+
+    A column whose values contradict its type is refused.
+    """
     if isinstance(column.dtype, pd.CategoricalDtype):
         return False
     if pd.api.types.is_numeric_dtype(column):

@@ -1,4 +1,4 @@
-"""The values that a user declares to be missing or real, in one column or without naming any."""
+"""This module keeps the values that a user has declared to be missing, or to be real."""
 
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -20,6 +20,8 @@ Declaration = Codes | Mapping[Hashable, Codes]
 
 
 class Declared(NamedTuple):
+    """Hold the values that were given to one option, such as `missing_codes`."""
+
     #: The option that these were given as.
     option: str
     #: Each value with its column, which is None if it has none.
@@ -27,6 +29,7 @@ class Declared(NamedTuple):
 
     @classmethod
     def of(cls, option: str, given: Declaration | None, frame: pd.DataFrame) -> Self:
+        """Read an option's values, and find the columns that they name in `frame`."""
         if isinstance(given, Mapping):
             named = {find_column(frame, name).name: values for name, values in given.items()}
             entries = [(name, value) for name in named for value in _as_texts(named[name])]

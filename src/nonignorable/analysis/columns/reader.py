@@ -1,4 +1,4 @@
-"""Columns of a user's data frame, as numbers or labels, with errors that name the cell."""
+"""This module reads the columns of a user's data frame, with errors that name the cell at fault."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -30,7 +30,7 @@ _MOST_ADVISED = 6
 
 @dataclass(frozen=True)
 class Columns:
-    """A data frame, what the user declared of its values, and notes on how they were read."""
+    """Hold a data frame, what the user declared of its values, and notes on how they were read."""
 
     frame: pd.DataFrame
     #: Values that mean missing. Those without a column are the outcome's.
@@ -49,6 +49,7 @@ class Columns:
         keep_values: Declaration = (),
         exact_labels: bool | None = None,
     ) -> Self:
+        """Wrap any kind of data frame, with the user's declarations."""
         frame = as_pandas(data)
         missing = Declared.of("missing_codes", missing_codes, frame)
         columns = cls(frame, missing, Declared.of("keep_values", keep_values, frame), exact_labels)

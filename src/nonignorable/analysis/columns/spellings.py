@@ -1,4 +1,4 @@
-"""Labels that are spelt almost alike, and labels that a spreadsheet has damaged."""
+"""This module merges labels that are spelt almost alike, and refuses damaged ones."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -17,7 +17,10 @@ _SHORTENED = r"\d([.,]\d{1,8})?[eE]\+(1[1-9]|2\d)"
 
 
 def refuse_damage(texts: pd.Series, spellings: pd.Series) -> None:
-    """`spellings` are the distinct `texts` that the user has not vouched for."""
+    """Refuse labels that a spreadsheet has damaged, such as #REF! or 1.23E+15.
+
+    `spellings` are the distinct `texts` that the user has not declared to be real.
+    """
     for pattern, fault in (
         (_ERROR, "a spreadsheet's error, and not a value. Correct it"),
         (_SHORTENED, "a long number whose last digits are lost. Save that column as text"),

@@ -1,4 +1,7 @@
-"""Keeping the rows that meet conditions such as PARAMCD=A. A condition is never run as code."""
+"""This module keeps the rows that meet conditions such as PARAMCD=A.
+
+A condition is never run as code.
+"""
 
 import operator
 import re
@@ -25,6 +28,8 @@ _OPERATOR = re.compile("!=|<=|>=|==|=|<|>")
 
 
 class Condition(NamedTuple):
+    """Hold the three parts of a condition such as age>=60."""
+
     column: str
     symbol: str
     value: str

@@ -1,1 +1,1 @@
-"""Model comparison for a trial with dropout."""
+"""This package compares selection and pattern-mixture models of a trial with dropout."""

@@ -1,4 +1,4 @@
-"""The public function of the model comparison for a trial with dropout."""
+"""This module holds `compare_dropout_models`, the public function of this analysis."""
 
 import math
 import warnings
@@ -199,7 +199,10 @@ class _Shifts(NamedTuple):
 def _estimand(
     trial: Trial, reference: object, adjusted: bool, shifts: _Shifts, level: float
 ) -> Estimand:
-    """Without a reference, contrasts are with the first arm, and no arm is shifted by default."""
+    """Settle what is estimated: the reference arm, the baseline, and the arms that δ shifts.
+
+    Without a reference, contrasts are with the first arm, and no arm is shifted by default.
+    """
     base = reference_arm(trial.arm_names, reference, trial.notes)
     if shifts.arms is not None:
         names = [shifts.arms] if isinstance(shifts.arms, str) else shifts.arms

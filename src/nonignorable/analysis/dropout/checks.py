@@ -1,4 +1,6 @@
-"""Whether the models can be fitted to a trial, and what its reader should know."""
+"""This module checks that the dropout models can be fitted to a trial, and words any
+notes on it.
+"""
 
 import numpy as np
 
@@ -16,6 +18,7 @@ _MOST_STORED = 10**8
 
 
 def check_trial(trial: Trial) -> None:
+    """Refuse a trial with too few completers, a binary outcome, or a visit that adds nothing."""
     for name, y in zip(trial.arm_names, trial.arms, strict=True):
         completers = y[~np.isnan(y[:, -1])]
         needed = y.shape[1] + 3
@@ -44,6 +47,7 @@ def check_trial(trial: Trial) -> None:
 
 
 def small_pattern_notes(trial: Trial) -> list[str]:
+    """Return a note on the dropout patterns that have few subjects or none."""
     small = [
         f"{arm}, last seen at {visit} ({count})"
         for arm, y in zip(trial.arm_names, trial.arms, strict=True)
@@ -58,7 +62,7 @@ def small_pattern_notes(trial: Trial) -> list[str]:
 
 
 def mnar_obstacle(trial: Trial) -> str:
-    """A sentence on why the MNAR selection model does not apply; empty if it does."""
+    """Say why the MNAR selection model does not apply, or return "" if it does."""
     if trial.has_gaps:
         return Message(
             "selection-mnar cannot take gaps; ",

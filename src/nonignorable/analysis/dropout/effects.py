@@ -1,4 +1,7 @@
-"""Means at the last visit, treatment effects, and their dependence on the shift δ."""
+"""This module computes each arm's mean at the last visit, and the treatment effects.
+
+Both depend on δ, the amount that is added to the missing outcomes of dropouts.
+"""
 
 import math
 from typing import NamedTuple
@@ -17,6 +20,8 @@ _TIPPING_PRECISION = 0.015
 
 
 class Estimand(NamedTuple):
+    """Describe the means and effects that are wanted from every model."""
+
     reference: int
     #: The baseline at which every arm's mean is taken; None for no adjustment.
     baseline_mean: float | None
@@ -29,7 +34,7 @@ class Estimand(NamedTuple):
 
 
 class Shifted(NamedTuple):
-    """Draws of a quantity that is `at_zero + δ × per_delta`."""
+    """Hold draws of a quantity that is `at_zero + δ × per_delta`."""
 
     at_zero: Floats
     per_delta: Floats
@@ -51,7 +56,9 @@ class Shifted(NamedTuple):
         return tipping_shift(lambda d: self.interval(d, level)[2:], direction, scale)
 
     def tipping_error(self, delta: float, level: float, efficiency: float) -> float:
-        """The Monte Carlo error of a tipping point at `delta`: that of a normal quantile."""
+        """Return the Monte Carlo error of a tipping point at `delta`, as that of a
+        normal quantile.
+        """
         if not abs(delta) > 0:
             return delta
         tail = (1 - level) / 2
@@ -61,7 +68,10 @@ class Shifted(NamedTuple):
 
 
 def arm_means(fit: Fit, estimand: Estimand) -> list[Shifted]:
-    """δ does not carry forward, so it moves the mean by δ × the share unseen at the last visit."""
+    """Return each arm's mean at the last visit, as a function of δ.
+
+    The shift does not carry forward, so it moves a mean by δ times the share missing at that visit.
+    """
     means = []
     for index, arm in enumerate(fit.arms):
         mean = arm.final_mean(estimand.baseline_mean) - estimand.offset
@@ -73,7 +83,7 @@ def arm_means(fit: Fit, estimand: Estimand) -> list[Shifted]:
 
 
 def contrasts(means: list[Shifted], estimand: Estimand) -> dict[int, Shifted]:
-    """Each other arm's mean minus the reference arm's."""
+    """Return each other arm's mean minus the reference arm's, by the arm's index."""
     reference = means[estimand.reference]
     return {arm: m.minus(reference) for arm, m in enumerate(means) if arm != estimand.reference}
 
@@ -81,7 +91,7 @@ def contrasts(means: list[Shifted], estimand: Estimand) -> dict[int, Shifted]:
 def draws_for_tipping(
     means: list[Shifted], estimand: Estimand, scale: float, efficiency: float
 ) -> float:
-    """How many draws would make every tipping point stable."""
+    """Return the number of draws that would make every tipping point stable."""
     factors = [1.0]
     for effect in contrasts(means, estimand).values():
         delta = effect.tipping_delta(estimand.level, scale)

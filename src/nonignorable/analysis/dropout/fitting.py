@@ -1,4 +1,4 @@
-"""Fitting one model to a trial, for as long as its chains need."""
+"""This module fits one model to a trial, for as long as its chains need to converge."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -38,12 +38,16 @@ _MOST_TIPPING_DRAWS, _MOST_TIPPING_WORK = 500_000, 10**8
 
 
 class Sampling(NamedTuple):
+    """Hold the first number of posterior draws, their cap, and the seed."""
+
     draws: int
     max_draws: int
     seed: int
 
 
 class FittedModel(NamedTuple):
+    """Hold one model's posterior, with its diagnostics, criteria and arm means."""
+
     fit: Fit
     convergence: Convergence
     deviance: Deviance
@@ -58,7 +62,7 @@ class FittedModel(NamedTuple):
 
     @property
     def efficiency(self) -> float:
-        """Effective draws per draw."""
+        """Return the effective sample size as a share of the draws."""
         return min(self.convergence.ess / len(self.deviance.draws), 1)
 
     @property
@@ -67,7 +71,7 @@ class FittedModel(NamedTuple):
 
     @property
     def flag(self) -> str:
-        """Why this model's DIC is not to be trusted; empty if it is."""
+        """Say why this model's DIC is not to be trusted, or return "" if it is."""
         return marks(
             {
                 "not converged": not self.convergence.is_enough,
@@ -84,7 +88,10 @@ def fit_model(
     estimand: Estimand,
     own_summaries: Mapping[str, Summary],
 ) -> FittedModel:
-    """Chains that do not suffice are run again at twice the length, up to the cap."""
+    """Fit one model, and compute its criteria and arm means.
+
+    Chains that have not converged are run again at twice the length, up to the cap.
+    """
     rng = stream(sampling.seed, "dropout", model)
     draws = sampling.draws
     while True:

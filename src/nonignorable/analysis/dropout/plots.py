@@ -1,4 +1,4 @@
-"""Figures of a model comparison for a trial with dropout."""
+"""This module draws the figure of a comparison of dropout models."""
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from nonignorable.presentation.plotting import label, literal, style_of
 def plot_dropout(
     trial: Trial, fitted: dict[str, FittedModel], estimand: Estimand, summary: str
 ) -> Figure:
-    """A column for each arm, and a row for each kind of plot."""
+    """Draw the figure, with a column for each arm and a row for each kind of plot."""
     mixtures = {
         name: model for name, model in fitted.items() if model.is_mixture and estimand.shifted
     }

@@ -1,4 +1,4 @@
-"""A model comparison as plain text."""
+"""This module prints a comparison of dropout models as plain text."""
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ def describe(
     k: float,
     tables: tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame],
 ) -> list[str]:
+    """Return the paragraphs of the printed result, from its ranking, means and effects."""
     ranking, means, effects = tables
     return [
         text.by_last_visit(trial.arm_names, trial.visit_names, map(pattern_counts, trial.arms)),

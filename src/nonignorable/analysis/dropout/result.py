@@ -1,4 +1,4 @@
-"""The result of a model comparison for a trial with dropout."""
+"""This module holds `DropoutResult`, which `compare_dropout_models` returns."""
 
 import math
 from functools import cached_property
@@ -31,7 +31,10 @@ _MOST_LOG_LIKELIHOODS = 100_000_000
 
 
 class DropoutResult(Printable):
-    """Models ranked by DIC, and the treatment effect under each."""
+    """Hold the models of a trial, ranked by DIC, and the treatment effect under each.
+
+    Printing it gives the same tables as the command `nonignorable dropout`.
+    """
 
     def __init__(
         self,
@@ -49,17 +52,17 @@ class DropoutResult(Printable):
 
     @property
     def visits(self) -> list[str]:
-        """In the order used."""
+        """Return the names of the visits, in the order used."""
         return self._trial.visit_names
 
     @property
     def best(self) -> str | None:
-        """The unflagged model with the least DIC, if it can be told from the others."""
+        """Return the unflagged model with the least DIC, or None if another is too close to it."""
         return self._contenders[0] if len(self._contenders) > 1 and not self._rivals else None
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """A row for each model: DIC, its difference from the least, the losses and diagnostics.
+        """Return each model's DIC, its difference from the least, the losses and the diagnostics.
 
         "selection-mnar" comes last, and is not `ranked`.
         """
@@ -92,7 +95,10 @@ class DropoutResult(Printable):
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """A row for each model and arm: the mean at the last visit."""
+        """Return each arm's mean at the last visit under each model.
+
+        The columns are model, arm, estimate, se, lower and upper.
+        """
         estimand = self._estimand
         rows = [
             (name, arm, *mean.interval(estimand.delta, estimand.level))
@@ -103,7 +109,11 @@ class DropoutResult(Printable):
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """A row for each model and contrast, with the δ at which the interval first includes 0."""
+        """Return each contrast with the reference arm at the last visit, under each model.
+
+        The columns are model, contrast, estimate, se, lower, upper, tipping_delta (the δ at which
+        the interval first includes 0) and tipping_delta_mcse.
+        """
         estimand, rows = self._estimand, []
         for name, model in self._fitted.items():
             for arm, effect in contrasts(model.means, estimand).items():
@@ -115,7 +125,7 @@ class DropoutResult(Printable):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the reader should know, such as which models cannot be told apart."""
+        """Return the notes on the analysis, such as which models cannot be told apart."""
         notes = [
             f"{name} is flagged ({model.flag}; {len(model.deviance.draws):,} draws), so it is "
             "shown as computed and is not declared the best."
@@ -130,7 +140,11 @@ class DropoutResult(Printable):
         return (*notes, *self._trial.notes, *small_pattern_notes(self._trial))
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each model and contrast; with a single arm, for each model."""
+        """Join the ranking, effects and means into one table, as `--format csv` prints it.
+
+        It has a row for each model and contrast or, with a single arm, for each model. The
+        estimates are named after their quantities, as in effect, effect_se, mean and mean_se.
+        """
         names, reference = self._trial.arm_names, self._estimand.reference
         means = _named_after("mean", self.means)
         effects = _named_after("effect", self.effects)
@@ -159,7 +173,7 @@ class DropoutResult(Printable):
 
     @property
     def subjects(self) -> list[str]:
-        """The subjects, in the order of the last axis of the posterior's log likelihood."""
+        """Return the subjects, in the order of the last axis of the posterior's log likelihood."""
         return self._trial.subjects
 
     def posterior(self, model: str, *, log_likelihood: bool = False) -> dict[str, Floats]:
@@ -189,14 +203,20 @@ class DropoutResult(Printable):
         return named
 
     def plot(self, summary: str = "T3") -> "Figure":
-        """Means by arm and pattern, predictions of one of T1 to T4, and the effect against δ."""
+        """Draw the observed means by dropout pattern, a predictive check, and the effect against δ.
+
+        `summary` is the one of "T1" to "T4" whose predicted and observed distributions are
+        compared.
+        """
         from nonignorable.analysis.dropout.plots import plot_dropout
 
         (summary,) = chosen("summary", summary, ("t1", "t2", "t3", "t4"))
         return plot_dropout(self._trial, self._fitted, self._estimand, summary.upper())
 
     def _behind_first(self, name: str) -> tuple[float, float]:
-        """The difference in DIC from the first model, and its standard error over subjects."""
+        """Return a model's difference in DIC from the first, and its standard error
+        over subjects.
+        """
         model = self._fitted[name]
         first = self._fitted[next(iter(self._contenders or self._fitted))]
         differences = model.dic_by_subject - first.dic_by_subject

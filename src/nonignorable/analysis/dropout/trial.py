@@ -1,4 +1,4 @@
-"""A trial as the dropout models take it: each arm's array of subjects by visits."""
+"""This module arranges a trial as the dropout models take it, with an array for each arm."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from nonignorable.names import listed
 
 
 class Trial(NamedTuple):
+    """Hold each arm's outcomes by subject and visit, NaN where missing, with their names."""
+
     arms: list[Floats]
     arm_names: list[str]
     visits: list[Visit]
@@ -35,6 +37,10 @@ class Trial(NamedTuple):
 
 
 def by_arm(data: TrialData, cut_at_gap: bool = False) -> Trial:
+    """Split a trial by arm.
+
+    With `cut_at_gap`, all that follows a subject's first missed visit is set aside.
+    """
     records = data.records
     arms = data.arm
     names = data.arm_names

@@ -1,1 +1,1 @@
-"""The treatment effect at every visit, under assumptions about those who left."""
+"""This package estimates the treatment effect at every visit, under assumptions about dropouts."""

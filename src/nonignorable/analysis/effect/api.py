@@ -1,4 +1,4 @@
-"""The public function of the treatment effect under reference-based assumptions."""
+"""This module holds `treatment_effect`, the public function of this analysis."""
 
 import math
 import warnings

@@ -1,4 +1,4 @@
-"""Whether the model can be fitted to a trial, and within the limits of size."""
+"""This module checks that the mixed model can be fitted to a trial, within the limits of size."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _MOST_TIED = 400
 
 
 def check_fit(trial: Trial, model: Model, y: Floats) -> None:
-    """`y` has the outcomes that the model is fitted to."""
+    """Refuse a model that the outcomes `y` are too few, or too collinear, to fit."""
     seen, own = ~np.isnan(y), len(model.own_columns)
     varying = model.design.shape[1] - model.constants
     for place, (visit, rows) in enumerate(zip(trial.visits, seen.T, strict=True)):

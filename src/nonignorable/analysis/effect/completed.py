@@ -1,4 +1,4 @@
-"""Copies of a user's trial, with the missing outcomes filled in."""
+"""This module makes copies of a user's trial, with the missing outcomes filled in."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,10 @@ def _wide(trial: Trial, completed: Floats) -> Iterator[pd.DataFrame]:
 
 
 def _long(trial: Trial, completed: Floats, visit_of: Integers) -> Iterator[pd.DataFrame]:
-    """A visit that had no row gets one, with whatever is constant for its subject or its visit."""
+    """Yield completed copies of long data.
+
+    A visit that had no row gets one, with whatever is constant for its subject or its visit.
+    """
     records, columns = trial.source.records, trial.source.columns
     frame = columns.frame.reset_index(drop=True)
     outcome = columns.find(records.outcome).name

@@ -1,4 +1,4 @@
-"""Choosing between a shared covariance and one for each arm, and doubts about the latter."""
+"""This module chooses between a covariance that the arms share and one for each arm."""
 
 from nonignorable.analysis.effect import checks
 from nonignorable.analysis.effect.trial import Trial

@@ -1,4 +1,4 @@
-"""The covariates of a trial's subjects."""
+"""This module reads the covariates of a trial's subjects."""
 
 import re
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ Terms = str | Sequence[str] | None
 
 
 class SubjectCovariates(NamedTuple):
+    """Hold the covariates as a matrix with a row for each subject, and their names."""
+
     values: Floats
     names: list[str]
     #: As the user named them; a term may have many columns.
@@ -47,6 +49,8 @@ def read_covariates(
     constant: Terms,
     baseline: tuple[str, Floats] | None,
 ) -> SubjectCovariates:
+    """Read the baseline, the covariates with a coefficient at each visit, and the constant ones."""
+
     def read(given: Terms) -> SubjectCovariates:
         if given is None or not len(given):
             return SubjectCovariates(np.empty((len(records.y), 0)), [], [], {})

@@ -1,4 +1,8 @@
-"""When each subject's intercurrent event was, what is assumed after it, and the primary visit."""
+"""This module reads when each subject's intercurrent event was, and what is assumed after it.
+
+An intercurrent event is one, such as stopping treatment, after which an assumption other than
+missing at random may hold.
+"""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any

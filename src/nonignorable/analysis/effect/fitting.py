@@ -1,4 +1,6 @@
-"""Estimates under each assumption and variance, at any δ."""
+"""This module fits the model under each assumption and variance, and gives its
+estimates at any δ.
+"""
 
 import math
 from collections.abc import Sequence
@@ -30,6 +32,8 @@ COLUMNS = ["estimate", "se", "lower", "upper", "p_value", "df"]
 
 
 class Settings(NamedTuple):
+    """Hold the options that all assumptions and variances share."""
+
     #: By arm, with the reference first.
     deltas: Floats
     cumulative: bool
@@ -41,7 +45,10 @@ class Settings(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """One assumption with one variance. Targets are each arm's mean, and then each contrast."""
+    """Hold the estimates under one assumption and one variance.
+
+    A target is one of the quantities estimated: first each arm's mean, and then each contrast.
+    """
 
     #: In the outcome's units.
     surface: Surface
@@ -91,7 +98,7 @@ class Fitted(NamedTuple):
 
 
 class Fitter:
-    """Fits one model to a trial, once for each set of outcomes that the assumptions leave to it."""
+    """Fit one model to a trial, once for each set of outcomes that the assumptions leave to it."""
 
     def __init__(self, trial: Trial, model: Model, settings: Settings) -> None:
         self.trial, self.model, self.settings = trial, model, settings

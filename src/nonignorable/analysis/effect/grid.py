@@ -1,4 +1,4 @@
-"""The effect at the last visit, over pairs of shifts in an arm and in the reference arm."""
+"""This module tabulates the effect at the primary visit over a grid of shifts δ in two arms."""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +24,11 @@ _STEPS = 3
 
 
 class TippingGrid(text.Printable):
-    """For each assumption, variance and contrast. Any third arm keeps the δ that it was given."""
+    """Hold the effect over pairs of δ, in one arm and in the reference arm.
+
+    There is a grid for each assumption, variance and contrast. Any third arm keeps the δ that it
+    was given.
+    """
 
     def __init__(
         self,
@@ -47,7 +51,7 @@ class TippingGrid(text.Printable):
         return (*self._trial.notes, *filter(None, [shifts_in_grid(self._trial, self._settings)]))
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each assumption, variance, contrast and pair of δ."""
+        """Return a table with a row for each assumption, variance, contrast and pair of δ."""
         pairs = pd.MultiIndex.from_product(
             [self.reference_deltas.tolist(), self.deltas.tolist()],
             names=["reference_delta", "delta"],
@@ -66,7 +70,7 @@ class TippingGrid(text.Printable):
         )
 
     def plot(self) -> "Figure":
-        """Contours of the estimate, and where the interval excludes zero."""
+        """Draw the contours of the estimate, and the region in which the interval excludes zero."""
         from nonignorable.analysis.effect.plots import plot_grid
 
         axes = [
@@ -79,7 +83,7 @@ class TippingGrid(text.Printable):
         return plot_grid(self._trial, self._settings, panels, *axes)
 
     def _over(self, key: tuple[str, str], arm: int, own: Floats, reference: Floats) -> Floats:
-        """By the reference's δ, the arm's δ, and `COLUMNS`."""
+        """Return the values of `COLUMNS`, by the reference arm's δ and then by this arm's."""
         fitted = self._fitted[key]
         deltas = np.tile(self._settings.deltas, (len(reference), len(own), 1))
         deltas[..., arm], deltas[..., 0] = own, reference[:, None]

@@ -1,4 +1,4 @@
-"""Figures of the treatment effect."""
+"""This module draws the figures of the treatment effect."""
 
 import textwrap
 from typing import Any
@@ -35,6 +35,7 @@ _FILLS = {"jackknife": None, "rubin": "white", "kenward-roger": "#BBBBBB"}
 def plot_effect(
     trial: Trial, means: pd.DataFrame, effects: pd.DataFrame, settings: Settings
 ) -> Figure:
+    """Draw the adjusted means against time, and beside them the effects at the last visit."""
     final = effects[effects["visit"] == trial.visit_names[-1]]
     figure = Figure(figsize=(11.5, max(5, 1.6 + 0.24 * len(final))), layout="constrained")
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1.15, 1])[0]
@@ -56,7 +57,9 @@ def plot_grid(
     deltas: Floats,
     reference_deltas: Floats,
 ) -> Figure:
-    """A column for each assumption, and a row for each contrast and variance."""
+    """Draw the grids, with a column for each assumption and a row for each contrast and
+    variance.
+    """
     columns = list(dict.fromkeys(assumption for assumption, *_ in panels))
     rows = list(dict.fromkeys((variance, arm) for _, variance, arm in panels))
     size = (max(3.1 * len(columns) + 0.5, 6.5), 3.1 * len(rows) + 1)
@@ -107,7 +110,10 @@ def _short(text: str) -> str:
 
 
 def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
-    """Only the first assumption has intervals, so that the lines can be told apart."""
+    """Draw each arm's adjusted means against time.
+
+    Only the first assumption has intervals, so that the lines can be told apart.
+    """
     start = [] if trial.baseline is None else [0 if trial.is_change else trial.baseline.mean()]
     times = np.array(time_axis(trial.visit_names, bool(start)))
     first, variance = means["assumption"].iloc[0], means["variance"].iloc[0]

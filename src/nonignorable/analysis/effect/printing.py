@@ -1,4 +1,4 @@
-"""The treatment effects as plain text."""
+"""This module prints the treatment effects as plain text."""
 
 from collections.abc import Callable
 
@@ -37,6 +37,7 @@ _VARIANCES = (
 def describe(
     trial: Trial, settings: Settings, effects: pd.DataFrame, means: pd.DataFrame
 ) -> list[str]:
+    """Return the paragraphs of the printed result."""
     by_arm = effects["covariance"][0] == "by-arm"
     adjusted = listed(trial.covariates.terms, 200) or "nothing"
     constant = listed(trial.covariates.constant_terms, 200)

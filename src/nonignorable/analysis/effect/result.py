@@ -1,4 +1,4 @@
-"""The treatment effect under each assumption."""
+"""This module holds `EffectResult`, which `treatment_effect` returns."""
 
 import itertools
 import math
@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 
 class EffectResult(Printable):
-    """Effects and adjusted means, by assumption, variance and visit."""
+    """Hold a trial's effects and adjusted means, by assumption, variance and visit.
+
+    Printing it gives the same tables as the command `nonignorable effect`.
+    """
 
     def __init__(
         self,
@@ -34,29 +37,33 @@ class EffectResult(Printable):
         misfits: set[str],
         has_reference: bool,
     ) -> None:
-        """`misfits` are the variances whose rows are marked."""
+        """Keep the fits. `misfits` are the variances whose rows are marked."""
         self._fitter, self._fitted, self._misfits = fitter, fitted, misfits
         self._trial, self._settings = fitter.trial, fitter.settings
         self._has_reference = has_reference
 
     @property
     def covariance(self) -> str:
-        """The covariance that was used: "shared" or "by-arm"."""
+        """Return the covariance that was used: "shared" or "by-arm"."""
         return "by-arm" if self._fitter.model.by_arm else "shared"
 
     @property
     def visits(self) -> list[str]:
-        """After the baseline, in the order used."""
+        """Return the names of the visits after the baseline, in the order used."""
         return self._trial.visit_names
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the reader should know, such as who missed a visit and returned."""
+        """Return the notes on the analysis, such as who missed a visit and returned."""
         return tuple(self._trial.notes)
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """A row for each assumption, variance, visit and contrast."""
+        """Return the effect for each assumption, variance, visit and contrast.
+
+        Beside those four, the main columns are estimate, se, lower, upper, p_value, df and
+        tipping_delta.
+        """
         deltas, undefined = self._settings.deltas, (math.nan, math.nan)
         rows = []
         for (assumption, variance), fitted in self._fitted.items():
@@ -76,7 +83,11 @@ class EffectResult(Printable):
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """A row for each assumption, variance, visit and arm: its mean at the covariates' means."""
+        """Return each arm's adjusted mean, for each assumption, variance and visit.
+
+        It is taken at the covariates' means. The columns are those keys, estimate, se, lower and
+        upper.
+        """
         rows = [
             (*key, name, arm_name, *fitted.at(arm, visit, self._settings.deltas)[:4])
             for key, fitted in self._fitted.items()
@@ -86,7 +97,7 @@ class EffectResult(Printable):
         return pd.DataFrame(rows, columns=["assumption", "variance", "visit", "arm", *COLUMNS[:4]])
 
     def to_frame(self) -> pd.DataFrame:
-        """A copy of `effects`."""
+        """Return a copy of `effects`, as `--format csv` prints it."""
         return self.effects.copy()
 
     def tipping_grid(
@@ -119,7 +130,7 @@ class EffectResult(Printable):
         return list(copies_of(self._trial, self._fitter.imputations(assumption, count)))
 
     def plot(self) -> "Figure":
-        """The adjusted means by visit, and the effects at the last visit side by side."""
+        """Draw the adjusted means by visit, and the effects at the last visit side by side."""
         from nonignorable.analysis.effect.plots import plot_effect
 
         return plot_effect(self._trial, self.means, self.effects, self._settings)

@@ -1,4 +1,4 @@
-"""A trial as the estimates of its effect take it: arms, covariates, and visits after baseline."""
+"""This module arranges a trial as the mixed model takes it, with its covariates and events."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -22,7 +22,7 @@ BY_SUBJECT = "by-subject"
 
 
 class Plan(NamedTuple):
-    """What an analysis plan says of the model and the events, under the arguments' names."""
+    """Hold what an analysis plan says of the model and the events, under the arguments' names."""
 
     covariates: Terms
     constant_covariates: Terms
@@ -32,6 +32,8 @@ class Plan(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """Hold a trial's outcomes after baseline, and each subject's arm, covariates and event."""
+
     #: By subject and visit after baseline, NaN where unseen. A change is left as one.
     y: Floats
     arm: Integers

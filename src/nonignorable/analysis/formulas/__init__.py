@@ -1,1 +1,1 @@
-"""Formulas: what they mean, and the columns that they make."""
+"""This package reads formulas such as y ~ a + b, and makes their columns."""

@@ -1,4 +1,4 @@
-"""Arithmetic in formulas, as it would be done by hand."""
+"""This module does the arithmetic in formulas as it would be done by hand, in decimals."""
 
 import operator
 from collections.abc import Callable
@@ -43,7 +43,7 @@ def _comparing(name: str) -> Callable[[Any, Any], Any]:
 
 
 class Variable(pd.Series):
-    """A column for which 3.5 − 3.3 ≥ 0.2 is true, and a sum of comparisons is a count."""
+    """Wrap a column so that 3.5 − 3.3 ≥ 0.2 is true, and a sum of comparisons is a count."""
 
     @property
     def _constructor(self) -> type["Variable"]:

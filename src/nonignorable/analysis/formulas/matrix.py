@@ -1,4 +1,4 @@
-"""From a formula's terms to a matrix."""
+"""This module evaluates a formula's terms as a matrix."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ _FUNCTIONS = {"sqrt": np.sqrt, "abs": np.abs, "log1p": np.log1p}
 
 
 class Matrix(NamedTuple):
-    """Without the intercept."""
+    """Hold a formula's columns, without the intercept."""
 
     values: Floats
     names: list[str]
@@ -31,7 +31,10 @@ def evaluate(
     frame: pd.DataFrame,
     check_size: Callable[[int, int], None],
 ) -> Matrix:
-    """Values must be finite. Messages name the rows as `frame` does."""
+    """Evaluate the terms on `variables`, and refuse any value that is not finite.
+
+    Messages name the rows as `frame` does.
+    """
     columns = [str(term) for term in terms[1:]]
     if columns and str(terms[0]) == "1" and set(columns) <= set(variables.select_dtypes(float)):
         # Formulaic would take many times as long, and as much memory, to give these back.

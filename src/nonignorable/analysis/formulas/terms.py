@@ -1,4 +1,4 @@
-"""Reading a formula as its writer meant it."""
+"""This module parses a formula as its writer meant it, R's habits included."""
 
 import ast
 import re
@@ -20,7 +20,10 @@ _QUOTED = "`[^`]*`"
 
 
 def normalised(formula: str, frame: pd.DataFrame) -> str:
-    """With R's factor() as C(), and backticks round Q()'s names and those with spaces or dots."""
+    """Rewrite a formula in formulaic's syntax.
+
+    R's factor() becomes C(), and backticks go round the names in Q() and those with spaces or dots.
+    """
     formula = re.sub(r"\b(as\.)?factor\(", "C(", unicodedata.normalize("NFC", formula))
     formula = re.sub(r"""\bQ\(\s*(['"])(.*?)\1\s*\)""", r"`\2`", formula)
     names = {unicodedata.normalize("NFC", str(name)) for name in frame.columns}
@@ -30,7 +33,9 @@ def normalised(formula: str, frame: pd.DataFrame) -> str:
 
 
 def outcome_terms(left: str) -> Any:
-    """Before the ~, operators are arithmetic, as in R; but a + b may mean two outcomes."""
+    """Parse the side before the ~. Operators are arithmetic there, as in R, but a + b is refused
+    because it may mean two outcomes.
+    """
     try:
         node = ast.parse(re.sub(_QUOTED, "name", left).strip(), mode="eval").body
     except SyntaxError:
@@ -48,7 +53,10 @@ def outcome_terms(left: str) -> Any:
 
 
 def covariate_terms(right: str, frame: pd.DataFrame, reserved: set[Hashable]) -> Any:
-    """With an intercept. "." is every named column that varies and is not `reserved`."""
+    """Parse the side after the ~, and add an intercept.
+
+    A dot stands for every named column that varies and is not `reserved`.
+    """
     signless = re.sub(f"{_QUOTED}|-", lambda found: "+" if found[0] == "-" else found[0], right)
     named = variables_of(parse(OTHER_COLUMNS.sub("1", signless)))
     # Each name as the formula spells it, so that subtracting one works.
@@ -75,6 +83,7 @@ def declared_kind(name: str, terms: Any) -> Kind:
 
 
 def parse(side: str) -> Any:
+    """Parse one side of a formula, with an error that a user can act on."""
     try:
         terms: Any = Formula(side)
         if not isinstance(terms, SimpleFormula):
@@ -89,7 +98,10 @@ def parse(side: str) -> Any:
 
 
 def variables_of(terms: Any) -> list[str]:
-    """The columns used. Formulaic's own list leaves out those inside poly() and the like."""
+    """Name the columns that the terms use.
+
+    Formulaic's own list leaves out those inside poly() and the like.
+    """
     names = set()
     for factor in (factor for term in terms for factor in term.factors):
         if factor.eval_method.value == "lookup":
@@ -105,7 +117,10 @@ def variables_of(terms: Any) -> list[str]:
 
 
 def _refuse_idle_operators(tree: Any) -> None:
-    """Among terms, age^2 is age, and a − b is a. Whoever wrote them meant arithmetic."""
+    """Refuse an operator that changes nothing, since its writer meant arithmetic.
+
+    Among terms, age^2 is just age, and a − b is just a.
+    """
     for node in _operations(tree):
         symbol = node.operator.symbol
         left, right = (arg.to_terms() for arg in node.args)

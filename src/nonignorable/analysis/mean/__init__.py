@@ -1,1 +1,1 @@
-"""Sensitivity analysis of a mean."""
+"""This package finds how far a mean or a proportion could move under nonignorable nonresponse."""

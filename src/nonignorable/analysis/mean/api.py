@@ -1,4 +1,4 @@
-"""The public function of the sensitivity analysis of a mean or a proportion."""
+"""This module holds `sensitivity_of_mean`, the public function of this analysis."""
 
 import math
 import warnings
@@ -83,7 +83,7 @@ def sensitivity_of_mean(
     knots: int | None = None,
     rng: int | np.random.Generator | None = DEFAULT_SEED,
 ) -> MeanResult:
-    """How far a mean or a proportion could move if missingness depends on the outcome itself.
+    """Find how far a mean or a proportion could move if missingness depends on the outcome.
 
     The covariates are reduced to a proxy X, the regression prediction of the outcome Y, and
     missingness is assumed to depend on X + λY. At λ = 0 the outcome is missing at random, and at
@@ -297,7 +297,7 @@ def _names_of(groups: pd.Categorical | None) -> list[str]:
 
 
 def _doubts(analyses: list[Analysis]) -> list[str]:
-    """One that several subgroups share is said once."""
+    """Collect the notes on doubtful rows, saying once any that several subgroups share."""
     groups: dict[str, list[str | None]] = {}
     for analysis in analyses:
         for doubt in analysis.doubts:
@@ -318,7 +318,7 @@ def _doubts(analyses: list[Analysis]) -> list[str]:
 def _applicable(
     request: Request, sample: checks.Sample, notes: list[str], asked_for: bool
 ) -> Request:
-    """A default method that does not apply is left out. One that was asked for is refused."""
+    """Leave out a default method that does not apply, and refuse one that was asked for."""
     phis = [phi for _, phi in request.assumptions]
     if request.phi_prior and (fault := checks.obstacle("bayes", sample, phis)):
         raise InputError(f"A prior on φ needs the Bayesian method, but {fault}")
@@ -336,7 +336,7 @@ def _applicable(
 def _assumptions(
     lambdas: Sequence[float] | None, phis: Sequence[float] | None
 ) -> list[tuple[float, float]]:
-    """Pairs of λ and φ."""
+    """Return the assumptions as pairs of λ and φ, from whichever scale they were given on."""
     if lambdas is not None and phis is not None:
         raise InputError("Give λ or φ, not both.")
     name, limit, given = ("λ", math.inf, lambdas) if phis is None else ("φ", 1, phis)

@@ -1,4 +1,4 @@
-"""An outcome and covariates that were given as arrays."""
+"""This module reads an outcome and covariates that were given as arrays."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from nonignorable.files.frames import as_pandas
 
 
 def frame_of(outcome: ArrayLike, covariates: ArrayLike) -> pd.DataFrame:
-    """The covariates, and then a column "outcome"."""
+    """Put the covariates in a data frame, and after them a column named "outcome"."""
     labelled = [
         values for values in (outcome, covariates) if isinstance(values, pd.Series | pd.DataFrame)
     ]
@@ -33,6 +33,7 @@ def frame_of(outcome: ArrayLike, covariates: ArrayLike) -> pd.DataFrame:
 
 
 def read_arrays(columns: Columns, event: object, mark_gaps: bool) -> tuple[Outcome, Covariates]:
+    """Read the outcome and the covariates from a frame that `frame_of` made."""
     outcome = outcome_of_column(columns, "outcome", event)
     names = list(columns.frame)[:-1]
     # By position, since two columns may have one name.

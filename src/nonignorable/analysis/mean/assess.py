@@ -1,4 +1,4 @@
-"""Running each method under each assumption, and judging how far to trust the result."""
+"""This module runs each method under each assumption, and judges how far to trust the result."""
 
 import math
 from collections.abc import Callable
@@ -19,6 +19,8 @@ _UNSET = (math.nan, math.nan)
 
 
 class Request(NamedTuple):
+    """Hold the methods and assumptions that the user asked for."""
+
     methods: list[str]
     #: Pairs of λ and φ.
     assumptions: list[tuple[float, float]]
@@ -29,7 +31,10 @@ class Request(NamedTuple):
 
 
 class MeanRow(NamedTuple):
-    """One method under one assumption. λ and φ are NaN for "cc" and "bayes-prior"."""
+    """Hold one method's estimate under one assumption.
+
+    `lam` and `phi` are NaN for "cc" and "bayes-prior".
+    """
 
     method: str
     lam: float
@@ -55,7 +60,7 @@ class MeanRow(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """Of the whole sample, or of one subgroup."""
+    """Hold the results for the whole sample, or for one subgroup."""
 
     sample: Sample
     model: ProxyModel | None
@@ -66,6 +71,7 @@ class Analysis(NamedTuple):
 
 
 def complete_cases(sample: Sample, level: float) -> Estimate:
+    """Estimate the respondents' mean or proportion, under the survey's design."""
     if sample.missing.all():
         return Estimate(*[math.nan] * 4)
     design = sample.respondents_design
@@ -76,13 +82,14 @@ def complete_cases(sample: Sample, level: float) -> Estimate:
 
 
 def without_model(sample: Sample, request: Request, level: float) -> Analysis:
-    """Every row is the respondents' mean."""
+    """Give every method the respondents' mean, for a sample that needs no model or has none."""
     mean = complete_cases(sample, level)
     rows = tuple(MeanRow(*case, *mean, group=sample.group) for case in _cases(request))
     return Analysis(sample, None, rows, [], {})
 
 
 def analyse(model: ProxyModel, request: Request) -> Analysis:
+    """Run each method under each assumption, and mark the rows that are unstable or misfit."""
     sample, weak = model.sample, model.is_weak
     inadmissible = cache(model.inadmissible)
     misfit = cache(model.misfit)

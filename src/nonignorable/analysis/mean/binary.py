@@ -1,4 +1,4 @@
-"""The model of a proportion, whose proxy is the linear predictor of a probit regression.
+"""This module models a proportion, with a probit regression's linear predictor as the proxy.
 
 A jackknife replicate takes one Newton step from the whole sample's probit and biserial correlation,
 so that it costs nothing for each row. Replicate weights move further, so both are refitted there.
@@ -32,6 +32,8 @@ _STEADY_VARIANCE = 0.3
 
 
 class BinaryModel(ProxyModel):
+    """Model a proportion through a latent normal outcome (Andridge and Little 2020)."""
+
     def __init__(
         self,
         sample: Sample,
@@ -96,6 +98,7 @@ class BinaryModel(ProxyModel):
         return found.unseen if self.in_population else found.overall
 
     def replicated_slopes(self, replication: Replication) -> Floats:
+        """Return the probit's slopes in each replicate."""
         z, y, weights = self._seen
         seen = replication.of_rows(slice(len(y)))
         slopes = self.slopes + seen.changes_in_sums(weights[:, None] * self._probit.influence)
@@ -107,6 +110,7 @@ class BinaryModel(ProxyModel):
         return slopes
 
     def on_outcome_scale(self, replicates: Replicates) -> Replicates:
+        """Turn each replicate's moments into those of the proxy and the latent outcome."""
         (replication, slopes, proxy, _), (z, y, weights) = replicates, self._seen
         correlation, by_weight, by_proxy, by_mean = self._biserial
         seen = replication.of_rows(slice(len(y)))
@@ -151,7 +155,7 @@ class BinaryModel(ProxyModel):
 
     @cached_property
     def _own_share(self) -> Floats:
-        """Quantiles of the respondents' proportion under Jeffreys's prior, one for each draw."""
+        """Return quantiles of the respondents' proportion under Jeffreys's prior, one per draw."""
         _, y, weights = self._seen
         ranks = (np.arange(self.settings.draws) + 0.5) / self.settings.draws
         # They are smooth in the normal score, so a few of them give the rest.

@@ -1,4 +1,4 @@
-"""Copies of a user's data, with the missing outcomes filled in."""
+"""This module makes copies of a user's data, with the missing outcomes filled in."""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +26,10 @@ def completed_outcomes(
 
 
 def copy_with(data: pd.DataFrame, sample: Sample, values: Floats) -> pd.DataFrame:
-    """A transformed outcome gets a column of its own, and a binary one keeps its spelling."""
+    """Copy the data, with `values` as its outcome.
+
+    A transformed outcome gets a column of its own, and a binary one keeps its spelling.
+    """
     copy = data.copy(deep=False)
     name = next((c for c in data.columns if str(c) == sample.outcome_name), None)
     if name is None:

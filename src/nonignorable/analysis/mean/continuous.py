@@ -1,4 +1,4 @@
-"""The model of a mean, with the choices that are right for real data.
+"""This module models a mean, with the choices that are right for real data.
 
 The data are standardised, the proxy has the respondents' SD of the outcome, and every replicate,
 posterior draw and imputation has a proxy of its own.
@@ -32,6 +32,8 @@ _CANDIDATES = 30
 
 
 class ContinuousModel(ProxyModel):
+    """Model the mean of a continuous outcome, by the normal model or by a spline."""
+
     @cached_property
     def slopes(self) -> Floats:  # type: ignore[override]
         return self.data.moments.scale_to_outcome(self.data.moments.least_squares())
@@ -49,6 +51,7 @@ class ContinuousModel(ProxyModel):
         return self._fitted(self._stretched(drawn.mean, phi, self.data.overall), fmi)
 
     def spline(self, phi: float) -> Fitted:
+        """Estimate the mean by multiple imputation from the spline, pooled by Rubin's rules."""
         data, level = self.data, self.settings.level
         imputed = self._imputer.impute(phi, self.settings.imputations, self._stream("spline"))
         parts = np.hstack([completed_means(data.y, own[:, None], data.weights) for own in imputed])
@@ -67,6 +70,7 @@ class ContinuousModel(ProxyModel):
         return normality.misfit(self.x[seen], self.data.y[seen], self.data.weights[seen], phi)
 
     def beyond_any_model(self, phi: float) -> str:
+        """Describe an outcome with many zeros and a long tail, which no method suits at φ > 0."""
         seen = slice(self.data.respondents)
         heap = normality.heap_before_a_tail(self.data.y[seen], self.data.weights[seen])
         if phi == 0 or heap is None:

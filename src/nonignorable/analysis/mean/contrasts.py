@@ -1,4 +1,4 @@
-"""Differences between subgroups, under the same assumption in both."""
+"""This module estimates differences between subgroups, under the same assumption in both."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,8 @@ from nonignorable.names import listed
 
 
 class Contrast(NamedTuple):
+    """Hold the results for one subgroup minus another."""
+
     #: Such as "male - female".
     name: str
     #: The rows of both subgroups.
@@ -27,7 +29,7 @@ class Contrast(NamedTuple):
 
 
 class _Side(NamedTuple):
-    """One of the two subgroups, with its respondents' places among the whole sample's rows."""
+    """Hold one of the two subgroups, with its members' places among the whole sample's rows."""
 
     analysis: Analysis
     members: Mask

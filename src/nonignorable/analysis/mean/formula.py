@@ -1,4 +1,4 @@
-"""From a data frame and a formula to an outcome and a matrix of covariates."""
+"""This module reads an outcome and a matrix of covariates from a data frame, by a formula."""
 
 import re
 from collections.abc import Hashable, Iterable
@@ -28,7 +28,10 @@ from nonignorable.names import listed
 def read_formula(
     columns: Columns, formula: str, reserved: Iterable[Hashable], event: object, mark_gaps: bool
 ) -> tuple[Outcome, Covariates]:
-    """A dot does not stand for the `reserved` columns."""
+    """Read the formula's outcome and covariates.
+
+    A dot in it does not stand for the `reserved` columns.
+    """
     frame = columns.frame
     check_size(len(frame), 1)
     left, tilde, right = syntax.normalised(formula, frame).partition("~")

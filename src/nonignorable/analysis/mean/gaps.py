@@ -1,4 +1,4 @@
-"""Rows in which a covariate is missing."""
+"""This module admits or refuses the rows in which a covariate is missing, which we call gaps."""
 
 from collections.abc import Hashable
 

@@ -1,4 +1,7 @@
-"""Subgroups. Each has a proxy and a model of its own, within the whole sample's design."""
+"""This module analyses subgroups.
+
+Each has a proxy and a model of its own, within the whole sample's design.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -56,7 +59,7 @@ def analyse_groups(
     request: Request,
     level: float,
 ) -> Iterator[Analysis]:
-    """What cannot be estimated in one subgroup is left out there, with the reason."""
+    """Analyse each subgroup. What cannot be estimated in one is left out there, with the reason."""
     for code, name in enumerate(groups.categories):
         members = groups.codes == code
         part = sample.of_rows(members)._replace(group=name)

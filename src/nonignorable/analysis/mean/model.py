@@ -1,4 +1,7 @@
-"""What the models of a mean and of a proportion share: a proxy, and results in the data's units.
+"""This module holds what the models of a mean and of a proportion share.
+
+Both reduce the covariates to a proxy, which is the regression prediction of the outcome, and assume
+that response depends on (1 − φ) × proxy + φ × outcome.
 
 A method uses the same random stream at every φ, so its results move smoothly with φ and do not
 depend on what else was asked for.
@@ -32,6 +35,8 @@ Bounds = tuple[float, float] | None
 
 
 class Settings(NamedTuple):
+    """Hold the confidence level, how much each method simulates, and the seed."""
+
     level: float
     resamples: int
     draws: int
@@ -41,12 +46,19 @@ class Settings(NamedTuple):
 
 
 class Fitted(NamedTuple):
+    """Hold one method's interval under one assumption, in the data's units."""
+
     interval: Estimate
     #: The fraction of missing information.
     fmi: float
 
 
 class ProxyModel(ABC):
+    """Fit the proxy pattern-mixture model to a sample.
+
+    A subclass supplies what depends on whether the outcome is continuous or binary.
+    """
+
     #: The proxy's slopes on the standardised covariates; and its moments, on the outcome's scale.
     slopes: Floats
     proxy: ProxyMoments
@@ -58,7 +70,10 @@ class ProxyModel(ABC):
         replication: Callable[[], Replication],
         population: Group | None = None,
     ) -> None:
-        """`replication` gives the replicates of the sample's rows, when they are first needed."""
+        """Standardise the sample.
+
+        `replication` gives the replicates of its rows, when they are first needed.
+        """
         self.sample = sample
         self.settings = settings
         self.in_population = population is not None
@@ -69,12 +84,12 @@ class ProxyModel(ABC):
 
     @cached_property
     def x(self) -> Floats:
-        """The proxy, in each of the model's rows."""
+        """Return the proxy's value in each of the model's rows."""
         return combined(self.data.z, self.slopes)
 
     @property
     def is_weak(self) -> bool:
-        """Whether the correlation is low, or one that so many covariates could reach by chance."""
+        """Say whether the proxy's correlation is low, or one that chance could give."""
         explained = float(self.data.moments.of_proxy(self.slopes).correlation) ** 2
         columns = len(self.slopes)
         df = float(self.proxy.r) - columns - 1
@@ -89,10 +104,13 @@ class ProxyModel(ABC):
 
     @abstractmethod
     def bayes(self, phi: float | Floats) -> Fitted:
-        """`phi` is one number, or one for each draw."""
+        """Estimate by posterior draws. `phi` is one number, or one for each draw."""
 
     def bayes_over_prior(self, a: float, b: float) -> Fitted:
-        """The data say nothing of φ, so its posterior is its Beta(a, b) prior."""
+        """Estimate by posterior draws, with a Beta(a, b) prior on φ.
+
+        The data say nothing of φ, so that is its posterior too.
+        """
         return self.bayes(np.maximum(self._stream("phi").beta(a, b, self.settings.draws), 1e-8))
 
     def inadmissible(self, phi: float) -> float:

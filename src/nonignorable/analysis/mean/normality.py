@@ -1,4 +1,4 @@
-"""Whether the normal model fits well enough to be trusted under an assumption."""
+"""This module tests whether the normal model fits well enough to be trusted under an assumption."""
 
 import numpy as np
 from scipy.special import fdtrc
@@ -14,7 +14,7 @@ _HEAPED, _LONG_TAIL, _SHORT_SCALE = 0.2, 1.0, 11
 
 
 def misfit(x: Floats, y: Floats, frequencies: Floats, phi: float) -> str:
-    """What is wrong, among respondents with proxy `x` and outcome `y`; empty if nothing is.
+    """Say what is wrong with the model of respondents' proxy `x` and outcome `y`, or return "".
 
     At φ = 0 the model needs only Y to be linear in X. Above it, X must be linear in Y*, and a
     skewed proxy bends that regression long before a test of curvature can tell.
@@ -32,7 +32,7 @@ def is_skewed(x: Floats, frequencies: Floats) -> bool:
 
 
 def _is_curved(u: Floats, v: Floats, frequencies: Floats) -> bool:
-    """An F test of a cubic against a line."""
+    """Say whether a cubic in `u` predicts `v` clearly better than a line does, by an F test."""
     powers = np.vander(_standardised(u, frequencies), 4, increasing=True)
     weighted = powers.T * frequencies
     total = frequencies @ v**2

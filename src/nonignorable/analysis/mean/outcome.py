@@ -1,4 +1,4 @@
-"""Telling a binary outcome from a continuous one."""
+"""This module tells a binary outcome from a continuous one."""
 
 import re
 from typing import NamedTuple
@@ -22,6 +22,8 @@ _RARE = 0.05
 
 
 class Outcome(NamedTuple):
+    """Hold an outcome's values and, if it is binary, the value that is counted."""
+
     #: NaN where missing. For a proportion, 1 for the event and otherwise 0.
     values: Floats
     name: str
@@ -32,6 +34,7 @@ class Outcome(NamedTuple):
 
 
 def outcome_of_column(columns: Columns, name: str, event: object) -> Outcome:
+    """Read a column as a binary outcome if it holds answers in words, and otherwise as numbers."""
     name = str(columns.find(name).name)
     column = columns.find(name)
     unread = cells.parse_numbers(column)[1] & ~columns.is_missing(name, is_outcome=True)
@@ -46,6 +49,9 @@ def outcome_of_column(columns: Columns, name: str, event: object) -> Outcome:
 
 
 def outcome_of_numbers(columns: Columns, values: Floats, name: str, event: object) -> Outcome:
+    """Take numbers as binary if they have two values or an event is named, and else as
+    continuous.
+    """
     distinct = pd.unique(values[~np.isnan(values)])
     if event is not None or len(distinct) == 2:
         return _binary(columns, _labels(values, distinct), name, event)
@@ -67,7 +73,10 @@ def outcome_of_numbers(columns: Columns, values: Floats, name: str, event: objec
 
 
 def refuse_leftover_codes(columns: Columns, values: Floats, name: str) -> None:
-    """Such as 7 beside 1 and 2, or −1 beside 0 and 1; but not 7 beside 5 and 6."""
+    """Refuse a binary outcome that still has codes for no answer.
+
+    Examples are 7 beside 1 and 2, or −1 beside 0 and 1; 7 beside 5 and 6 is no code.
+    """
     distinct = pd.unique(values[~np.isnan(values)])
     plain = [value for value in distinct[:_FEW_VALUES] if not is_spelt_like_a_code(value)]
     if len(distinct) > _FEW_VALUES or len(plain) != 2:

@@ -1,4 +1,4 @@
-"""Figures of a sensitivity analysis of a mean or a proportion."""
+"""This module draws the figure of a sensitivity analysis of a mean or a proportion."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ _BANDS = ("cc", "bayes-prior")
 def plot_mean(
     analyses: Sequence[Analysis], model: ProxyModel | None, threshold: float | None, level: float
 ) -> Figure:
-    """A panel for each subgroup; and beside or under them, the proxy."""
+    """Draw the estimates against φ for each subgroup, and the outcome against the proxy."""
     across = min(len(analyses), _ACROSS)
     down = -(-len(analyses) // _ACROSS)
     if len(analyses) == 1:

@@ -1,4 +1,6 @@
-"""A population's covariate moments, as the target of a non-probability sample."""
+"""This module reads a population's covariate moments, to which a non-probability sample is
+adjusted.
+"""
 
 from collections.abc import Mapping
 
@@ -17,6 +19,7 @@ from nonignorable.names import find_column, fold, listed
 def population_of(
     sample: Sample, means: Mapping[str, float], covariance: pd.DataFrame | None
 ) -> Group:
+    """Check the population's means and covariance against the sample, and return them."""
     if sample.missing.any():
         raise InputError(
             f"With population means the data must hold respondents only, but {sample.outcome_name} "
@@ -42,7 +45,10 @@ def population_of(
 
 
 def _covariance(sample: Sample, given: pd.DataFrame | None, means: Floats) -> Floats:
-    """Only a proportion needs it. Its rows are in the order of its columns, or labelled."""
+    """Return the population's covariance matrix, which only a proportion needs.
+
+    The rows of a `given` one are labelled, or are in the order of its columns.
+    """
     names = sample.covariate_names
     if given is None:
         z = sample.covariates[~sample.has_gap]
@@ -72,7 +78,7 @@ def _covariance(sample: Sample, given: pd.DataFrame | None, means: Floats) -> Fl
 
 
 def _refuse_impossible_shares(sample: Sample, target: Floats) -> None:
-    """The shares of indicators that exclude one another cannot add up to more than 1."""
+    """Refuse shares of mutually exclusive categories that add up to more than 1."""
     z = sample.covariates[~sample.has_gap]
     binary = np.flatnonzero(np.isin(z, (0, 1)).all(axis=0))
     exclusive = z[:, binary].T @ z[:, binary] == 0

@@ -1,4 +1,4 @@
-"""A sensitivity analysis of a mean or a proportion, as plain text."""
+"""This module prints a sensitivity analysis of a mean or a proportion as plain text."""
 
 import math
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ def describe(
     threshold: float | None,
     level: float,
 ) -> list[str]:
+    """Return the paragraphs of the printed result."""
     heading = [
         f"{sample.estimand}, {100 * level:g}% intervals: {_counts(sample, model)}",
         text.wrapped(", ".join(sample.terms), "Covariates: "),

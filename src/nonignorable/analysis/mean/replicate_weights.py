@@ -1,4 +1,4 @@
-"""Reading and checking the replicate weights that a survey's publisher supplies."""
+"""This module reads and checks the replicate weights that a survey's publisher supplies."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -24,6 +24,8 @@ ReplicateColumns: TypeAlias = str | Sequence[str] | pd.DataFrame | Floats | None
 
 
 class ReplicateOptions(NamedTuple):
+    """Hold the options that name the replicate weights and their method."""
+
     columns: ReplicateColumns
     method: str | None
     fay: float | None
@@ -35,6 +37,8 @@ class ReplicateOptions(NamedTuple):
 
 
 class FoundReplicates(NamedTuple):
+    """Hold the design that replicate weights give, its description, and their columns' names."""
+
     design: ReplicateDesign
     summary: str
     names: list[Hashable]

@@ -1,4 +1,4 @@
-"""The result of a sensitivity analysis of a mean or a proportion."""
+"""This module holds `MeanResult`, which `sensitivity_of_mean` returns."""
 
 import math
 import warnings
@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class MeanResult(Printable):
+    """Hold the estimates of a mean or a proportion, by method and assumption.
+
+    Printing it gives the same tables as the command `nonignorable mean`.
+    """
+
     _notes: tuple[str, ...]
     confidence_level: float
     _request: Request
@@ -37,12 +42,12 @@ class MeanResult(Printable):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the reader should know, such as that the proxy is weak."""
+        """Return the notes on the analysis, such as that the proxy is weak."""
         return self._notes
 
     @property
     def rows(self) -> tuple[MeanRow, ...]:
-        """One for each subgroup, method and assumption; and then the subgroups' differences."""
+        """Return a record for each subgroup, method and assumption, and then each contrast's."""
         return tuple(row for part in self._parts for row in part.rows)
 
     @property
@@ -51,7 +56,7 @@ class MeanResult(Printable):
 
     @property
     def tipping_phi(self) -> dict[Any, float]:
-        """The least φ at which the interval includes `threshold`; NaN if it never does.
+        """Return the least φ at which the interval includes `threshold`, or NaN if it never does.
 
         By method or, with subgroups, by (group, method).
         """
@@ -71,16 +76,16 @@ class MeanResult(Printable):
 
     @property
     def df(self) -> int:
-        """The design's degrees of freedom: clusters less strata, or replicates less 1."""
+        """Return the design's degrees of freedom: clusters less strata, or replicates less 1."""
         return self._sample.design.df
 
     @property
     def proxy_correlation(self) -> float:
-        """With the outcome, among respondents. For a proportion it is biserial."""
+        """Return the respondents' correlation of proxy and outcome, biserial for a proportion."""
         return _correlation(self._model)
 
     def to_frame(self) -> pd.DataFrame:
-        """The rows, each with its counts and proxy's correlation, and what was analysed."""
+        """Return the rows as a table, with their counts and the names of what was analysed."""
         frame = pd.concat(map(self._frame_of, self._parts), ignore_index=True)
         if self._sample.is_binary:
             frame["event"] = self._sample.event
@@ -89,7 +94,7 @@ class MeanResult(Printable):
     def completed(
         self, method: str = "bayes", *, phi: float, count: int = 20
     ) -> list[pd.DataFrame]:
-        """Copies of the data, each with the missing outcomes imputed under `phi`.
+        """Return `count` copies of the data, each with the missing outcomes imputed under `phi`.
 
         `method` is "bayes" or "spline". A transformed outcome gets a column of its own. A subgroup
         is imputed by its own model or, if it has none, by the whole sample's.
@@ -120,7 +125,7 @@ class MeanResult(Printable):
         ]
 
     def plot(self) -> "Figure":
-        """The estimates against φ, and the outcome against the proxy."""
+        """Draw the estimates against φ, and the outcome against the proxy."""
         from nonignorable.analysis.mean.plots import plot_mean
 
         return plot_mean(self._analyses, self._model, self.threshold, self.confidence_level)

@@ -1,4 +1,6 @@
-"""The columns of a design or of subgroups, which are given by name or as values."""
+"""This module reads the columns of a design or of subgroups, which are given by name or
+as values.
+"""
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ Column = str | ArrayLike | None
 
 
 def column_of(data: pd.DataFrame, role: str, given: Column) -> pd.Series:
+    """Find the column that `given` names, or make one of its values. Messages call it `role`."""
     if isinstance(given, str):
         return find_column(data, given)
     if np.shape(given) != (len(data),):  # type: ignore[arg-type]

@@ -1,4 +1,6 @@
-"""The data of a sensitivity analysis, and whether the model can be fitted to them."""
+"""This module holds the data of a sensitivity analysis, and checks that the model can be fitted to
+them.
+"""
 
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
@@ -27,6 +29,8 @@ LEAST_NONRESPONDENTS = 3
 
 
 class Covariates(NamedTuple):
+    """Hold the covariates as a matrix, with the names of its columns and terms."""
+
     #: NaN in a gap.
     values: Floats
     names: list[str]
@@ -37,6 +41,8 @@ class Covariates(NamedTuple):
 
 
 class Sample(NamedTuple):
+    """Hold the outcome, covariates and survey design of the rows that are analysed."""
+
     #: The fields of an `Outcome`, and then those of `Covariates`.
     outcome: Floats
     outcome_name: str
@@ -61,17 +67,17 @@ class Sample(NamedTuple):
 
     @property
     def has_gap(self) -> Mask:
-        """The rows in which a covariate is missing."""
+        """Find the rows in which a covariate is missing."""
         return np.isnan(self.covariates @ np.ones(self.covariates.shape[1]))
 
     @property
     def fitted_rows(self) -> Mask:
-        """The rows that the proxy is fitted to: the respondents who have every covariate."""
+        """Find the rows that the proxy is fitted to: the respondents who have every covariate."""
         return ~self.missing & ~self.has_gap
 
     @property
     def worst_cases(self) -> tuple[float, float]:
-        """The proportion if no nonrespondent has the event, and if every one has."""
+        """Return the proportion if no nonrespondent has the event, and if every one has."""
         shares = self.design.weights / self.design.weights.sum()
         least = float(shares @ np.nan_to_num(self.outcome))
         return least, min(least + float(shares @ self.missing), 1.0)
@@ -86,7 +92,7 @@ class Sample(NamedTuple):
 
     @property
     def rests_on_few(self) -> bool:
-        """Whether a few large weights leave too few respondents, in effect, for the model."""
+        """Say whether a few large weights leave too few respondents, in effect, for the model."""
         effective = self.design.frequencies[self.fitted_rows].sum()
         return bool(effective < len(self.covariate_names) + SPARE_RESPONDENTS / 2)
 
@@ -104,6 +110,7 @@ class Sample(NamedTuple):
         return f"{self.by} = {self.group}"
 
     def of_rows(self, rows: Mask | Integers) -> "Sample":
+        """Select some rows, which stay a part of the whole design."""
         return self._replace(
             outcome=self.outcome[rows],
             covariates=self.covariates[rows],
@@ -113,7 +120,7 @@ class Sample(NamedTuple):
         )
 
     def fixed_order(self, groups: Integers | None) -> Integers:
-        """Respondents first, in an order that does not depend on the one that rows came in."""
+        """Order the rows with respondents first, and regardless of the order that they came in."""
         z = self.covariates
         if self.has_gap.any():
             z = np.where(np.isnan(z), np.nanmin(z, axis=0) - 1, z)
@@ -133,7 +140,7 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
-    """A sentence on why `method` does not apply; empty if it does."""
+    """Say why `method` does not apply, or return "" if it does."""
     rows = len(sample.outcome)
     nonrespondents = int(sample.missing.sum())
     if method == "spline" and sample.is_binary:
@@ -161,6 +168,7 @@ def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
 
 
 def check_outcome(sample: Sample, bounds: tuple[float, float] | None) -> None:
+    """Refuse an outcome that is never observed, does not vary, or lies outside its `bounds`."""
     seen, name = sample.outcome[~sample.missing], sample.outcome_name
     if len(seen) == 0:
         raise InputError(f"There is no respondent: {name} is missing in every row.")
@@ -184,7 +192,9 @@ def check_outcome(sample: Sample, bounds: tuple[float, float] | None) -> None:
 
 
 def check_model(sample: Sample) -> None:
-    """The regression of the outcome on the covariates must be defined, and not exact."""
+    """Refuse data in which the regression of the outcome on the covariates is undefined
+    or exact.
+    """
     seen = sample.fitted_rows
     needed = len(sample.covariate_names) + SPARE_RESPONDENTS
     if seen.sum() < needed:
@@ -221,7 +231,7 @@ def check_model(sample: Sample) -> None:
 
 
 def _check_gaps(sample: Sample) -> None:
-    """The nonrespondents who have every covariate must be enough to speak for those who do not."""
+    """Refuse data in which too few nonrespondents have every covariate to stand for the rest."""
     whole = int((sample.missing & ~sample.has_gap).sum())
     if whole < min(LEAST_NONRESPONDENTS, sample.missing.sum()):
         gaps = np.isnan(sample.covariates[sample.missing]).sum(axis=0)

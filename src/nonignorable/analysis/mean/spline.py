@@ -1,4 +1,4 @@
-"""The library's imputations by a spline, each of which has a proxy and a curve of its own."""
+"""This module imputes from a spline, with a new proxy and a new curve for each imputation."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,13 +22,15 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 class Bootstrap(NamedTuple):
-    """One Bayesian bootstrap: the respondents' weights, and every row's expected outcome."""
+    """Hold one Bayesian bootstrap: the respondents' weights, and every row's expected outcome."""
 
     weights: Floats
     curve: Floats
 
 
 class SplineImputer:
+    """Impute the nonrespondents' outcomes from a penalized spline, at any φ."""
+
     def __init__(self, data: Standardised, proxy: Floats, knots: int | None) -> None:
         self._data, self._proxy = data, proxy
         self._smoother = Smoother(knots or min(max(data.respondents // 20, 1), 20))

@@ -1,4 +1,7 @@
-"""A sample as the models take it: standardised, with weights as frequencies and no gaps."""
+"""This module prepares a sample for the models.
+
+It standardises the variables, turns weights into frequencies, and fills in missing covariates.
+"""
 
 from typing import NamedTuple, Self
 
@@ -13,7 +16,7 @@ from nonignorable.estimators.ppma.moments import SampleMoments
 
 
 class Standardised(NamedTuple):
-    """The respondents who have every covariate, and then the nonrespondents.
+    """Hold the respondents who have every covariate, and then the nonrespondents.
 
     The other respondents are set aside: their outcomes count in the estimate, and not in the model.
     """
@@ -35,7 +38,10 @@ class Standardised(NamedTuple):
 
     @classmethod
     def of(cls, sample: Sample, population: Group | None, rng: np.random.Generator) -> Self:
-        """`sample` has its respondents first. `population` has the covariates' moments there."""
+        """Standardise a sample that has its respondents first.
+
+        For a non-probability sample, `population` has the covariates' moments in the population.
+        """
         frequencies = sample.design.frequencies
         aside = sample.has_gap & ~sample.missing
         rows = np.flatnonzero(~aside)

@@ -1,4 +1,4 @@
-"""A survey's design, from the columns that describe it."""
+"""This module reads a survey's design from the columns that describe it."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ from nonignorable.names import listed
 
 
 class DesignOptions(NamedTuple):
-    """The options of a design, under the names of their arguments."""
+    """Hold the options of a design, under the names of their arguments."""
 
     weights: Column
     strata: Column
@@ -34,6 +34,8 @@ class DesignOptions(NamedTuple):
 
 
 class Survey(NamedTuple):
+    """Hold a survey's design, and the rows of the data that it covers."""
+
     #: The rows that completed copies need, the rows that are analysed, and the latter's design.
     kept: Mask
     used: Mask
@@ -44,6 +46,7 @@ class Survey(NamedTuple):
 
 
 def chosen_rows(columns: Columns, subset: ArrayLike | None, where: Sequence[str]) -> Mask:
+    """Find the rows that `where` and `subset` both keep, and note how many those are."""
     kept = rows_where(columns, where)
     if where:
         columns.notes.append(

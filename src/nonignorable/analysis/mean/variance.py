@@ -1,4 +1,4 @@
-"""What a survey's design does to the uncertainty of every method.
+"""This module carries a survey's design into the standard error of every method.
 
 Every method takes the weights as frequencies, scaled to the sample's effective size. The ML
 estimate's error comes from the design's replicates. The other methods' errors are multiplied by the
@@ -25,6 +25,8 @@ _LEAST_REPLICATES, _SUMS = 1000, 40_000_000
 
 
 class Replicates(NamedTuple):
+    """Hold the proxy's slopes and moments in each replicate of the sample."""
+
     #: Of the model's rows.
     replication: Replication
     #: By replicate.
@@ -35,7 +37,7 @@ class Replicates(NamedTuple):
 
 
 class Estimator(Protocol):
-    """A model's ML estimate, as a function of moments that can be replicated."""
+    """Describe a model's ML estimate as a function of moments that can be replicated."""
 
     data: Standardised
     proxy: ProxyMoments
@@ -53,6 +55,8 @@ def most_replicates(resamples: int, columns: int) -> int:
 
 
 class DesignVariance:
+    """Compute ML's standard error under the design, and the design effect for other methods."""
+
     def __init__(
         self,
         estimator: Estimator,
@@ -61,7 +65,7 @@ class DesignVariance:
         resamples: int,
         rng: np.random.Generator,
     ) -> None:
-        """`design` is the respondents', and `replication` gives the replicates of all the rows."""
+        """Keep the respondents' `design`, and the `replication` that gives all rows' replicates."""
         self._estimator, self._replication, self._rng = estimator, replication, rng
         self._data = data = estimator.data
         self._most = most_replicates(resamples, data.z.shape[1])
@@ -117,7 +121,7 @@ class DesignVariance:
 
     @cached_property
     def _by_design(self) -> tuple[Replicates, Floats]:
-        """The model's replicates, and their changes to the sums of the sample's `parts`."""
+        """Return the model's replicates, and their changes to the sums of the sample's `parts`."""
         data, replication = self._data, self._replication()
         own = replication.of_rows(data.rows) if data.has_gaps else replication
         return self._refitted(own, data.gap_influence), replication.changes_in_sums(data.parts)

@@ -1,1 +1,1 @@
-"""Reading a trial, for every analysis of one."""
+"""This package reads a trial by the rules that `dropout` and `effect` share."""

@@ -1,4 +1,4 @@
-"""Finding arms by name."""
+"""This module finds a trial's arms by name."""
 
 import re
 
@@ -18,6 +18,7 @@ _CONTROLS = (
 
 
 def arm_index(arm_names: list[str], name: object) -> int:
+    """Find an arm by its exact name or, failing that, in another letter case."""
     for names, wanted in (
         (arm_names, str(name)),
         (list(map(canonical, arm_names)), canonical(name)),

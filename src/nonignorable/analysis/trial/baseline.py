@@ -1,4 +1,4 @@
-"""Finding a trial's baseline, and whether its outcome is a change from it."""
+"""This module finds a trial's baseline, and whether its outcome is a change from it."""
 
 import re
 from collections.abc import Hashable

@@ -1,11 +1,11 @@
-"""Which columns hold a trial, and which of its rows to use."""
+"""This module describes which columns hold a trial, and which of its rows to use."""
 
 from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
 
 class Layout(NamedTuple):
-    """The options that `dropout` and `effect` share, under the names of their arguments."""
+    """Hold the options that `dropout` and `effect` share, under the names of their arguments."""
 
     visits: Sequence[Hashable] | None = None
     subject: str | Sequence[str] | None = None
@@ -20,7 +20,7 @@ class Layout(NamedTuple):
 
     @property
     def identifiers(self) -> list[Hashable]:
-        """The columns that together name a subject."""
+        """Name the columns that together identify a subject."""
         if self.subject is None:
             return []
         return list(self.subject) if isinstance(self.subject, list | tuple) else [self.subject]

@@ -1,4 +1,4 @@
-"""From a wide or long data frame to a trial's subjects, with their arms and outcomes."""
+"""This module reads a trial's subjects, arms and outcomes from a wide or long data frame."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ MOST_ARMS = 12
 
 
 class TrialData(NamedTuple):
-    """A trial as its file gives it, with the subjects in the file's order."""
+    """Hold a trial as its file gives it, with the subjects in the file's order."""
 
     #: The first visit is the baseline, if there is one.
     records: Records

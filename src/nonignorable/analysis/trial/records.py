@@ -1,4 +1,4 @@
-"""Wide and long data, as one array of subjects by visits."""
+"""This module turns wide or long data into one array of subjects by visits."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -28,6 +28,8 @@ _RARE = 0.2
 
 
 class Visit(NamedTuple):
+    """Describe one scheduled visit."""
+
     #: As results show it, such as "week 4"; and as the data spell it, such as "4".
     name: str
     label: str
@@ -50,6 +52,8 @@ class Visit(NamedTuple):
 
 
 class Records(NamedTuple):
+    """Hold the outcomes by subject and visit, and where each came from in the data frame."""
+
     #: By subject and visit, NaN where unseen.
     y: Floats
     visits: list[Visit]
@@ -80,7 +84,10 @@ class Records(NamedTuple):
 
 
 def wide_records(columns: Columns, layout: Layout, visits: Sequence[Hashable]) -> Records:
-    """Without an order, visits stay as given unless they differ only in a whole number."""
+    """Read wide data, which have a column for each visit.
+
+    Without an order, visits stay as given unless their names differ only in a whole number.
+    """
     if len(set(map(fold, visits))) < len(visits):
         raise InputError(f"A visit is named twice in {listed(visits)}.")
     names = _in_order(visits, layout, columns.notes)
@@ -108,7 +115,10 @@ def wide_records(columns: Columns, layout: Layout, visits: Sequence[Hashable]) -
 
 
 def long_records(columns: Columns, layout: Layout) -> Records:
-    """A visit without a row is the same as one with an empty outcome."""
+    """Read long data, which have a row for each subject and visit.
+
+    A visit without a row is the same as one with an empty outcome.
+    """
     subject_of, subjects = _subjects(columns, layout)
     values = columns.outcomes(layout.outcome)[:, 0]
     seen = ~np.isnan(values)

@@ -1,4 +1,4 @@
-"""Whether a trial's outcome is too skewed for a normal model of each arm."""
+"""This module tests whether a trial's outcome is too skewed for a normal model of each arm."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Putting visits in the order of time."""
+"""This module puts visits in the order of time, by their labels."""
 
 import itertools
 import math
@@ -68,7 +68,7 @@ def _time_alone(text: str) -> float:
 
 
 def _without_joining_hyphens(labels: Sequence[str]) -> list[str]:
-    """A hyphen that joins every label to its number, as in "week-2", is no minus sign."""
+    """Remove a hyphen that joins every label to its number, as in "week-2": it is no minus sign."""
     texts = [fold(label).replace("−", "-") for label in labels]
     if all(re.search(r"\w-\d", text) for text in texts if re.search(r"\d", text)):
         return [re.sub(r"(?<=[^\W\d])-(?=\d)", " ", text) for text in texts]
@@ -76,7 +76,10 @@ def _without_joining_hyphens(labels: Sequence[str]) -> list[str]:
 
 
 def time_axis(labels: Sequence[str], with_baseline: bool) -> list[float]:
-    """Where to draw the visits, after the baseline's place. Unknown times are evenly spaced."""
+    """Return the positions at which to draw the baseline and the visits.
+
+    Visits whose times are unknown are evenly spaced.
+    """
     times = times_of(labels)
     spans = [re.fullmatch(r"\D*?(\d+(?:\.\d+)?)\D*", label) for label in labels]
     units = [[days for unit, days in _DAYS.items() if unit in fold(label)] for label in labels]

@@ -1,1 +1,1 @@
-"""Selection and pattern-mixture models for repeated measurements with dropout."""
+"""This package fits selection and pattern-mixture models to repeated measurements with dropout."""

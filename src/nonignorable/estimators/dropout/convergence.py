@@ -1,4 +1,4 @@
-"""Diagnostics of Markov chains (Vehtari and others 2021).
+"""This module diagnoses the convergence of Markov chains (Vehtari and others 2021).
 
 ArviZ gives the same, and the tests compare with it; but it took half the time of a fit.
 """
@@ -21,7 +21,7 @@ _AT_ONCE = 16
 
 
 class Convergence(NamedTuple):
-    """The worst bulk effective sample size and rank-normalised R-hat of any sampled parameter."""
+    """Hold the worst bulk effective sample size and R-hat of any sampled parameter."""
 
     ess: float
     r_hat: float
@@ -32,7 +32,7 @@ class Convergence(NamedTuple):
 
 
 def convergence_of(fit: Fit) -> Convergence:
-    """Independent draws count in full, with an R-hat of 1."""
+    """Diagnose a fit's chains. Independent draws count in full, with an R-hat of 1."""
     if not fit.sampled:
         return Convergence(float(len(fit.arms[0].final_mean())), 1.0)
     return worst_of(fit.sampled)
@@ -61,14 +61,14 @@ def _diagnose(draws: Floats) -> Floats:
 
 
 def _variances(chains: Floats) -> tuple[Floats, Floats]:
-    """Within chains, and in all."""
+    """Return each parameter's variance within chains, and its total variance."""
     within = chains.var(axis=2, ddof=1).mean(axis=1)
     length = chains.shape[2]
     return within, within * (length - 1) / length + chains.mean(axis=2).var(axis=1, ddof=1)
 
 
 def _ess(chains: Floats, within: Floats, total: Floats) -> Floats:
-    """By Geyer's sums of pairs of autocorrelations, kept while positive and made to fall."""
+    """Return each parameter's effective sample size, by Geyer's initial monotone sequence."""
     length, size = chains.shape[2], chains[0].size
     spectrum = np.fft.rfft(chains - chains.mean(axis=2, keepdims=True), 2 * length)
     power = (spectrum.real**2 + spectrum.imag**2).mean(axis=1)
@@ -84,7 +84,7 @@ def _ess(chains: Floats, within: Floats, total: Floats) -> Floats:
 
 @functools.lru_cache(4)
 def _normal_scores(size: int) -> Floats:
-    """Of the ranks 1, 1½, 2 and so on."""
+    """Return the normal scores of the ranks 1, 1½, 2 and so on up to `size`."""
     # SciPy's quantile function is no faster than its import is slow.
     shares = (np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4)
     return np.array(list(map(NormalDist().inv_cdf, shares.tolist())))
@@ -92,7 +92,10 @@ def _normal_scores(size: int) -> Floats:
 
 @kernel
 def _by_rank(values: Floats, order: Integers, scores: Floats) -> Floats:
-    """Ties, which a Metropolis chain is full of, get the score of their mean rank."""
+    """Replace each value by its rank's score.
+
+    Ties, which a Metropolis chain is full of, get the score of their mean rank.
+    """
     result = np.empty_like(values)
     for row in range(len(values)):
         first, places = 0, order[row]

@@ -1,4 +1,4 @@
-"""The deviance information criterion of the observed data."""
+"""This module computes the deviance information criterion (DIC) of the observed data."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,6 +13,8 @@ _DRAWS_BY_SUBJECT = 500
 
 
 class Deviance(NamedTuple):
+    """Hold the deviance at each posterior draw, and at the posterior means."""
+
     draws: Floats
     at_plug_in: float
 
@@ -22,12 +24,12 @@ class Deviance(NamedTuple):
 
     @property
     def p_d_plug_in(self) -> float:
-        """The mean deviance minus the deviance at the posterior means."""
+        """Return pD as the mean deviance minus the deviance at the posterior means."""
         return self.mean - self.at_plug_in
 
     @property
     def p_d_variance(self) -> float:
-        """Half the posterior variance of the deviance."""
+        """Return pD as half the posterior variance of the deviance."""
         return float(self.draws.var(ddof=1) / 2)
 
 
@@ -44,7 +46,7 @@ def pointwise_log_likelihood(fit: Fit, arms: Sequence[Floats]) -> Floats:
 
 
 def dic_by_subject(fit: Fit, arms: Sequence[Floats]) -> Floats:
-    """Each subject's part of the DIC with the plug-in pD, arm after arm.
+    """Return each subject's part of the DIC with the plug-in pD, arm after arm.
 
     These give only the standard error of a difference, for which a few hundred draws suffice.
     """
@@ -57,7 +59,9 @@ def dic_by_subject(fit: Fit, arms: Sequence[Floats]) -> Floats:
 
 
 def _thinned(draws: Any, step: int) -> Any:
-    """Every array in a posterior has its draws along the last axis."""
+    """Keep one draw in every `step` of a posterior, whose arrays all have draws on the
+    last axis.
+    """
     if draws is None or isinstance(draws, np.ndarray):
         return None if draws is None else draws[..., ::step].copy()
     parts = [_thinned(part, step) for part in draws]

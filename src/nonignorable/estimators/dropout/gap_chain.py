@@ -1,4 +1,6 @@
-"""The posterior of each visit's regression when subjects have gaps, by Gibbs sampling.
+"""This module draws each visit's regression by Gibbs sampling, when subjects have gaps.
+
+A gap is a visit that a subject missed before returning.
 
 Without gaps, each model draws its regressions directly. With them, this chain alternates between
 the gaps and the regressions, on cross-products. Outcomes are taken as standardised.
@@ -24,7 +26,10 @@ _MANY = 300
 
 
 class RegressionPrior(NamedTuple):
-    """Each prior has a further power of 1/SD for each slope. A precision of 0 makes one flat."""
+    """Describe the prior of each visit's regression.
+
+    It has a further power of 1/SD for each slope. A precision of 0 makes that part of it flat.
+    """
 
     #: Of the normal prior on the coefficients of centred predictors.
     coefficient_precision: float

@@ -1,4 +1,7 @@
-"""Visits that a subject missed before returning, taken as missing at random."""
+"""This module integrates gaps out of the likelihood, taking them as missing at random.
+
+A gap is a visit that a subject missed before returning.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -25,7 +28,7 @@ def whitener(sequence: Sequence[Regression], draws: slice = slice(None)) -> Floa
 
 
 def with_expected_gaps(y: Floats, sequence: Sequence[Regression]) -> Floats:
-    """Each gap at its mean, given the subject's other visits and the posterior means."""
+    """Fill each gap with its mean, given the subject's other visits and the posterior means."""
     if not has_gaps(y):
         return y
     at_means = whitener([regression.plug_in() for regression in sequence])[..., 0].copy()
@@ -33,7 +36,7 @@ def with_expected_gaps(y: Floats, sequence: Sequence[Regression]) -> Floats:
 
 
 def outcome_deviance(sequence: Sequence[Regression], y: Floats) -> Floats:
-    """By draw, with the gaps integrated out."""
+    """Return the outcomes' deviance for each draw, with the gaps integrated out."""
     if not has_gaps(y):
         return regressions.sequence_deviance(sequence, y)
     filled = with_expected_gaps(y, sequence)
@@ -44,7 +47,7 @@ def outcome_deviance(sequence: Sequence[Regression], y: Floats) -> Floats:
 
 
 def outcome_log_likelihood(sequence: Sequence[Regression], y: Floats) -> Floats:
-    """By subject and draw, with the gaps integrated out."""
+    """Return the outcomes' log likelihood by subject and draw, with the gaps integrated out."""
     filled = with_expected_gaps(y, sequence)
     gaps = gaps_in(y)
     total = regressions.sequence_log_likelihood(sequence, filled)
@@ -84,7 +87,7 @@ def _filled(y: Floats, whitening: Floats) -> Floats:
 def _integrate(
     rows: Floats, gaps: Mask, ends: Integers, order: Integers, whiteners: Floats
 ) -> Floats:
-    """The log density is quadratic in the gaps, so each is integrated out by one elimination.
+    """Integrate out each gap by one elimination, since the log density is quadratic in them.
 
     Subjects come in the `order` in which they left, so that the precision matrix of their visits
     only ever grows. The draws are innermost, where the processor takes several at once.

@@ -1,4 +1,4 @@
-"""Hamiltonian Monte Carlo for the MNAR selection model.
+"""This module samples the MNAR selection model by Hamiltonian Monte Carlo.
 
 The data say little about the slope on the unseen outcome, and every other parameter moves with
 it. Samplers that update one block at a time crawl along that ridge. The slope can also have a
@@ -19,7 +19,10 @@ _MOST_STEPS = 60
 def sample(
     target: Target, starts: Floats, covariance: Floats, length: int, rng: np.random.Generator
 ) -> Floats:
-    """A chain from each row of `starts`, end to end. Warm-up improves the guess `covariance`."""
+    """Run a chain from each row of `starts`, and return their draws end to end.
+
+    `covariance` is a first guess at the posterior's, which the warm-up improves.
+    """
     points = starts.copy()
     steps = np.full(len(starts), 0.2)
     centres = starts[:0]

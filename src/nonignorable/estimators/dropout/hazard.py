@@ -1,4 +1,4 @@
-"""The selection models' logistic regression for leaving the trial."""
+"""This module holds the selection models' logistic regression for dropping out."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from nonignorable.estimators.dropout.regressions import Regression, mean_draw
 
 
 def normal_quadrature(points: int) -> tuple[Floats, Floats]:
-    """Nodes and weights for an expectation over a standard normal."""
+    """Return Gauss-Hermite nodes and weights for an expectation over a standard normal."""
     nodes, weights = hermegauss(points)
     return nodes, weights / weights.sum()
 
@@ -29,7 +29,10 @@ def expit(log_odds: Floats) -> Floats:
 
 
 class Hazard(NamedTuple):
-    """The log odds of leaving after visit j are intercepts[j] + on_seen Y[j] + on_unseen Y[j+1]."""
+    """Hold draws of the regression for dropping out.
+
+    The log odds of leaving after visit j are intercepts[j] + on_seen Y[j] + on_unseen Y[j+1].
+    """
 
     intercepts: Floats
     on_seen: Floats
@@ -54,7 +57,10 @@ class Hazard(NamedTuple):
         return odds if self.on_unseen is None else odds + self.on_unseen * following
 
     def log_likelihood(self, y: Floats, later: Sequence[Regression] = ()) -> Floats:
-        """By subject and draw. Under MNAR, the unseen outcome is integrated over `later`."""
+        """Return the log likelihood of staying or leaving, by subject and draw.
+
+        Under MNAR, the first missing outcome is integrated out over its regression in `later`.
+        """
         seen = visits_seen(y)
         total = np.zeros((len(y), len(self.on_seen)))
         for visit in range(len(self.intercepts)):
@@ -72,6 +78,7 @@ class Hazard(NamedTuple):
         return total
 
     def deviance(self, y: Floats, later: Sequence[Regression] = ()) -> Floats:
+        """Return −2 times that log likelihood, summed over subjects, for each draw."""
         if self.on_unseen is not None:
             return -2 * np.sum([self.log_likelihood(b, later).sum(0) for b in blocks_of(y)], axis=0)
         total = np.zeros(len(self.on_seen))
@@ -86,7 +93,7 @@ class Hazard(NamedTuple):
 
 
 def draw_hazard(y: Floats, prior_sd: float, draws: int, rng: np.random.Generator) -> Hazard:
-    """The posterior under MAR, by independence Metropolis from a t at the mode."""
+    """Draw the regression under MAR, by independence Metropolis from a t at the posterior mode."""
     proposal = _laplace_approximation(y, prior_sd)
     points = proposal.draw(proposals_for(draws), rng)
     misfit = Hazard(points[:-1], points[-1]).deviance(y) + (points**2).sum(axis=0) / prior_sd**2

@@ -1,4 +1,4 @@
-"""Direct draws from a density in one dimension."""
+"""This module draws from a density in one dimension, without a Markov chain."""
 
 from collections.abc import Callable
 

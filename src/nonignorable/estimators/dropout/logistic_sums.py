@@ -1,4 +1,7 @@
-"""Sums of log(1 + exp(a + b y)) over many outcomes y, for many draws of (a, b)."""
+"""This module sums log(1 + exp(a + b y)) over many outcomes y, for many draws of (a, b).
+
+Those sums are the costly part of a logistic regression's likelihood.
+"""
 
 import numpy as np
 
@@ -8,7 +11,7 @@ from nonignorable.estimators.jit import kernel
 
 
 def softplus(x: Floats) -> Floats:
-    """log(1 + exp(x)), written over `x`, several times faster than np.logaddexp."""
+    """Overwrite `x` with log(1 + exp(x)), several times faster than np.logaddexp does."""
     # An overflow gives the right limit, a likelihood of 0.
     with np.errstate(over="ignore"):
         np.exp(x, out=x)
@@ -18,7 +21,7 @@ def softplus(x: Floats) -> Floats:
 
 @kernel
 def softplus_sum(y: Floats, a: Floats, b: Floats) -> Floats:
-    """By draw."""
+    """Sum log(1 + exp(a + b y)) over the outcomes `y`, for each draw of `a` and `b`."""
     nodes, weights = _condense(y, b)
     total, terms = np.zeros(len(a)), np.empty(len(a))
     for k in range(len(nodes)):
@@ -33,7 +36,7 @@ def softplus_sum(y: Floats, a: Floats, b: Floats) -> Floats:
 
 @kernel
 def _condense(y: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Fewer, weighted outcomes that give the same sums to about twelve digits.
+    """Replace the outcomes by fewer, weighted ones that give the same sums to twelve digits.
 
     The summand is smooth in y, so it equals its Chebyshev interpolant, whose error falls at a rate
     set by the nearest singularity, at distance π / |b| from the real line.

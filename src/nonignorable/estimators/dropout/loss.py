@@ -1,4 +1,4 @@
-"""Posterior predictive loss for incomplete data (Daniels, Chatterjee and Wang 2012)."""
+"""This module computes the posterior predictive loss (Daniels, Chatterjee and Wang 2012)."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,10 @@ _SIMULATED_SUBJECTS = 200_000
 
 
 class Loss(NamedTuple):
-    """Each part is a mean over the subjects of an arm, summed over arms."""
+    """Hold the two parts of the loss.
+
+    Each is a mean over the subjects of an arm, summed over arms.
+    """
 
     #: The squared distance of the observed T from its predictive mean.
     gof: float
@@ -31,7 +34,7 @@ def predictive_loss(
     rng: np.random.Generator,
     summaries: Mapping[str, Summary] = SUMMARIES,
 ) -> dict[str, Loss]:
-    """Exact for T1 to T4 where the model allows, and otherwise by simulating subjects."""
+    """Compute the loss of each summary: exactly where the model allows, and else by simulation."""
     moments = []
     for posterior in fit.arms:
         exact = posterior.summary_moments() if summaries is SUMMARIES else None
@@ -56,7 +59,7 @@ def loss_from_moments(
     arms: Sequence[Floats],
     summaries: Mapping[str, Summary] = SUMMARIES,
 ) -> dict[str, Loss]:
-    """`moments` has, for each arm, the predictive mean and variance of each summary."""
+    """Compute the losses from each arm's predictive mean and variance of each summary."""
     gof = np.zeros(len(summaries))
     complexity = np.zeros(len(summaries))
     for (mean, variance), y in zip(moments, arms, strict=True):
@@ -68,7 +71,7 @@ def loss_from_moments(
 
 
 def simulate_subjects(posterior: ArmPosterior, at_least: int, rng: np.random.Generator) -> Floats:
-    """Subjects from the posterior predictive distribution, the same number from every draw."""
+    """Simulate new subjects from the posterior, the same number from every draw."""
     batches = [posterior.simulate(rng)]
     while len(batches) * len(batches[0]) < at_least:
         batches.append(posterior.simulate(rng))

@@ -1,4 +1,4 @@
-"""Independence Metropolis with heavy-tailed proposals."""
+"""This module samples by independence Metropolis, with heavy-tailed proposals."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ _DF = 8.0
 
 
 class StudentT(NamedTuple):
-    """A multivariate t with scale matrix inv(root @ root.T)."""
+    """Describe a multivariate t distribution with the scale matrix inv(root @ root.T)."""
 
     mode: Floats
     root: Floats
@@ -26,7 +26,9 @@ class StudentT(NamedTuple):
         return self.mode[:, None] + normal * np.sqrt(_DF / chi_squares(state_from(rng), _DF, draws))
 
     def log_density(self, points: Floats) -> Floats:
-        """Up to a constant that depends on the dimension alone."""
+        """Return each column's log density, up to a constant that depends on the
+        dimension alone.
+        """
         distance = ((self.root.T @ (points - self.mode[:, None])) ** 2).sum(axis=0)
         log_volume = np.log(np.diag(self.root)).sum()
         return log_volume - (_DF + len(self.mode)) / 2 * np.log1p(distance / _DF)
@@ -37,7 +39,7 @@ def proposals_for(draws: int) -> int:
 
 
 def run_chains(log_weights: Floats, rng: np.random.Generator) -> Integers:
-    """The index of the proposal that is current at each kept step.
+    """Run the chains, and return the index of the proposal that is current at each kept step.
 
     A weight is the target density over the proposal density.
     """

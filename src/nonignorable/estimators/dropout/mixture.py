@@ -1,4 +1,8 @@
-"""Pattern-mixture models: the first visit depends on the pattern, and later ones on the past."""
+"""This module fits pattern-mixture models.
+
+A subject's pattern is the last visit at which it was observed. The first visit's distribution
+depends on the pattern, and each later visit is a regression on the earlier ones.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -25,6 +29,8 @@ Sharing = Literal["nothing", "slopes", "coefficients"]
 
 
 class MixtureArm(NamedTuple):
+    """Hold the posterior draws of one arm's pattern-mixture model, as an `ArmPosterior`."""
+
     #: The probability of being last seen at each visit.
     shares: Floats
     #: The first visit, within each of those patterns.
@@ -66,7 +72,7 @@ class MixtureArm(NamedTuple):
         return _closed_forms(self.shares, *self._first_visit(), offset, gain.copy(), variance)
 
     def final_mean(self, first_visit: float | None = None) -> Floats:
-        """Unseen visits follow the regressions of those still observed: missing at random."""
+        """Return the mean at the last visit, with the dropouts' visits missing at random."""
         offset, gain, _ = regressions.given_first(self.later)
         overall = (self.shares * self._first_visit()[0]).sum(axis=0)
         return offset[-1] + gain[-1] * (overall if first_visit is None else first_visit)
@@ -91,7 +97,9 @@ def fit_mixture(
     shared: Sharing = "nothing",
     log_ratios: Sequence[Bounds] = (),
 ) -> Fit:
-    """`shared` says what the regressions of later visits have in common between arms.
+    """Fit the model.
+
+    `shared` says what the arms' regressions of later visits have in common.
 
     `log_ratios` may confine, for each of those visits, the ratio of the arms' residual variances.
     """

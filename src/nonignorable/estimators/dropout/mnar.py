@@ -1,4 +1,6 @@
-"""The selection model in which leaving also depends on the first outcome not seen."""
+"""This module fits the selection model in which dropout also depends on the first
+missing outcome.
+"""
 
 from collections.abc import Sequence
 
@@ -28,6 +30,7 @@ def fit_selection_mnar(
 
 
 def build_target(y: Floats, priors: Priors) -> Target:
+    """Gather what the log posterior needs of one arm's data and priors."""
     units, visits = priors.units, y.shape[1]
     standard = units.standardise(y)
     sizes = np.zeros(visits)
@@ -54,7 +57,10 @@ def build_target(y: Floats, priors: Priors) -> Target:
 
 
 def _draw_arm(y: Floats, priors: Priors, draws: int, rng: np.random.Generator) -> SelectionArm:
-    """The MAR posterior gives the starting points, the first metric, and the first visit."""
+    """Draw one arm's posterior.
+
+    The MAR posterior gives the starting points, the first metric, and the first visit's parameters.
+    """
     target = build_target(y, priors)
     mar = draw_standardised_mar(y, priors, draws, rng)
     rows: list[Floats] = []

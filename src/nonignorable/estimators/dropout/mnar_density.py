@@ -1,4 +1,4 @@
-"""The log posterior of one arm of the MNAR selection model, and its gradient.
+"""This module computes one arm's log posterior under the MNAR selection model, and its gradient.
 
 A point lists, for each visit after the first, the regression's level, slopes and log SD; then the
 hazard's intercepts, its slope on the last outcome seen, and its slope on the first one unseen.
@@ -14,6 +14,8 @@ from nonignorable.estimators.jit import kernel
 
 
 class Target(NamedTuple):
+    """Hold one arm's data and priors, in the form that the compiled density takes."""
+
     #: Standardised outcomes by visit and subject, with those who stayed longest first.
     y: Floats
     #: Converts each standardised visit to the hazard's common scale.
@@ -39,7 +41,7 @@ def regression_start(visit: int) -> int:
 
 @kernel
 def log_posterior(point: Floats, target: Target, gradient: Floats) -> float:
-    """The log density up to a constant. Its gradient is written into `gradient`."""
+    """Return the log density up to a constant, and write its gradient into `gradient`."""
     gradient[:] = 0
     total = 0.0
     for visit in range(1, len(target.y)):
@@ -75,7 +77,7 @@ def _outcomes(point: Floats, target: Target, visit: int, gradient: Floats) -> fl
 
 @kernel
 def _dropout(point: Floats, target: Target, visit: int, gradient: Floats) -> float:
-    """The part of the likelihood that says who was seen at `visit`."""
+    """Return the log likelihood of who stayed for `visit`, and add its part of the gradient."""
     y, to_common = target.y, target.to_common
     level = regression_start(visit)
     slopes, log_sd = level + 1, level + visit + 1

@@ -1,4 +1,7 @@
-"""Who was seen when. An arm is an array of subjects by visits, NaN where unseen."""
+"""This module describes who was observed at which visits.
+
+An arm is an array of subjects by visits, with NaN where the outcome is missing.
+"""
 
 from collections.abc import Sequence
 
@@ -12,7 +15,7 @@ _BLOCK = 64
 
 
 def visits_seen(y: Floats) -> Integers:
-    """Up to the last one seen, so that gaps count."""
+    """Count each subject's visits up to the last one observed, any missed ones included."""
     return _last_seen(np.ascontiguousarray(y, dtype=float))
 
 
@@ -22,17 +25,20 @@ def has_gaps(y: Floats) -> bool:
 
 
 def gaps_in(y: Floats) -> Mask:
-    """Where a subject was unseen, and later seen."""
+    """Find the gaps, which are the visits that a subject missed before returning."""
     return np.isnan(y) & (np.arange(y.shape[1]) < visits_seen(y)[:, None])
 
 
 def pattern_counts(y: Floats) -> Integers:
-    """How many subjects were last seen at each visit."""
+    """Count the subjects who were last observed at each visit."""
     return np.bincount(visits_seen(y) - 1, minlength=y.shape[1])
 
 
 def seen_at(y: Floats, visit: int) -> Group:
-    """The moments of visits 0 to `visit`, among the subjects seen at `visit`. Gaps are filled."""
+    """Return the moments of visits 0 to `visit`, among the subjects observed at `visit`.
+
+    Any gaps must have been filled.
+    """
     size, mean, covariance = _moments_where_seen(np.ascontiguousarray(y), visit)
     return Group(np.asarray(size), mean, covariance)
 
@@ -57,13 +63,16 @@ def ridge_for(arms: Sequence[Floats], columns: int) -> float:
 
 
 def blocks_of(y: Floats) -> list[Floats]:
-    """Subjects a few at a time, so that arrays of subjects by draws stay in cache."""
+    """Split the subjects into small blocks, so that arrays of subjects by draws stay in cache."""
     return [y[start : start + _BLOCK] for start in range(0, len(y), _BLOCK)]
 
 
 @kernel
 def _moments_where_seen(y: Floats, visit: int) -> tuple[float, Floats, Floats]:
-    """A fit asks for these many times, and NumPy's overhead would be most of their cost."""
+    """Compute the moments for `seen_at`.
+
+    A fit asks for them many times, and NumPy's overhead would be most of their cost.
+    """
     size = 0.0
     mean = np.zeros(visit + 1)
     covariance = np.zeros((visit + 1, visit + 1))

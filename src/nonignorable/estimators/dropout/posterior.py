@@ -1,4 +1,4 @@
-"""What every fitted model offers."""
+"""This module describes what every fitted dropout model offers."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -9,31 +9,33 @@ from nonignorable.estimators.arrays import Floats
 
 
 class ArmPosterior(Protocol):
-    """Posterior draws of one arm's parameters."""
+    """Describe the posterior draws of one arm's parameters."""
 
     def deviance(self, y: Floats) -> Floats:
-        """−2 log likelihood of the outcomes seen and of the dropout, by draw."""
+        """Return −2 log likelihood of the observed outcomes and of the dropout, for each draw."""
 
     def log_likelihood(self, y: Floats) -> Floats:
-        """By subject and draw."""
+        """Return the log likelihood of each subject's observed record, by subject and draw."""
 
     def plug_in(self) -> "ArmPosterior":
-        """One draw, at the posterior means of means, coefficients, shares and precisions."""
+        """Return one draw, at the posterior means of means, coefficients, shares and precisions."""
 
     def simulate(self, rng: np.random.Generator) -> Floats:
-        """A new subject for each draw, with dropout."""
+        """Simulate a new subject for each draw, with dropout."""
 
     def summary_moments(self) -> Floats | None:
-        """E(T) and E(T²) in two rows, for T1 to T4; None where they must be simulated."""
+        """Return E(T) and E(T²) of T1 to T4 in two rows, or None if they must be simulated."""
 
     def final_mean(self, first_visit: float | None = None) -> Floats:
-        """The mean at the last visit, seen or not, by draw; optionally given the first."""
+        """Draw the mean at the last visit had everyone stayed, optionally given the first visit."""
 
     def parameters(self) -> dict[str, Floats]:
-        """Draws by name."""
+        """Return the draws of each parameter, by name."""
 
 
 class Fit(NamedTuple):
+    """Hold a model's posterior for each arm."""
+
     arms: Sequence[ArmPosterior]
     #: The parameters that came from a Markov chain. All others are independent draws.
     sampled: list[Floats]

@@ -1,4 +1,4 @@
-"""Priors of all four models."""
+"""This module holds the priors of all four dropout models."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from nonignorable.estimators.arrays import Floats
 
 @dataclass(frozen=True)
 class UniformSd:
+    """Describe a uniform prior on an SD, from 0 to `upper`."""
+
     upper: float
 
     @property
@@ -17,12 +19,14 @@ class UniformSd:
         return np.log(self.upper) - 25, np.log(self.upper)
 
     def log_density(self, log_sd: Floats) -> Floats:
-        """Of the log SD, up to a constant."""
+        """Return the prior's log density of the log SD, up to a constant."""
         return np.where(log_sd <= np.log(self.upper), log_sd, -np.inf)
 
 
 @dataclass(frozen=True)
 class LogNormalSd:
+    """Describe a normal prior on a log SD."""
+
     median: float
     spread: float
 
@@ -31,7 +35,7 @@ class LogNormalSd:
         return np.log(self.median) - 17, np.log(self.median) + 8
 
     def log_density(self, log_sd: Floats) -> Floats:
-        """Of the log SD, up to a constant."""
+        """Return the prior's log density of the log SD, up to a constant."""
         return -0.5 * ((log_sd - np.log(self.median)) / self.spread) ** 2
 
 
@@ -40,7 +44,7 @@ SdPrior = UniformSd | LogNormalSd
 
 @dataclass(frozen=True)
 class Units:
-    """The centre and scale of each visit, in which the priors are stated."""
+    """Hold the centre and scale of each visit, in which the priors are stated."""
 
     centre: Floats
     scale: Floats
@@ -56,7 +60,7 @@ class Units:
 
     @property
     def common_scale(self) -> float:
-        """The unit of the dropout model's slopes, which all visits share."""
+        """Return the unit of the dropout regression's slopes, which all visits share."""
         return float(np.sqrt(np.mean(self.scale**2)))
 
     def standardise(self, y: Floats) -> Floats:
@@ -65,8 +69,11 @@ class Units:
 
 @dataclass(frozen=True)
 class Priors:
-    """Normal priors have mean 0 unless one is given. The defaults are weakly informative
-    when `units` are the data's own means and standard deviations."""
+    """Hold every model's priors.
+
+    Normal priors have mean 0 unless one is given. The defaults are weakly informative when `units`
+    are the data's own means and standard deviations.
+    """
 
     units: Units
     #: Mixtures: the Dirichlet weight of each pattern, and the first visit within a pattern.

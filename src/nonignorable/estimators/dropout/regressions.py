@@ -1,4 +1,4 @@
-"""Normal regressions of each visit on the earlier ones, which all four models contain.
+"""This module holds the normal regressions of each visit on the earlier ones, which all models use.
 
 Here and in the models, the last axis of every parameter runs over posterior draws.
 """
@@ -18,7 +18,7 @@ from nonignorable.estimators.variates import chi_squares, standard_normals, stat
 
 
 class Regression(NamedTuple):
-    """One normal regression. With no slopes it is a mean and a standard deviation."""
+    """Hold draws of one normal regression. With no slopes it is a mean and an SD."""
 
     intercept: Floats
     slopes: Floats
@@ -26,7 +26,7 @@ class Regression(NamedTuple):
 
     @classmethod
     def from_centred(cls, level: Floats, slopes: Floats, sd: Floats, data: Group) -> Self:
-        """`level` is the regression's value at the means of the predictors in `data`."""
+        """Make a regression from `level`, its value at the means of the predictors in `data`."""
         return cls(level - data.mean[:-1] @ slopes, slopes, sd)
 
     def in_units(self, units: Units) -> "Regression":
@@ -38,32 +38,35 @@ class Regression(NamedTuple):
         return Regression(intercept, slopes, scale * self.sd)
 
     def predict(self, y: Floats) -> Floats:
-        """The expected outcome, by subject and draw."""
+        """Return the expected outcome, by subject and draw."""
         return self.intercept + y[:, : len(self.slopes)] @ self.slopes
 
     def log_likelihood(self, y: Floats) -> Floats:
-        """By subject and draw."""
+        """Return the log density of this visit's outcome, by subject and draw."""
         residuals = (y[:, len(self.slopes), None] - self.predict(y)) / self.sd
         return -0.5 * (residuals**2 + np.log(2 * np.pi * self.sd**2))
 
     def deviance(self, data: Group) -> Floats:
-        """By draw, from sufficient statistics."""
+        """Return the deviance for each draw, from the data's sufficient statistics."""
         parameters = map(np.ascontiguousarray, (self.intercept, self.slopes, self.sd))
         return _deviance(float(data.size), data.mean, data.covariance, *parameters)
 
     def simulate(self, earlier: Floats, rng: np.random.Generator) -> Floats:
-        """One outcome for each draw, given earlier visits by draw."""
+        """Simulate one outcome for each draw, given the `earlier` visits by draw."""
         mean = self.intercept + (self.slopes * earlier[: len(self.slopes)]).sum(axis=0)
         return mean + self.sd * rng.standard_normal(len(mean))
 
     def plug_in(self) -> "Regression":
-        """A single draw, at the posterior means of the coefficients and of the precision."""
+        """Return a single draw, at the posterior means of the coefficients and of the precision."""
         precision = mean_draw(1 / self.sd**2)
         return Regression(mean_draw(self.intercept), mean_draw(self.slopes), precision**-0.5)
 
 
 class GivenFirst(NamedTuple):
-    """Given the first visit y, visit j is normal with mean `offset[j] + gain[j] * y`."""
+    """Hold the distribution of each visit given that the first is y.
+
+    Visit j is then normal with mean `offset[j] + gain[j] * y`.
+    """
 
     offset: Floats
     gain: Floats
@@ -81,7 +84,11 @@ def scatter_of(data: Group, ridge: float) -> Floats:
 def draw_conjugate(
     data: Group, df: float, ridge: float, draws: int, rng: np.random.Generator
 ) -> Regression:
-    """Of the last column on the others: flat coefficients, and the variance RSS / χ² on `df`."""
+    """Draw the regression of the last column on the others, under a conjugate prior.
+
+    The coefficients' prior is flat, and the variance is the residual sum of squares over χ² on
+    `df`.
+    """
     root = np.linalg.cholesky(scatter_of(data, ridge))
     sd = root[-1, -1] / np.sqrt(chi_squares(state_from(rng), df, draws))
     noise = sd * standard_normals(rng, len(data.mean), draws)
@@ -90,6 +97,7 @@ def draw_conjugate(
 
 
 def given_first(later: Sequence[Regression]) -> GivenFirst:
+    """Work out each visit's distribution given the first, from the `later` regressions."""
     visits, draws = len(later) + 1, len(later[0].sd)
     # loadings[j, k] is the effect on visit j of a unit change at visit k.
     loadings = np.zeros((visits, visits, draws))
@@ -116,7 +124,7 @@ def sequence_log_likelihood(regressions: Sequence[Regression], y: Floats) -> Flo
 
 
 def simulate_visits(first: Floats, later: Sequence[Regression], rng: np.random.Generator) -> Floats:
-    """Every visit of one subject for each draw, by visit and draw."""
+    """Simulate every visit of one subject for each draw, by visit and draw."""
     y = np.empty((len(later) + 1, len(first)))
     y[0] = first
     for visit, regression in enumerate(later, start=1):
@@ -125,7 +133,7 @@ def simulate_visits(first: Floats, later: Sequence[Regression], rng: np.random.G
 
 
 def named_parameters(later: Sequence[Regression]) -> dict[str, Floats]:
-    """Visits are numbered from 1."""
+    """Return the regressions' draws by name, with the visits numbered from 1."""
     named = {}
     for visit, regression in enumerate(later, start=2):
         named[f"intercept_{visit}"] = regression.intercept

@@ -1,4 +1,4 @@
-"""Selection models: multivariate normal outcomes, and a logistic model of leaving."""
+"""This module fits selection models, which have normal outcomes and a logistic model of dropout."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,6 +22,8 @@ _QUADRATURE = normal_quadrature(10)
 
 
 class SelectionArm(NamedTuple):
+    """Hold the posterior draws of one arm's selection model, as an `ArmPosterior`."""
+
     #: Each visit's regression on the earlier ones; together, a multivariate normal.
     visits: Sequence[Regression]
     hazard: Hazard
@@ -42,12 +44,14 @@ class SelectionArm(NamedTuple):
         )
 
     def means(self) -> Floats:
-        """By visit and draw."""
+        """Return the mean outcome, by visit and draw."""
         offset, gain, _ = regressions.given_first(self.visits[1:])
         return offset + gain * self.visits[0].intercept
 
     def plug_in(self) -> "SelectionArm":
-        """At the posterior means of the mean vector, the precision matrix and the hazard."""
+        """Return one draw, at the posterior means of the mean vector, precision matrix
+        and hazard.
+        """
         precision = np.zeros((len(self.visits), len(self.visits)))
         for visit, regression in enumerate(self.visits):
             row = np.vstack([-regression.slopes, np.ones_like(regression.sd)]) / regression.sd
@@ -56,6 +60,7 @@ class SelectionArm(NamedTuple):
         return SelectionArm(visits, self.hazard.plug_in())
 
     def simulate(self, rng: np.random.Generator) -> Floats:
+        """Simulate a new subject for each draw, with dropout."""
         first = rng.normal(self.visits[0].intercept, self.visits[0].sd)
         y = regressions.simulate_visits(first, self.visits[1:], rng)
         gone = np.zeros(y.shape, dtype=bool)
@@ -77,6 +82,7 @@ class SelectionArm(NamedTuple):
         return offset[-1] + gain[-1] * first
 
     def parameters(self) -> dict[str, Floats]:
+        """Return the draws of each parameter, by name."""
         named = {"mean_1": self.visits[0].intercept, "sd_1": self.visits[0].sd}
         named |= regressions.named_parameters(self.visits[1:])
         for visit, intercept in enumerate(self.hazard.intercepts, start=1):
@@ -88,7 +94,9 @@ class SelectionArm(NamedTuple):
 
 
 def regressions_of_normal(mean: Floats, covariance: Floats) -> list[Regression]:
-    """A multivariate normal, as a single draw of each visit's regression."""
+    """Write a multivariate normal as a single draw of each visit's regression on the
+    earlier ones.
+    """
     result = []
     for j in range(len(mean)):
         slopes = np.linalg.solve(covariance[:j, :j], covariance[:j, j : j + 1])
@@ -100,6 +108,7 @@ def regressions_of_normal(mean: Floats, covariance: Floats) -> list[Regression]:
 def fit_selection_mar(
     arms: Sequence[Floats], priors: Priors, draws: int, rng: np.random.Generator
 ) -> Fit:
+    """Fit the selection model in which dropout is at random."""
     posteriors = [draw_standardised_mar(y, priors, draws, rng).in_units(priors.units) for y in arms]
     sampled = [row for arm in posteriors for row in (*arm.hazard.intercepts, arm.hazard.on_seen)]
     for arm, y in zip(posteriors, arms, strict=True):
@@ -111,7 +120,7 @@ def fit_selection_mar(
 def draw_standardised_mar(
     y: Floats, priors: Priors, draws: int, rng: np.random.Generator
 ) -> SelectionArm:
-    """One arm's posterior under MAR, in the priors' units.
+    """Draw one arm's posterior under MAR, in the priors' units.
 
     A subject stayed through a gap, and the hazard takes the outcome there at its expected value.
     """
@@ -130,13 +139,16 @@ def draw_standardised_mar(
 
 
 def residual_df(data: Group, priors: Priors) -> float:
-    """Of the variance of the last column given the others."""
+    """Return the degrees of freedom of the last column's variance, given the other columns."""
     return float(data.size - 1 if priors.scale_free_slopes else data.size + len(data.mean) - 1)
 
 
 @kernel
 def _three_visit_moments(parameters: Floats, nodes: Floats, weights: Floats) -> Floats:
-    """Quadrature over the first two visits; the third is integrated in closed form."""
+    """Compute the moments of T1 to T4 by quadrature over the first two of three visits.
+
+    The third is integrated in closed form.
+    """
     totals, p, draws = NO_MOMENTS, parameters, parameters.shape[1]
     mu1 = p[0]
     sd1 = p[1]

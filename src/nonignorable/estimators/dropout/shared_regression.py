@@ -1,4 +1,4 @@
-"""A regression whose coefficients are shared between arms that keep their own residual SDs.
+"""This module draws a regression whose coefficients the arms share, while each has its own SD.
 
 When the arms disagree, the fit can follow any one of them and leave the others a huge SD. The
 modes are far apart, so both samplers here move between them in one step.
@@ -24,7 +24,10 @@ _LEAST_ACCEPTANCE = 0.05
 
 
 class _Arms(NamedTuple):
-    """Arm a's sum of squares at b is rss[a] + (b − fitted[a])′ gram[a] (b − fitted[a])."""
+    """Hold each arm's least squares fit.
+
+    Arm a's sum of squares at b is rss[a] + (b − fitted[a])′ gram[a] (b − fitted[a]).
+    """
 
     size: Floats
     gram: Floats
@@ -46,7 +49,7 @@ def draw_shared_regression(
     scale_free: bool = False,
     log_ratio: Bounds = UNBOUNDED,
 ) -> tuple[list[Regression], list[Floats]]:
-    """Each arm's regression, and the parameters, if any, that came from a Markov chain.
+    """Draw each arm's regression, and list any parameters that came from a Markov chain.
 
     Predictors are centred within arm, so a shared intercept equates the arms' mean outcomes.
     With `scale_free`, the arms' priors share a further power of 1/SD for each slope.
@@ -167,13 +170,13 @@ def _by_metropolis(
 
 
 def _starting_weights(arms: _Arms) -> list[Floats]:
-    """All arms at their own precisions, and then each arm nearly alone."""
+    """Return the arms' weights from which modes are sought: all together, and each nearly alone."""
     own = arms.size / arms.rss
     return [own, *(own * np.maximum(alone, 1e-4) for alone in np.eye(len(own)))]
 
 
 def _climb(arms: _Arms, weights: Floats, coefficient_sd: float) -> StudentT:
-    """Reweighted least squares, up to the nearest mode."""
+    """Climb to the nearest mode by reweighted least squares, and return a t proposal there."""
     prior = np.eye(arms.fitted.shape[1]) / coefficient_sd**2
     pulls = np.einsum("aij,aj->ai", arms.gram, arms.fitted)
     for _ in range(200):

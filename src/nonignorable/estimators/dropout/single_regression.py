@@ -1,4 +1,6 @@
-"""Direct draws for a normal regression with normal coefficients and any prior on its SD."""
+"""This module draws a normal regression directly, with normal coefficients and any
+prior on its SD.
+"""
 
 import numpy as np
 

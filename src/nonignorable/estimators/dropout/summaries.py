@@ -1,4 +1,6 @@
-"""T1 to T4: summaries of a subject's observed record, by which predictions are judged."""
+"""This module holds T1 to T4, the summaries of a subject's record by which predictions
+are judged.
+"""
 
 from collections.abc import Callable
 
@@ -13,23 +15,23 @@ Summary = Callable[[Floats], Floats]
 
 
 def t1(y: Floats) -> Floats:
-    """The final visit, counted as 0 when unseen, minus the first."""
+    """Return the final visit, counted as 0 when missing, minus the first."""
     return np.where(np.isnan(y[:, -1]), 0, y[:, -1]) - y[:, 0]
 
 
 def t2(y: Floats) -> Floats:
-    """The change from first to final visit, and 0 for those who left."""
+    """Return the change from the first visit to the final one, and 0 for dropouts."""
     return np.where(np.isnan(y[:, -1]), 0, y[:, -1] - y[:, 0])
 
 
 def t3(y: Floats) -> Floats:
-    """The change up to the last visit seen, or the first visit when it is the only one."""
+    """Return the change up to the last observed visit, or the first visit if it is the only one."""
     seen = visits_seen(y)
     return y[np.arange(len(y)), seen - 1] - (seen > 1) * y[:, 0]
 
 
 def t4(y: Floats) -> Floats:
-    """The square of T3."""
+    """Return the square of T3."""
     return t3(y) ** 2
 
 

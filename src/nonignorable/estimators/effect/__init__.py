@@ -1,1 +1,5 @@
-"""A trial's treatment effect, from the mixed model for repeated measures."""
+"""This package estimates a trial's treatment effect by the mixed model for repeated measures.
+
+A fitted model is held as a "whitener": for each visit, the weights that turn a subject's covariates
+and outcomes into that visit's standardised residual.
+"""

@@ -1,4 +1,4 @@
-"""The analysis of a completed visit: its regression on the arms and covariates."""
+"""This module regresses each completed visit on the arms and covariates, which is an ANCOVA."""
 
 from typing import NamedTuple, Self
 
@@ -10,7 +10,10 @@ from nonignorable.estimators.effect.reference_based import Cells, Events, impute
 
 
 class Surface(NamedTuple):
-    """By target and visit: an estimate that is linear in d = (1, each arm's δ)."""
+    """Hold estimates and their variances as functions of the shifts δ, by target and visit.
+
+    An estimate is linear in d = (1, each arm's δ). A target is an arm's mean or a contrast.
+    """
 
     linear: Floats
     #: Its variance is d′ quadratic d.
@@ -24,6 +27,8 @@ class Surface(NamedTuple):
 
 
 class Ancova(NamedTuple):
+    """Hold the ANCOVA's design, which is the same for every visit and imputation."""
+
     model: Model
     #: By subject and visit, NaN where unseen.
     y: Floats
@@ -54,7 +59,7 @@ class Ancova(NamedTuple):
 
 
 class Unseen(NamedTuple):
-    """Some rows with unseen outcomes, and how they are imputed."""
+    """Hold some subjects' rows that have missing outcomes, and how those are imputed."""
 
     rows: Floats
     cells: Cells

@@ -1,4 +1,4 @@
-"""The model's maximum likelihood fit, that fit without each subject, and its posterior.
+"""This module fits the model by maximum likelihood, with or without each subject, and by Bayes.
 
 Subjects who miss the same visits enter only through their cross-products, so a refit costs nothing
 for each subject. Every result is a whitener, by group, visit and column of (design, outcomes).
@@ -23,7 +23,7 @@ _REFIT_PRECISION = 1e-4
 
 
 class Sums(NamedTuple):
-    """Cross-products of the rows, with 0 for an unseen outcome."""
+    """Hold the cross-products of the subjects' rows, with 0 for a missing outcome."""
 
     #: By group and last visit seen.
     by_last: Floats
@@ -34,6 +34,8 @@ class Sums(NamedTuple):
 
 
 class Likelihood(NamedTuple):
+    """Hold what the likelihood needs of a trial, and maximise or sample it."""
+
     #: By subject: the model's own and tied columns, and the outcomes.
     rows: Floats
     #: By subject: its group, its last visit (−1 for none), and its pattern (−1 if it has no gap).
@@ -45,7 +47,9 @@ class Likelihood(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, y: Floats) -> Self:
-        """The outcomes are about standardised, and NaN where they are not to be used."""
+        """Summarise the outcomes `y`, which are about standardised, and NaN where not
+        to be used.
+        """
         visits = y.shape[1]
         group = model.group
         last = visits_seen(y) - 1
@@ -81,7 +85,7 @@ class Likelihood(NamedTuple):
 
     @property
     def is_direct(self) -> bool:
-        """Whether one step gives the maximum, and the posterior's draws are independent."""
+        """Say whether one step gives the maximum, and the posterior's draws are independent."""
         return not (len(self.sums.by_pattern) or len(self.terms.places))
 
     def maximum(self) -> Floats | None:

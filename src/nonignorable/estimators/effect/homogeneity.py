@@ -1,4 +1,4 @@
-"""Whether the arms of a trial share their covariance, by a test that does not assume normality."""
+"""This module tests whether a trial's arms share their covariance, without assuming normality."""
 
 import numpy as np
 from scipy.special import chdtrc

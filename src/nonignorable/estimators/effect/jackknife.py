@@ -1,4 +1,4 @@
-"""Imputation by conditional means at the ML fit, with a jackknife (Wolbers and others 2022)."""
+"""This module imputes by conditional means, with a jackknife variance (Wolbers and others 2022)."""
 
 from typing import NamedTuple, Self
 
@@ -13,7 +13,7 @@ _SUBJECTS_AT_ONCE = 64
 
 
 class _Condensed(NamedTuple):
-    """A few rows whose conditional means move the ANCOVA just as those of many subjects do.
+    """Hold a few rows whose conditional means move the ANCOVA just as many subjects' do.
 
     A conditional mean is linear in the subject's row. So subjects who are imputed alike and miss
     the same visits can be replaced by as many combinations of their rows as the design has columns.

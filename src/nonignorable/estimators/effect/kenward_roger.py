@@ -1,4 +1,4 @@
-"""The model's REML fit, with Kenward and Roger's (1997) error and degrees of freedom.
+"""This module fits the model by REML, with Kenward and Roger's (1997) error and degrees of freedom.
 
 The covariances' parameters are their own entries, which SAS and R's mmrm call linear. Newton's
 method goes from the ML fit to REML's maximum, with the same derivatives that the adjustment needs.
@@ -19,7 +19,7 @@ _MOST_STEPS, _HALVINGS = 60, 20
 
 
 class _Patterns(NamedTuple):
-    """The subjects of each group who were seen at the same visits.
+    """Hold the sums over the subjects of each group who were observed at the same visits.
 
     The coefficients are those of the varying columns at each visit, and then the constant ones.
     """
@@ -74,7 +74,7 @@ class _Patterns(NamedTuple):
 
     @property
     def places(self) -> Integers:
-        """By column and visit, its coefficient's place."""
+        """Return the place of each coefficient, by its column and visit."""
         visits = self.seen.shape[1]
         constant = self.varying * visits + np.arange(self.columns - self.varying)
         varying = np.arange(self.varying * visits).reshape(-1, visits)
@@ -82,7 +82,7 @@ class _Patterns(NamedTuple):
 
 
 class _Point(NamedTuple):
-    """The generalised least squares fit at some covariances."""
+    """Hold the generalised least squares fit at some covariances."""
 
     covariances: Floats
     #: By pattern: the precision, and the residuals' products with the columns and with themselves.
@@ -113,7 +113,7 @@ class _Point(NamedTuple):
 
 
 class _Derivatives(NamedTuple):
-    """Of REML's log likelihood, by each group's covariance's entries on and under the diagonal."""
+    """Hold the derivatives of REML's log likelihood by the covariances' lower triangles."""
 
     score: Floats
     observed: Floats
@@ -123,7 +123,10 @@ class _Derivatives(NamedTuple):
 
     @classmethod
     def at(cls, data: _Patterns, point: _Point, units: Floats) -> Self:
-        """`units` has each entry's matrix of 0s and 1s."""
+        """Differentiate at `point`.
+
+        `units` has a matrix of 0s and 1s for each entry of a covariance.
+        """
         a = point.precisions
         phi = point.phi
         places = data.places

@@ -1,4 +1,4 @@
-"""The terms of the mixed model for repeated measures."""
+"""This module describes the terms of the mixed model for repeated measures."""
 
 from typing import NamedTuple, Self
 
@@ -8,7 +8,7 @@ from nonignorable.estimators.arrays import Floats, Integers
 
 
 class Model(NamedTuple):
-    """A subject's visits are normal, with an unstructured covariance and a mean linear in `design`.
+    """Describe normal visits with an unstructured covariance and a mean linear in `design`.
 
     Each column has its own coefficient at every visit, apart from the last few, which are constant.
     A model by arm has a covariance, and slopes on the baseline, for each arm.
@@ -24,7 +24,7 @@ class Model(NamedTuple):
 
     @classmethod
     def of(cls, arm: Integers, covariates: Floats, has_baseline: bool, constants: int) -> Self:
-        """Arm 0 is the reference. The covariance is shared."""
+        """Make the model in which the arms share a covariance. Arm 0 is the reference."""
         arms = int(arm.max()) + 1
         centred = covariates - covariates.mean(axis=0)
         design = np.column_stack(
@@ -38,7 +38,7 @@ class Model(NamedTuple):
 
     @property
     def groups(self) -> int:
-        """The number of covariances."""
+        """Return the number of covariances: one, or one for each arm."""
         return self.arms if self.by_arm else 1
 
     @property
@@ -47,14 +47,14 @@ class Model(NamedTuple):
 
     @property
     def own_columns(self) -> Integers:
-        """The columns that have a coefficient of their own at every visit, in every group."""
+        """Find the columns that have a coefficient of their own at every visit, in every group."""
         if self.by_arm:
             return np.array([0, self.arms] if self.has_baseline else [0])
         return np.arange(self.design.shape[1] - self.constants)
 
     @property
     def tied_columns(self) -> Integers:
-        """The columns whose coefficients several visits or groups share."""
+        """Find the columns whose coefficients several visits or groups share."""
         return np.arange(max(self.own_columns[-1] + 1, self.arms), self.design.shape[1])
 
     def tied_coefficients(self, visits: int) -> tuple[Integers, Floats]:
@@ -66,7 +66,7 @@ class Model(NamedTuple):
 
     @property
     def targets(self) -> Floats:
-        """Combinations of the columns: each arm's mean, and then each contrast with arm 0."""
+        """Return the combinations of coefficients that give each arm's mean, then each contrast."""
         unit = np.eye(self.arms, self.design.shape[1])
         return np.vstack([unit[:1], unit[1:] + unit[0], unit[1:]])
 

@@ -1,4 +1,4 @@
-"""Imputation from the posterior, with the parts of Rubin's variance."""
+"""This module imputes from the posterior, and gives the parts of Rubin's variance."""
 
 import math
 
@@ -105,7 +105,7 @@ def rubin_surfaces(
 
 
 class _Sums:
-    """What the ANCOVA needs of some subjects' imputed values."""
+    """Accumulate what the ANCOVA needs of some subjects' imputed values."""
 
     def __init__(self, ancova: Ancova, events: Events, subjects: Integers) -> None:
         model = ancova.model

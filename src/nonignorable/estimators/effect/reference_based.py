@@ -1,4 +1,4 @@
-"""Imputation under reference-based assumptions (Carpenter, Roger and Kenward 2013).
+"""This module imputes under reference-based assumptions (Carpenter, Roger and Kenward 2013).
 
 Before its event, a subject's visits follow its own arm's regressions. From the event on they follow
 the reference arm's regressions on the earlier visits' residuals, about a mean that the assumption
@@ -19,6 +19,8 @@ _MAR, _CR, _CIR = map(ASSUMPTIONS.index, ("mar", "cr", "cir"))
 
 
 class Events(NamedTuple):
+    """Hold each subject's intercurrent event, and the assumption that holds from then on."""
+
     #: By subject: the first visit under its assumption, or the number of visits if there is none;
     #: and that assumption's place in `ASSUMPTIONS`.
     visit: Integers
@@ -46,7 +48,7 @@ class Events(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """The distinct ways in which subjects are imputed, and the one that each subject has."""
+    """Hold the distinct ways in which subjects are imputed, and the one that each subject has."""
 
     #: By cell: the group, the event's visit and the assumption.
     kinds: Integers

@@ -1,4 +1,5 @@
-"""The steps that both maximise the model's likelihood and draw from its posterior.
+"""This module holds the steps that both maximise the model's likelihood and draw from its
+posterior.
 
 A subject's row is (own columns, tied columns, outcomes). The model is a sequence of regressions, of
 each visit on the columns and the earlier visits, and is held as a whitener for each group. Without
@@ -17,6 +18,12 @@ from nonignorable.estimators.triangular import factorise, solve_backwards
 
 
 class Terms(NamedTuple):
+    """Describe the model's columns to the compiled steps.
+
+    The `own` columns have a coefficient for each visit and group. A tied coefficient is one that
+    visits or groups share.
+    """
+
     own: int
     #: By tied coefficient: its column's place among the tied ones, and the visits it acts at.
     places: Integers

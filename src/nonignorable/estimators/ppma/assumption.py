@@ -1,4 +1,4 @@
-"""The two scales of the sensitivity parameter.
+"""This module converts between the two scales of the sensitivity parameter.
 
 Missingness depends on X + λY or, which is the same, on (1 − φ)X + φY with φ = λ / (1 + λ).
 """

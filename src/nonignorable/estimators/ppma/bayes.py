@@ -1,4 +1,4 @@
-"""Posterior draws under the normal proxy pattern-mixture model (Little 1994)."""
+"""This module draws from the posterior of the normal proxy pattern-mixture model (Little 1994)."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ _REDRAWS = 20
 
 
 class Parameters(NamedTuple):
-    """Draws of a regression of v on u that is the same in both patterns.
+    """Hold draws of a regression of v on u that respondents and nonrespondents share.
 
     At φ = 0 it is that of Y on X. Above it, it is that of X on Y* = (1 − φ)X + φY.
     """
@@ -30,7 +30,7 @@ class Parameters(NamedTuple):
 
 
 class PosteriorDraws(NamedTuple):
-    """Draws of the mean of Y, and of the regression of Y on X among nonrespondents."""
+    """Hold draws of the mean of Y, and of the regression of Y on X among nonrespondents."""
 
     mean: Floats
     intercept: Floats
@@ -43,14 +43,18 @@ class PosteriorDraws(NamedTuple):
 def draw_posterior(
     moments: ProxyMoments, phi: float | Floats, draws: int, state: Integers
 ) -> PosteriorDraws:
-    """`phi`, and each moment but the counts, is one number or one for each draw (then above 0)."""
+    """Draw the mean of Y, and its regression on X among nonrespondents.
+
+    `phi`, and each moment but the counts, is one number or one for each draw (and φ is then above
+    0).
+    """
     return PosteriorDraws(*_draw_outcome(_by_draw(moments, phi, draws), state))
 
 
 def draw_parameters(
     moments: ProxyMoments, phi: float | Floats, draws: int, state: Integers
 ) -> Parameters:
-    """The draws that `draw_posterior` would rest on."""
+    """Draw the model's parameters, from which `draw_posterior` computes the mean."""
     return Parameters(*_draw_parameters(_by_draw(moments, phi, draws), state)[0])
 
 
@@ -116,7 +120,9 @@ def _draw_outcome(given: Floats, state: Integers) -> tuple[Floats, Floats, Float
 
 @kernel
 def _regression(given: Floats, at_random: bool) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """The respondents' means of u and v, variance of u, slope, and residual sum of squares."""
+    """Return the respondents' means of u and v, variance of u, slope, and residual sum
+    of squares.
+    """
     result = np.empty((5, given.shape[1]))
     for d in range(given.shape[1]):
         mean_x, mean_y, phi = given[1, d], given[2, d], given[9, d]

@@ -1,4 +1,4 @@
-"""Replicates of the sufficient statistics, as weights on the sums of sampling units."""
+"""This module resamples the sufficient statistics, as weighted sums over sampling units."""
 
 from typing import NamedTuple, Self
 
@@ -15,7 +15,7 @@ _COUNTS_AT_ONCE = 40_000
 
 
 class UnitSums(NamedTuple):
-    """For each unit, such as a row or a cluster, its part of all that the ML estimate needs.
+    """Hold each sampling unit's part of the sums that the ML estimate needs.
 
     That is the respondents' weight, sums and cross-products, and the others' weight and sums.
     """
@@ -28,11 +28,16 @@ class UnitSums(NamedTuple):
     def of(
         cls, z: Floats, y: Floats, centre: Floats, weights: Floats, unit: Integers, units: int
     ) -> Self:
-        """`y` is NaN where missing, and `unit` numbers each row's unit from 0."""
+        """Sum the rows by `unit`, which numbers each row's unit from 0.
+
+        `y` is NaN where missing.
+        """
         return cls(_sum_by_unit(z, y, centre, weights, unit, units), centre)
 
     def bootstrap(self, resamples: int, state: Integers) -> Floats:
-        """The totals of resamples of all units, so that the number of respondents varies too."""
+        """Return the totals of resamples of all units, in which the number of respondents varies
+        too.
+        """
         units = len(self.sums)
         step = max(_COUNTS_AT_ONCE // units, 50)
         batches = (min(step, resamples - done) for done in range(0, resamples, step))
@@ -41,7 +46,10 @@ class UnitSums(NamedTuple):
 
 
 def moments_of_totals(totals: Floats, centre: Floats) -> SampleMoments:
-    """The leading axes of `totals` carry over. The nonrespondents' covariance is left at 0."""
+    """Turn totals of `UnitSums` into moments, keeping any leading axes.
+
+    The nonrespondents' covariance is left at 0.
+    """
     shape, width = totals.shape[:-1], centre.shape[-1]
     flat = _moments(totals.reshape(-1, totals.shape[-1]), width)
     size, mean, covariance, size0, mean0 = (part.reshape(shape + part.shape[1:]) for part in flat)
@@ -97,7 +105,7 @@ def _moments(totals: Floats, width: int) -> tuple[Floats, Floats, Floats, Floats
 
 @kernel
 def _counts(state: Integers, resamples: int, units: int) -> Floats:
-    """How often each resample takes each unit. Each half of a word picks one."""
+    """Count how often each resample takes each unit. Each half of a random word picks one."""
     counts = np.empty((resamples, units))
     tally = np.zeros(units, np.uint8)
     halves = random_words(state, (resamples * units + 1) // 2).view(np.uint32)

@@ -1,4 +1,6 @@
-"""What the rows of a cluster have in common beyond their proxy, for imputations to carry."""
+"""This module estimates what a cluster's rows share beyond their proxy, for imputations
+to carry.
+"""
 
 from typing import NamedTuple, Self
 
@@ -10,7 +12,7 @@ _MOST_CORRELATION = 0.9
 
 
 class ClusterEffects(NamedTuple):
-    """The posterior of each cluster's random intercept, in units of the residual SD."""
+    """Hold the posterior of each cluster's random intercept, in units of the residual SD."""
 
     #: The share of the residual variance that lies between clusters.
     correlation: float
@@ -21,7 +23,7 @@ class ClusterEffects(NamedTuple):
     def of(
         cls, score: Floats, curvature: Floats, weights: Floats, cluster: Integers, count: int
     ) -> Self:
-        """From each respondent's two derivatives of the log likelihood by its own mean."""
+        """Estimate the effects from each respondent's two derivatives of the log likelihood."""
         score_sum, score_squares, information, information_squares = (
             np.bincount(cluster, (weights * values) ** power, count)
             for values in (score, curvature)

@@ -1,4 +1,4 @@
-"""Filling the gaps in nonrespondents' covariates, as missing at random among nonrespondents."""
+"""This module fills in nonrespondents' missing covariates, as missing at random among them."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The hot deck's pool of donors, grouped into bins of similar Y*."""
+"""This module builds the hot deck's pool of donors, grouped into bins of similar Y*."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,10 @@ BINS = 64
 
 
 class Pool(NamedTuple):
-    """Bin g holds `values[starts[g]:starts[g + 1]]`, all between `low[g]` and `high[g]`."""
+    """Hold the donors' values of Y*, bin after bin.
+
+    Bin g has `values[starts[g]:starts[g + 1]]`, all between `low[g]` and `high[g]`.
+    """
 
     values: Floats
     starts: Integers
@@ -23,7 +26,7 @@ class Pool(NamedTuple):
 
 @kernel
 def build_pool(x: Floats, intercepts: Floats, slopes: Floats) -> Pool:
-    """Every (x − a) / b, over the sorted `x` and the draws (a, b) of the line of X on Y*."""
+    """Make a donor (x − a) / b of each of the sorted `x`, under each line (a, b) of X on Y*."""
     a, b = intercepts.mean(), slopes.mean()
     middle = ((x[0] + x[-1]) / 2 - a) / b
     width = max(1.25 * abs((x[-1] - x[0]) / b), 1e-300) / BINS
@@ -58,7 +61,7 @@ def build_pool(x: Floats, intercepts: Floats, slopes: Floats) -> Pool:
 
 @kernel
 def spline_ranges(pool: Pool, spline: SplineDraws) -> tuple[Floats, Floats]:
-    """The least and greatest value of the curve, by draw and bin."""
+    """Return the least and greatest value of the spline, by draw and bin."""
     origin, spacing, intercepts, slopes, sd = spline
     knots = len(slopes) - 1
     least = np.empty((BINS, len(sd)))

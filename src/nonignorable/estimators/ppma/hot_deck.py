@@ -1,4 +1,4 @@
-"""The nearest-donor hot deck of Yang and Little, without drawing most of the donors.
+"""This module runs Yang and Little's nearest-donor hot deck, without drawing most of the donors.
 
 Literally, every donor b gets an X from the spline's predictive distribution, and a nonrespondent
 takes the donor whose X is nearest its own x. Where donors are dense, that donor is b with
@@ -32,7 +32,7 @@ def hot_deck(
     state: Integers,
     sources: Floats | None = None,
 ) -> Floats:
-    """The Y* of each nonrespondent's donor, by nonrespondent and spline draw.
+    """Return the Y* of each nonrespondent's donor, by nonrespondent and spline draw.
 
     `line` holds draws of the intercept and slope of X on Y*, which make the pool from `x`, or
     from the sorted `sources`.
@@ -53,7 +53,7 @@ def _match(
     spline: SplineDraws,
     state: Integers,
 ) -> Floats:
-    """`x` is sorted, and `rows` says where each belongs in the result."""
+    """Match the sorted `x` to donors. `rows` says where each belongs in the result."""
     matched = np.full((len(x), len(spline.sd)), np.nan)
     if not np.isfinite(spline.sd.sum() + (intercepts / slopes).sum() + x[0] + x[-1]):
         return matched
@@ -217,7 +217,7 @@ def _match_literally(
     greatest: Floats,
     state: Integers,
 ) -> Floats:
-    """The donor nearest each of the sorted `targets`, in one draw."""
+    """Find the donor nearest each of the sorted `targets` in one draw, by drawing the donors' X."""
     values, starts, _, _ = pool
     origin, spacing, intercepts, slopes, sds = spline
     knots, sd = len(slopes) - 1, sds[draw]

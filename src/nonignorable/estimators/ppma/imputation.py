@@ -1,4 +1,4 @@
-"""Multiple imputation by the spline proxy pattern-mixture model."""
+"""This module makes multiple imputations by the spline proxy pattern-mixture model (S-PPMA)."""
 
 from collections.abc import Callable, Iterator
 
@@ -36,7 +36,7 @@ def impute_by_spline(
     states: Integers,
     frequencies: Floats | None = None,
 ) -> Iterator[Floats]:
-    """For each row of `x` and `y`, a data set: values for its NaNs, by nonrespondent and draw.
+    """Impute the NaNs of each row of `y`, which is a data set, by nonrespondent and draw.
 
     Missingness depends on Y* = weights[0] X + weights[1] Y. A unit counts as often as its entry in
     `frequencies`.
@@ -58,7 +58,11 @@ def impute_by_spline(
 
 
 def _evened(key: Floats, frequencies: Floats, *columns: Floats) -> Iterator[Floats]:
-    """Each column's means over slices in the order of `key`, of a frequency of about 1 each."""
+    """Replace weighted rows by unweighted ones.
+
+    Each new row has the columns' means over a slice, in the order of `key`, whose total frequency
+    is about 1.
+    """
     order = np.argsort(key, kind="stable")
     edges = np.append(0, frequencies[order].cumsum())
     cuts = np.linspace(0, edges[-1], round(edges[-1]) + 1)
@@ -70,7 +74,7 @@ def _evened(key: Floats, frequencies: Floats, *columns: Floats) -> Iterator[Floa
 def shrunken_line(
     u: Floats, v: Floats, x: Floats, spline: SplineDraws, state: Integers
 ) -> tuple[Floats, Floats]:
-    """For one spline draw: copies of a line whose donors have the spread that Y* should have.
+    """Return, for one spline draw, copies of a line whose donors have the right spread of Y*.
 
     The nonrespondents' X is shrunk by the spline's residual variance, about a draw of its mean.
     """
@@ -93,7 +97,7 @@ def shrunken_line(
 def posterior_lines(
     u: Floats, v: Floats, x: Floats, spline: SplineDraws, state: Integers
 ) -> tuple[Floats, Floats]:
-    """Yang and Little's: posterior draws of the line of X on Y*, for all imputations alike."""
+    """Draw the line of X on Y* from its posterior, for all imputations alike, as the paper does."""
     draws = _DONORS_PER_NONRESPONDENT
     mean_u, mean_v, slope, ss_u, rss = _least_squares(u, v)
     intercepts = normals(state, draws)
@@ -107,7 +111,7 @@ def posterior_lines(
 
 @kernel
 def _least_squares(u: Floats, v: Floats) -> tuple[float, float, float, float, float]:
-    """Both means, the slope, u's sum of squares, and the residual one."""
+    """Return both means, the slope of v on u, u's sum of squares, and the residual one."""
     mean_u = mean_v = ss_u = cross = ss_v = 0.0
     for i in range(len(u)):
         mean_u = mean_u + u[i] * (1 / len(u))
@@ -130,7 +134,7 @@ def _outcomes(y_star: Floats, x: Floats, on_x: float, on_y: float) -> Floats:
 
 @kernel
 def completed_means(y: Floats, imputed: Floats, frequencies: Floats) -> Floats:
-    """With the NaNs of `y` filled by each column of `imputed`: the mean, and its variance."""
+    """Return the mean of `y` and its variance, with its NaNs filled by each column of `imputed`."""
     size = seen = centre = 0.0
     for i in range(len(y)):
         size += frequencies[i]

@@ -1,4 +1,4 @@
-"""The sufficient statistics of the normal proxy pattern-mixture model.
+"""This module computes the sufficient statistics of the normal proxy pattern-mixture model.
 
 Every array may have leading axes of data sets, bootstrap samples or posterior draws.
 """
@@ -16,7 +16,9 @@ _NEGLIGIBLE = 1e-13
 
 
 class ProxyMoments(NamedTuple):
-    """Moments of the proxy X and outcome Y among r respondents, and of X among m others."""
+    """Hold the moments of the proxy X and outcome Y among r respondents, and of X among
+    m others.
+    """
 
     r: Floats
     mean_x: Floats
@@ -34,10 +36,11 @@ class ProxyMoments(NamedTuple):
 
     @property
     def proxy_shift(self) -> Floats:
-        """The mean of X over all units, minus its mean over respondents."""
+        """Return the mean of X over all units, minus its mean over respondents."""
         return self.m / (self.r + self.m) * (self.mean_x_missing - self.mean_x)
 
     def with_proxy_times(self, factor: Floats) -> "ProxyMoments":
+        """Rescale the proxy by `factor`."""
         return self._replace(
             mean_x=factor * self.mean_x,
             var_x=factor**2 * self.var_x,
@@ -48,14 +51,14 @@ class ProxyMoments(NamedTuple):
 
 
 class SampleMoments(NamedTuple):
-    """Moments of the covariates and, in the respondents' last column, the outcome."""
+    """Hold the moments of the covariates and, in the respondents' last column, the outcome."""
 
     respondents: Group
     nonrespondents: Group
 
     @classmethod
     def of(cls, covariates: Floats, y: Floats, weights: Floats | float = 1.0) -> Self:
-        """`y` is NaN where it is missing."""
+        """Compute both groups' moments. `y` is NaN where it is missing."""
         missing = np.isnan(y)
         seen = np.concatenate([covariates, np.where(missing, 0, y)[..., None]], axis=-1)
         return cls(
@@ -63,12 +66,12 @@ class SampleMoments(NamedTuple):
         )
 
     def least_squares(self) -> Floats:
-        """The slopes of the outcome on the covariates, among respondents."""
+        """Return the slopes of the outcome on the covariates, among respondents."""
         covariance = self.respondents.covariance
         return _solve(_stacked(covariance, 2)).reshape(*covariance.shape[:-2], -1)
 
     def draw_slopes(self, draws: int, rng: np.random.Generator) -> Floats:
-        """Posterior draws of those slopes, under the usual flat prior."""
+        """Draw those slopes from their posterior, under the usual flat prior."""
         r, _, covariance = self.respondents
         slopes = self.least_squares()
         residual_variance = covariance[-1, -1] - slopes @ covariance[:-1, -1]
@@ -82,7 +85,7 @@ class SampleMoments(NamedTuple):
         return slopes * np.sqrt(proxy.var_y / proxy.var_x)[..., None]
 
     def of_proxy(self, slopes: Floats) -> ProxyMoments:
-        """The moments of the proxy X = covariates @ slopes."""
+        """Return the moments of the proxy X = covariates @ slopes."""
         seen, unseen = self
         shape = np.broadcast_shapes(seen.mean.shape[:-1], slopes.shape[:-1])
         (mean_x, var_x, cov_xy), (mean_x0, var_x0, _) = (projected(own, slopes) for own in self)
@@ -105,13 +108,16 @@ def projected(group: Group, slopes: Floats) -> Floats:
 
 
 def _stacked(array: Floats, axes: int) -> Floats:
-    """With exactly one axis before its last `axes`."""
+    """Reshape an array to have exactly one axis before its last `axes`."""
     return np.ascontiguousarray(array).reshape(-1, *array.shape[-axes:])
 
 
 @kernel
 def _project(mean: Floats, covariance: Floats, slopes: Floats) -> Floats:
-    """A combination's mean, variance and covariance with Y. A lone row serves all."""
+    """Return a linear combination's mean, variance and covariance with the last column.
+
+    An argument with a single row serves for all rows.
+    """
     width = slopes.shape[1]
     result = np.empty((3, max(len(mean), len(slopes))))
     for b in range(result.shape[1]):
@@ -132,7 +138,10 @@ def _project(mean: Floats, covariance: Floats, slopes: Floats) -> Floats:
 
 @kernel
 def _solve(covariance: Floats) -> Floats:
-    """By Cholesky's method. A column that is constant or repeats others gets the slope 0."""
+    """Solve for each regression's slopes by Cholesky's method.
+
+    A column that is constant, or repeats others, gets the slope 0.
+    """
     width = covariance.shape[1] - 1
     slopes = np.empty((len(covariance), width))
     root = np.empty((width + 1, width))

@@ -1,4 +1,4 @@
-"""Imputing from the respondents who are nearest in the proxy, with no distribution assumed."""
+"""This module imputes from the respondents nearest in the proxy, with no distribution assumed."""
 
 from functools import cache
 from typing import NamedTuple, Self
@@ -18,7 +18,7 @@ _STEEPEST = 4.0
 
 
 class Neighbours(NamedTuple):
-    """For each nonrespondent, a window on the respondents in the order of their proxy."""
+    """Hold, for each nonrespondent, a window on the respondents in the order of their proxy."""
 
     order: Integers
     start: Integers
@@ -43,7 +43,7 @@ class Neighbours(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """The values that respondents have, and those that an imputation may take."""
+    """Hold the values that respondents have, and those that an imputation may take."""
 
     #: By respondent: its outcome, that outcome's normal score, and whether many share it.
     y: Floats
@@ -55,7 +55,7 @@ class Outcomes(NamedTuple):
 
     @classmethod
     def of(cls, y: Floats, bounds: tuple[float, float] | None) -> Self:
-        """Without `bounds`, the limits are the least and greatest outcome."""
+        """Describe the respondents' outcomes. Without `bounds`, the limits are their range."""
         distinct, places, counts = np.unique(y, return_inverse=True, return_counts=True)
         is_heap = counts >= max(_HEAP * len(y), 3)
         return cls(y, normal_scores(y), is_heap[places], distinct, bounds or (y.min(), y.max()))

@@ -1,4 +1,4 @@
-"""The probit regression of a binary outcome: its weighted ML fit, and its posterior."""
+"""This module fits a probit regression by weighted maximum likelihood, and draws its posterior."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ _NO_INFORMATION = 1e-8
 
 
 class SeparationError(ArithmeticError):
-    """The likelihood rises for ever as the slopes move in `direction`."""
+    """Report that the likelihood rises for ever as the slopes move in `direction`."""
 
     def __init__(self, direction: Floats) -> None:
         super().__init__("The covariates separate the outcome.")
@@ -24,6 +24,8 @@ class SeparationError(ArithmeticError):
 
 
 class Probit(NamedTuple):
+    """Hold a probit regression's ML fit."""
+
     #: The intercept comes first.
     coefficients: Floats
     #: By row: how the slopes move with that row's weight.
@@ -31,7 +33,7 @@ class Probit(NamedTuple):
 
 
 class LatentDraws(NamedTuple):
-    """By pass: the slopes; the latent outcome's mean, variance and covariance with their proxy."""
+    """Hold each pass's slopes, and the latent outcome's mean, variance and covariance with X."""
 
     slopes: Floats
     mean: Floats
@@ -40,7 +42,10 @@ class LatentDraws(NamedTuple):
 
 
 def derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Of each row's log likelihood, by its linear predictor: the first, and minus the second."""
+    """Differentiate each row's log likelihood by its linear predictor.
+
+    The results are the first derivative, and minus the second.
+    """
     sign = 2 * y - 1
     score = sign * np.exp(-(predictor**2) / 2 - log_ndtr(sign * predictor)) / np.sqrt(2 * np.pi)
     return score, score * (score + predictor)
@@ -66,7 +71,7 @@ def fit_probit(z: Floats, y: Floats, weights: Floats, start: Floats | None = Non
 def draw_latents(
     z: Floats, y: Floats, weights: Floats, start: Floats, passes: int, state: Integers
 ) -> LatentDraws:
-    """Albert and Chib's sampler under a flat prior, from the coefficients `start`."""
+    """Run Albert and Chib's sampler under a flat prior, from the coefficients `start`."""
     design = np.vstack([np.ones(len(y)), z.T])
     root = np.linalg.inv(np.linalg.cholesky((design * weights) @ design.T))
     drawn, totals, squares = _chain(design, 2 * y - 1, weights, root, start.copy(), passes, state)
@@ -86,7 +91,7 @@ def _chain(
     passes: int,
     state: Integers,
 ) -> tuple[Floats, Floats, Floats]:
-    """By pass: the coefficients, and the latent outcome's sums of products and of squares."""
+    """Return each pass's coefficients, and the latent outcome's sums of products and of squares."""
     width, rows = design.shape
     drawn = np.empty((passes, width))
     totals = np.zeros((passes, width))

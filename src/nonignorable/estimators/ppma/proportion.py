@@ -1,4 +1,4 @@
-"""The proxy pattern-mixture model of a proportion (Andridge and Little 2020).
+"""This module fits the proxy pattern-mixture model of a proportion (Andridge and Little 2020).
 
 The outcome is 1 where a latent U is positive, and the normal model holds for the proxy and U.
 """
@@ -20,7 +20,7 @@ _LEAST_VARIANCE = 1e-16
 
 
 class Biserial(NamedTuple):
-    """The correlation of U with a standardised proxy t, and its first-order changes."""
+    """Hold the correlation of U with a standardised proxy t, and its first-order changes."""
 
     correlation: float
     #: By row: with that row's weight, and with its t.
@@ -31,7 +31,7 @@ class Biserial(NamedTuple):
 
 
 class Proportions(NamedTuple):
-    """Among respondents, among the others, and in all."""
+    """Hold the proportion among respondents, among nonrespondents, and overall."""
 
     seen: Floats
     unseen: Floats
@@ -39,7 +39,7 @@ class Proportions(NamedTuple):
 
 
 def biserial(t: Floats, y: Floats, weights: Floats, start: float = 0.0) -> Biserial:
-    """By maximum likelihood, with the mean of U fixed to give the proportion seen."""
+    """Estimate the biserial correlation by ML, with U's mean fixed by the observed proportion."""
     mean = ndtri(np.average(y, weights=weights))
     low = -_MOST_CORRELATION
     high = _MOST_CORRELATION
@@ -64,7 +64,10 @@ def biserial(t: Floats, y: Floats, weights: Floats, start: float = 0.0) -> Biser
 
 
 def latent_moments(moments: ProxyMoments, correlation: Floats | float) -> ProxyMoments:
-    """From moments of the proxy and the binary outcome, to the proxy and U with variances of 1."""
+    """Turn moments of the proxy and the binary outcome into those of the proxy and U.
+
+    Both then have a variance of 1.
+    """
     return moments.with_proxy_times(moments.var_x**-0.5)._replace(
         mean_y=_probit(moments.mean_y),
         cov_xy=np.clip(correlation, -_MOST_CORRELATION, _MOST_CORRELATION),
@@ -73,7 +76,7 @@ def latent_moments(moments: ProxyMoments, correlation: Floats | float) -> ProxyM
 
 
 def unseen_variance(latent: ProxyMoments, phi: float) -> Floats:
-    """Of U in the second group. It is negative where the model cannot hold."""
+    """Return the variance of U in the second group. It is negative where the model cannot hold."""
     slope = ml.adjustment_slope(latent, phi)
     return latent.var_y + slope**2 * (latent.var_x_missing - latent.var_x)
 

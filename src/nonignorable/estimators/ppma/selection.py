@@ -1,4 +1,4 @@
-"""Multiple imputation under a probit selection model, by Gibbs sampling.
+"""This module makes multiple imputations under a probit selection model, by Gibbs sampling.
 
 Y given X is a normal regression, and Y is missing where a latent U ~ N(c0 + c1 w, 1) is positive.
 """
@@ -12,7 +12,7 @@ from nonignorable.estimators.variates import chi_squares, normals, normals_above
 
 
 def impute_by_regression(x: Floats, y: Floats, count: int, state: Integers) -> Floats:
-    """Proper imputations when U does not depend on Y, by nonrespondent and imputation."""
+    """Impute properly when U does not depend on Y, by nonrespondent and imputation."""
     x, y, x_missing, centre = _centred(x, y)
     slope = x @ y / (x @ x)
     sd = np.sqrt(np.sum((y - slope * x) ** 2) / chi_squares(state, len(x) - 2.0, count))
@@ -22,13 +22,13 @@ def impute_by_regression(x: Floats, y: Floats, count: int, state: Integers) -> F
 
 
 def impute_by_selection(x: Floats, y: Floats, on_x: float, chain: Chain, state: Integers) -> Floats:
-    """Values for the NaNs of `y`, by nonrespondent and kept draw, where w = `on_x` X + Y."""
+    """Impute the NaNs of `y` when w = `on_x` X + Y, by nonrespondent and kept draw."""
     x, y, x_missing, centre = _centred(x, y)
     return np.add(centre, _gibbs(x, y, x_missing, on_x, chain, state).T, order="C")
 
 
 def _centred(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, float]:
-    """The respondents' X and Y and the others' X, about the respondents' means; and that of Y."""
+    """Return the respondents' X and Y and the others' X, all centred, and the centre of Y."""
     missing = np.isnan(y)
     x, centre = x - x[~missing].mean(), y[~missing].mean()
     return x[~missing], y[~missing] - centre, x[missing], centre
@@ -38,7 +38,10 @@ def _centred(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, float]:
 def _gibbs(
     x: Floats, y: Floats, x_missing: Floats, on_x: float, chain: Chain, state: Integers
 ) -> Floats:
-    """`x` and `y` are the respondents', and have mean 0."""
+    """Run the sampler, and return the kept imputations.
+
+    `x` and `y` are the respondents', and have mean 0.
+    """
     r = len(x)
     m = len(x_missing)
     iterations = chain.burn_in + chain.thin * chain.kept

@@ -1,4 +1,6 @@
-"""The Bayesian penalized linear spline, by Gibbs sampling, for many data sets side by side."""
+"""This module fits the Bayesian penalized linear spline by Gibbs sampling, to many data sets at
+once.
+"""
 
 from typing import NamedTuple
 
@@ -16,13 +18,17 @@ _STRETCH = 250
 
 
 class Smoother(NamedTuple):
+    """Describe a spline: its number of equally spaced knots, and its priors."""
+
     knots: int
     #: Shape and scale of the inverse-gamma priors on both variances.
     prior: float = 1e-5
 
 
 class Chain(NamedTuple):
-    """The sampler discards `burn_in` iterations, then keeps `kept`, one in every `thin`."""
+    """Describe a chain that discards `burn_in` iterations, then keeps `kept`, one in
+    every `thin`.
+    """
 
     burn_in: int
     thin: int
@@ -30,7 +36,10 @@ class Chain(NamedTuple):
 
 
 class SplineDraws(NamedTuple):
-    """By segment between equally spaced knots and by draw, a line; and by draw, the residual SD."""
+    """Hold draws of a spline: a line for each segment between knots, and the residual SD.
+
+    The lines' arrays are by segment and draw.
+    """
 
     origin: float
     spacing: float
@@ -93,7 +102,7 @@ def segment_of(u: float, origin: float, spacing: float, knots: int) -> int:
 
 @kernel
 def spline_mean(spline: SplineDraws, u: Floats) -> Floats:
-    """By `u` and draw."""
+    """Evaluate the spline at each of `u`, under each draw."""
     origin, spacing, intercepts, slopes, sd = spline
     curves = np.empty((len(u), len(sd)))
     for i in range(len(u)):
@@ -105,7 +114,7 @@ def spline_mean(spline: SplineDraws, u: Floats) -> Floats:
 
 @kernel
 def draw_predictive(spline: SplineDraws, u: Floats, state: Integers) -> Floats:
-    """New responses, by `u` and draw."""
+    """Draw a new response at each of `u`, under each draw of the spline."""
     values, sd = spline_mean(spline, u), spline.sd
     noise = normals(state, values.size).reshape(values.shape)
     for i in range(len(u)):
@@ -185,7 +194,7 @@ def _project_off_line(
 def _gibbs(
     data: Floats, prior: float, burn_in: int, thin: int, kept: int, states: Integers
 ) -> Floats:
-    """By data set and kept draw: the rotated knot coefficients, the line's two errors, and σ.
+    """Draw the rotated knot coefficients, the line's two errors and σ, by data set and kept draw.
 
     A row of `data` has the eigenvalues, the cross-products with v, the line's RSS, and the count.
     Unused lanes run too, so that a data set's arithmetic is the same whatever its neighbours.

@@ -1,1 +1,1 @@
-"""Survey designs, and the replicates that give an estimate's variance under them."""
+"""This package describes survey designs, and the replicates that give variances under them."""

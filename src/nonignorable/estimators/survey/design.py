@@ -1,4 +1,4 @@
-"""What every survey design can say of its rows."""
+"""This module holds what all survey designs have in common."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -12,11 +12,13 @@ from nonignorable.estimators.survey.replication import Replication, Rows
 
 @dataclass(frozen=True)
 class Design(ABC):
+    """Describe how a survey's rows were sampled. A subclass says how that gives a variance."""
+
     weights: Floats
 
     @property
     def frequencies(self) -> Floats:
-        """Weights that add up to Kish's effective size: the equal rows that would be as precise."""
+        """Rescale the weights so that they add up to Kish's effective sample size."""
         weights = self.weights / self.weights.max()
         return weights * (weights.sum() / (weights @ weights))
 
@@ -27,26 +29,28 @@ class Design(ABC):
     @property
     @abstractmethod
     def has_variance(self) -> bool:
-        """Whether the rows lie in enough sampling units to give a standard error."""
+        """Say whether the rows lie in enough sampling units to give a standard error."""
 
     @property
     def is_simple(self) -> bool:
-        """Whether the rows are independent draws with equal weights."""
+        """Say whether the rows are independent draws with equal weights."""
         return False
 
     @property
     def is_known(self) -> bool:
-        """Whether the rows' strata and clusters are known."""
+        """Say whether the rows' strata and clusters are known."""
         return True
 
     @property
     def neighbourhoods(self) -> Integers:
-        """By row, the smallest known group whose members may be alike, such as its cluster."""
+        """Return each row's smallest known group whose members may be alike, such as
+        its cluster.
+        """
         return np.zeros(len(self.weights), int)
 
     @property
     def sorting_keys(self) -> list[Floats | Integers]:
-        """What tells apart rows that have the same data."""
+        """Return the arrays that tell apart rows with the same data."""
         return [self.weights]
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""A design that is known only through its replicate weights."""
+"""This module describes a design that is known only through its replicate weights."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -25,6 +25,8 @@ def multiplier_of(method: str, replicates: int, fay: float = 0.0) -> float:
 
 @dataclass(frozen=True)
 class ReplicateDesign(Design):
+    """Describe a survey whose publisher gives replicate weights, and no strata or clusters."""
+
     replicates: Reweighting
 
     @property

@@ -1,4 +1,4 @@
-"""Replicates of a sample, each of which gives its rows other weights."""
+"""This module makes the replicates of a sample, each of which gives its rows other weights."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -18,7 +18,10 @@ _SUMS_AT_ONCE = 500_000
 
 @dataclass(frozen=True)
 class Replication(ABC):
-    """An estimate's variance is Σ multiplier × (replicate's estimate − estimate)²."""
+    """Describe a sample's replicates.
+
+    An estimate's variance is Σ multiplier × (replicate's estimate − estimate)².
+    """
 
     multipliers: Floats
 
@@ -43,7 +46,7 @@ class Replication(ABC):
 
 @dataclass(frozen=True)
 class Reweighting(Replication):
-    """The replicate weights that a survey's publisher supplies."""
+    """Hold the replicate weights that a survey's publisher supplies."""
 
     #: By replicate and row: the replicate's weight over the row's own.
     factors: Floats
@@ -62,7 +65,7 @@ class Reweighting(Replication):
 
 @dataclass(frozen=True)
 class Jackknife(Replication):
-    """Each replicate drops some units of one stratum, and weights up the stratum's others."""
+    """Hold replicates that each drop some units of one stratum, and weight up its others."""
 
     #: By row: the replicate that drops it, and the share of its weight that it then loses.
     dropped_by: Integers
@@ -80,6 +83,7 @@ class Jackknife(Replication):
         return next(self._changes(dropped, count))
 
     def groups(self, z: Floats, y: Floats, weights: Floats) -> Iterator[Group]:
+        """Yield the weighted moments of (z, y) in each replicate, in batches."""
         data = (z, y, centre := np.zeros(z.shape[1] + 1))
         dropped = UnitSums.of(*data, weights * self.at_stake, self.dropped_by, len(self.kept)).sums
         totals = dropped.sum(axis=0)

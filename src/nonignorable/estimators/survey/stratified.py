@@ -1,4 +1,4 @@
-"""A design of rows in sampling units, and units in strata.
+"""This module describes a design with rows in sampling units, and units in strata.
 
 Equal weights on independent rows, in one stratum, are the simplest case.
 """
@@ -15,6 +15,8 @@ from nonignorable.estimators.survey.replication import Jackknife, Rows
 
 @dataclass(frozen=True)
 class StratifiedDesign(Design):
+    """Describe a stratified sample of units, each of which is a row or a cluster of rows."""
+
     #: By row, its sampling unit; and by unit, its stratum. A unit may have no rows.
     unit: Integers
     stratum: Integers
@@ -26,7 +28,10 @@ class StratifiedDesign(Design):
     def of(
         cls, weights: Floats, strata: Integers | None = None, clusters: Integers | None = None
     ) -> Self:
-        """Strata and clusters are numbered from 0. A cluster's number may recur in other strata."""
+        """Make a design from strata and clusters that are numbered from 0.
+
+        A cluster's number may recur in other strata.
+        """
         strata = np.zeros(len(weights), int) if strata is None else strata
         fractions = np.zeros(strata.max(initial=0) + 1)
         if clusters is None:
@@ -37,7 +42,7 @@ class StratifiedDesign(Design):
 
     @property
     def sizes(self) -> Integers:
-        """The number of units in each stratum."""
+        """Count the units in each stratum."""
         return np.bincount(self.stratum, minlength=len(self.fractions))
 
     @property
@@ -51,7 +56,7 @@ class StratifiedDesign(Design):
 
     @property
     def counts(self) -> tuple[int, int]:
-        """The number of units that have rows, and of their strata."""
+        """Count the units that have rows, and their strata."""
         strata = self.stratum[np.flatnonzero(np.bincount(self.unit))]
         return len(strata), int(np.count_nonzero(np.bincount(strata)))
 
@@ -74,7 +79,7 @@ class StratifiedDesign(Design):
         return [self.unit, *keys] if self.is_clustered else keys
 
     def domain(self, rows: Rows) -> Self:
-        """These rows keep every unit of the design. A simple sample needs only its own."""
+        """Select some rows, keeping every unit of the design unless they are a simple sample."""
         part = replace(self, weights=self.weights[rows], unit=self.unit[rows])
         return self.of(part.weights) if part.is_simple else part
 
@@ -111,6 +116,9 @@ class StratifiedDesign(Design):
 
 
 def jackknife_of_frequencies(frequencies: Floats, most: int, rng: np.random.Generator) -> Jackknife:
-    """A row of weight w stands for w rows, which move a total √w times as far as one does."""
+    """Make the jackknife of a sample whose weights are frequencies.
+
+    A row of weight w stands for w rows, which move a total √w times as far as one does.
+    """
     jackknife = StratifiedDesign.of(frequencies).replication(most, rng)
     return replace(jackknife, at_stake=1 / np.sqrt(frequencies))

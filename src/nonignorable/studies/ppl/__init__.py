@@ -1,1 +1,3 @@
-"""Daniels, Chatterjee and Wang's study of DIC and posterior predictive loss."""
+"""This package holds Daniels, Chatterjee and Wang's study of DIC and posterior predictive loss
+(PPL).
+"""

@@ -1,4 +1,7 @@
-"""Two artefacts of the printed tables, emulated so that a miss can be shown to come from them."""
+"""This module emulates two flaws in how the published tables were computed.
+
+If a number misses, and its emulation agrees, that shows where the miss comes from.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +19,7 @@ _HELD = {1: (0.0, np.inf), 2: (-np.inf, 0.0)}
 
 
 def rounded(deviance: Deviance, digits: int) -> Deviance:
-    """Its draws as WinBUGS prints them, to a few significant digits."""
+    """Round the deviance's draws to a few significant digits, as WinBUGS prints them."""
     unit = 10.0 ** (np.floor(np.log10(np.abs(deviance.draws))) + 1 - digits)
     return deviance._replace(draws=np.round(deviance.draws / unit) * unit)
 
@@ -28,7 +31,7 @@ def fit_in_one_mode(
     draws: int,
     rng: np.random.Generator,
 ) -> Fit:
-    """MM2 as a single-site Gibbs chain fits it, which never leaves the mode that it finds."""
+    """Fit MM2 as a single-site Gibbs chain would, never leaving the mode that it first finds."""
     mode = modes[rng.choice(len(modes), p=[mode["share"] for mode in modes])]
     bounds = [_HELD[arm] for arm in mode["follows"]]
     return fit_mixture(arms, priors, draws, rng, "coefficients", bounds)

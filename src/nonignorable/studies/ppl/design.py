@@ -1,4 +1,4 @@
-"""The grid of the DIC and loss study, and the tables that it fills."""
+"""This module names the cells of the DIC and loss study, and the tables that they fill."""
 
 import itertools
 from collections.abc import Mapping

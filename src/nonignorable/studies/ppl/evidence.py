@@ -1,4 +1,4 @@
-"""The evidence for the second study's errata: rows of its comparison that have an emulation."""
+"""This module selects the rows of the comparison that are evidence for this study's errata."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""The figure of the DIC and predictive loss study."""
+"""This module draws the figure of how often each criterion picks each model."""
 
 import math
 

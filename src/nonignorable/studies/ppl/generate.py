@@ -1,4 +1,6 @@
-"""Simulating a trial from a true model, as config/ppl-truths.yaml or a user's function has it."""
+"""This module simulates trials from a truth, which config/ppl-truths.yaml or a user's function
+gives.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -25,7 +27,7 @@ _MOST_REDRAWS = 10_000
 
 
 class Trial(NamedTuple):
-    """The data set that every model of a replicate sees."""
+    """Hold the simulated trial that every model of one replicate is fitted to."""
 
     number: int
     arms: list[Floats]
@@ -96,7 +98,10 @@ def checked_arms(demand: str, given: Any) -> list[Floats]:
 
 
 def true_arm(arm: dict[str, Any], n: int) -> ArmPosterior:
-    """A model simulates one subject per draw, so n equal draws give n subjects."""
+    """Turn the description of a true arm into a posterior of n equal draws.
+
+    A posterior simulates one subject per draw, so this one simulates n subjects.
+    """
 
     def repeated(intercept: float, sd: float, slopes: Any = ()) -> Regression:
         return Regression(

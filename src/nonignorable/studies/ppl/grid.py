@@ -1,4 +1,6 @@
-"""The cells of the DIC and loss study that a configuration asks for, and their tables."""
+"""This module lists the cells and tables of the DIC and loss study that a configuration
+asks for.
+"""
 
 import itertools
 import re
@@ -34,8 +36,14 @@ _RESERVED = re.compile(
 
 
 class PplGrid:
+    """List the study's truths, models, shards and tables under one configuration."""
+
     def __init__(self, options: dict[str, Any], science: dict[str, Any]) -> None:
-        """`options` is the study's part of the configuration, and `science` its truths."""
+        """Check and lay out the grid.
+
+        `options` is the study's part of the configuration, and `science` the contents of
+        ppl-truths.yaml.
+        """
         self.science = science
         self.truths = truths.catalogue(science["truths"], options["own_truths"])
         refuse_taken("ppl.own_models", options["own_models"], MODELS)

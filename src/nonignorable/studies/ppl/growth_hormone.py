@@ -1,4 +1,4 @@
-"""The growth hormone example, on the trial's records or on their moments."""
+"""This module fits the growth hormone trial, from its records or from their moments."""
 
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ _PUBLISHED_ARMS = {"1": "EG", "3": "EP"}
 
 
 def fit_example(data: Path, settings: dict[str, Any], seed: int, replicates: range) -> Columns:
+    """Fit the three models of Table S.2 once for each replicate."""
     rows, priors = [], settings["priors"]
     for replicate in replicates:
         arms = [y / 100 for y in trial_arms(data, settings["records"], seed, replicate)]
@@ -38,7 +39,7 @@ def fit_example(data: Path, settings: dict[str, Any], seed: int, replicates: ran
 
 
 def trial_arms(data: Path, records: bool, seed: int, replicate: int) -> list[Floats]:
-    """The two arms, from a file of the records or of their moments.
+    """Return the trial's two arms, from a file of the records or of their moments.
 
     From moments, they have exactly each pattern's count, means, SDs and correlations. These are the
     mixtures' sufficient statistics, so only the selection model can tell them from the records.

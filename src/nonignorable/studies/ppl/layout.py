@@ -1,4 +1,4 @@
-"""The tables of the DIC and predictive loss study, in the supplement's layout."""
+"""This module lays out the tables of the DIC and loss study as the supplement does."""
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
 
 
 def lay_out(table: TableTitle, measures: pd.DataFrame) -> Built:
-    """The tables show the right posterior, whatever is emulated beside it."""
+    """Lay out one table. It shows the right posterior, whatever is emulated beside it."""
     measures = measures[measures["artefact"] == ""]
     build = _picks_table if table.name == "picks" else _loss_table
     laid_out, values = (_dic_table if table.name in _LABELS else build)(table, measures)

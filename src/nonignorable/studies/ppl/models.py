@@ -1,4 +1,4 @@
-"""The fitted models and priors of the paper."""
+"""This module names the paper's fitted models, and builds their priors."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -22,7 +22,7 @@ FITTERS: dict[str, Callable[[Sequence[Floats], Priors, int, np.random.Generator]
 
 
 def priors_of(settings: dict[str, float], visits: int = 3) -> Priors:
-    """From their description in config/ppl-truths.yaml."""
+    """Build the priors from their description in config/ppl-truths.yaml."""
     return Priors(
         units=Units.raw(visits),
         pattern_weight=settings["pattern_weight"],

@@ -1,4 +1,4 @@
-"""Means of the criteria over replicates, and how often each criterion picks each model."""
+"""This module averages the criteria over replicates, and counts how often each picks each model."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -68,6 +68,7 @@ def _fits_behind(shard: Shard) -> Any:
 def measure(
     table: str, rows: pd.DataFrame, options: Mapping[str, Any] | None = None
 ) -> pd.DataFrame:
+    """Compute one table's measures, and again for each cell's emulated artefacts."""
     special = {"S.2": _example, "S.3": _dic, "picks": _picks}
     records = [(table, *record, "") for record in special.get(table, _losses)(rows)]
     records += [(table, *record, "") for record in _redrawn(rows)] if table != "S.2" else []

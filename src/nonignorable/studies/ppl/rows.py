@@ -1,4 +1,4 @@
-"""The columns of a fit in the DIC and predictive loss study, whoever wrote its model."""
+"""This module names the columns of a fit in the DIC and loss study, whoever wrote its model."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""One simulated trial, as a data frame."""
+"""This module gives one simulated trial as a data frame."""
 
 import numpy as np
 import pandas as pd

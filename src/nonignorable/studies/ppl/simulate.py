@@ -1,4 +1,4 @@
-"""The rows of one cell of the DIC and predictive loss study."""
+"""This module computes the rows of one cell of the DIC and loss study."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -35,7 +35,10 @@ def fit_all(
     draws: int,
     artefact: dict[str, Any] | None,
 ) -> Columns:
-    """`artefact` is the cell's entry in config/ppl-truths.yaml, if it has one."""
+    """Fit one model to each trial.
+
+    `artefact` is the cell's entry in config/ppl-truths.yaml, if it has one.
+    """
     rows = []
     for trial in trials:
         values, deviance = criteria(model, trial.arms, priors, draws, trial.stream(model))
@@ -54,7 +57,7 @@ def criteria(
     draws: int,
     rng: np.random.Generator,
 ) -> tuple[list[Any], Deviance | None]:
-    """Every criterion of one fit with its `status`, and its deviance unless it failed."""
+    """Fit one trial, and return its row's values and its deviance, which is None if it failed."""
     try:
         fit = FITTERS[model](arms, priors_for(arms, priors), draws, rng)
         deviance = deviance_of(fit, arms)
@@ -78,7 +81,7 @@ def _emulate(
     priors: dict[str, float] | None,
     draws: int,
 ) -> list[float]:
-    """The first of the criteria: those that the artefact touches."""
+    """Recompute the criteria that an artefact touches, which are the first ones of a row."""
     if "modes" not in artefact:
         return dic_values(rounded(deviance, artefact["digits"]))
     rng = trial.stream("one mode")

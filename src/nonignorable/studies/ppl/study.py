@@ -1,4 +1,4 @@
-"""The record of the DIC and predictive loss study."""
+"""This module describes the DIC and loss study to the tables, the comparison and the report."""
 
 import io
 
@@ -12,6 +12,7 @@ from nonignorable.studies.study import Study
 
 
 def simulate(recipe: Recipe, replicates: range) -> Columns:
+    """Compute the rows of any of this study's shards, from its recipe."""
     # Imported here, so that the jobs that make tables do not load Numba.
     from nonignorable.studies.ppl.simulate import simulate_cell
     from nonignorable.studies.ppl.user_criterion import simulate_criterion
@@ -25,7 +26,7 @@ def simulate(recipe: Recipe, replicates: range) -> Columns:
 
 
 def standard_error(numbers: pd.DataFrame) -> pd.Series:
-    """Where print gives no SD, ours stands in."""
+    """Return the standard error of each difference. Where no SD is published, ours stands in."""
     theirs = numbers["published_sd"].fillna(numbers["sd"]) ** 2 / numbers["published_replications"]
     last_digit = np.where(numbers["summary"] == "T4", 1, 0.1)
     variance = numbers["mcse"] ** 2 + theirs + last_digit**2 / 12

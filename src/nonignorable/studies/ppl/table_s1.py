@@ -1,4 +1,6 @@
-"""Table S.1: the growth hormone trial by arm, dropout pattern and month."""
+"""This module makes Table S.1, which describes the growth hormone trial by arm, pattern
+and month.
+"""
 
 import numpy as np
 import pandas as pd
@@ -47,6 +49,7 @@ def lay_out(values: pd.DataFrame) -> Table:
 
 
 def beside_published(values: pd.DataFrame) -> Table:
+    """Set each of the trial's counts, means and SDs beside the published one."""
     rows = [
         [
             *(str(row[key]) for key in _KEYS),

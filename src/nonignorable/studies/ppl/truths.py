@@ -1,4 +1,4 @@
-"""Checking and choosing the true models, the paper's and users'."""
+"""This module checks and chooses the true models, both the paper's and users'."""
 
 import math
 from typing import Any
@@ -17,6 +17,7 @@ MOST_VISITS = 20
 
 
 def catalogue(paper: Truths, own: Truths) -> Truths:
+    """Check the paper's truths and the user's, and return them all by name."""
     refuse_taken("ppl.own_truths", own, paper)
     check_files("ppl.own_truths", {name: it for name, it in own.items() if isinstance(it, dict)})
     described = {name: truth for name, truth in (paper | own).items() if isinstance(truth, list)}

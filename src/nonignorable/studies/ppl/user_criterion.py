@@ -1,4 +1,4 @@
-"""Computing a criterion that a user wrote, on the very fits that a model's own shard has."""
+"""This module computes a user's criterion, on the very fits that a model's own shard has."""
 
 import math
 from functools import partial
@@ -22,7 +22,7 @@ SCHEMA = {"replicate": int}
 
 
 def simulate_criterion(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
-    """Failures are printed, and written to `log`."""
+    """Compute the criterion for each replicate. Failures are printed, and written to `log`."""
     name = recipe.settings["criterion"]["name"]
     function = function_of(recipe.settings["criterion"], "arms log_likelihood replicated")
     is_own = "model" in recipe.settings

@@ -1,4 +1,4 @@
-"""Fitting a model that a user wrote."""
+"""This module fits a model that a user wrote."""
 
 import math
 from functools import partial
@@ -18,7 +18,7 @@ from nonignorable.studies.user_code import function_of
 
 
 class Predictions(NamedTuple):
-    """What any criterion is computed from."""
+    """Hold what any criterion is computed from."""
 
     #: By subject, arm after arm, and by draw.
     log_likelihood: Floats
@@ -27,6 +27,8 @@ class Predictions(NamedTuple):
 
 
 class UsersModel:
+    """Call a user's model on trials, and check what it returns."""
+
     def __init__(self, recipe: Recipe, log: TextIO) -> None:
         self._name = str(recipe.cell["model"])
         self._draws = recipe.settings["draws"]
@@ -59,7 +61,7 @@ class UsersModel:
 
 
 def simulate_model(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
-    """Failures are printed, and written to `log`."""
+    """Fit the model to each replicate. Failures are printed, and written to `log`."""
     model, rows = UsersModel(recipe, log), []
     blank: dict[str, Any] = {name: "" if kind is str else math.nan for name, kind in SCHEMA.items()}
     for trial in trials_of(recipe, replicates):

@@ -1,1 +1,1 @@
-"""Yang and Little's study of spline proxy pattern-mixture models."""
+"""This package holds Yang and Little's study of spline proxy pattern-mixture analysis (PPMA)."""

@@ -1,4 +1,6 @@
-"""The library's default methods, to be run on the study's data sets."""
+"""This module runs the library's default methods on the study's data sets, to audit
+their coverage.
+"""
 
 import warnings
 from collections.abc import Iterable

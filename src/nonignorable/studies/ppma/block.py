@@ -1,4 +1,6 @@
-"""A block of replicates, with the quantities that their methods share."""
+"""This module holds a block of simulated data sets, with the quantities that their
+methods share.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +29,10 @@ _REPLICATES, _ROWS = 64, 400_000
 
 @dataclass
 class Block:
-    """Every array has a leading axis of replicates, and none affects another's results."""
+    """Hold several replicates' data sets.
+
+    Every array has a leading axis of replicates, and no replicate affects another's results.
+    """
 
     design: Design
     seed: int
@@ -44,7 +49,7 @@ class Block:
         return (stream(*key, method, lam) for key in self._keys())
 
     def states(self, method: str, lam: str | None) -> Integers:
-        """The same streams, as the kernels take them."""
+        """Return each replicate's random stream for a method, as the kernels take it."""
         return np.array([state(*key, method, lam) for key in self._keys()])
 
     @cached_property
@@ -57,7 +62,7 @@ class Block:
 
     @property
     def without_a_proxy(self) -> str:
-        """The `status` of the other replicates."""
+        """Return the `status` of a replicate that has too few respondents or nonrespondents."""
         return f"failed: needs {self.z.shape[2] + 2} respondents and 2 nonrespondents"
 
     @cached_property
@@ -74,7 +79,7 @@ class Block:
 
     @cached_property
     def x(self) -> Floats:
-        """The proxy, unscaled: a covariate itself, or the least-squares prediction of Y."""
+        """Return the proxy, unscaled: a covariate itself, or the least-squares prediction of Y."""
         if self.design.proxy:
             return self.z[:, :, 0].copy()
         shift = self.proxy_moments.mean_y - self.proxy_moments.mean_x

@@ -1,4 +1,4 @@
-"""A design of the PPMA study, as data."""
+"""This module describes a design of the PPMA study as data."""
 
 import math
 import re
@@ -25,7 +25,7 @@ RESERVED_COLUMNS = {
 
 @dataclass(frozen=True)
 class Effort:
-    """How much each method simulates, and how smooth the spline is."""
+    """Hold the settings that say how much each method simulates, and how smooth the spline is."""
 
     bootstrap_samples: int
     posterior_draws: int
@@ -40,7 +40,9 @@ class Effort:
 
 @dataclass(frozen=True)
 class Design:
-    """A scenario with one of its missingness mechanisms. config/README.md explains the fields."""
+    """Describe a scenario with one of its missingness mechanisms. config/README.md explains the
+    fields.
+    """
 
     scenario: str
     mechanism: str
@@ -67,12 +69,12 @@ class Design:
 
     @property
     def levels(self) -> dict[str, Level]:
-        """The level of each factor that the scenario varies."""
+        """Return the level of each factor that the scenario varies."""
         return (self.code or {}).get("levels", {})
 
     @property
     def full_name(self) -> str:
-        """The name with any levels, by which random streams are keyed."""
+        """Return the name with any levels, by which random streams are keyed."""
         return f"{self.name} {label_of(dict(sorted(self.levels.items())))}".rstrip()
 
     @property
@@ -93,12 +95,12 @@ def table_name(scenario: str, mechanism: str) -> str:
 
 
 def is_published(table: str) -> bool:
-    """Whether the supplement has a table of this name."""
+    """Say whether the supplement has a table of this name."""
     return re.fullmatch("[12][a-c]|[3-6][a-e]", table) is not None
 
 
 def lambda_label(lam: float) -> str:
-    """λ as paths and keys spell it; empty for a method that has none."""
+    """Spell λ as paths and keys do, or return "" for a method that has none."""
     return "" if math.isnan(lam) else repr(float(lam)).removesuffix(".0")
 
 

@@ -1,4 +1,4 @@
-"""Small simulations at n = 400 that show what the printed tables imply about their making."""
+"""This module runs the small simulations, at n = 400, that are evidence for this study's errata."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ _NOT_USED_TO_CHOOSE = {"1": "BC", "3": "ABCD", "4": "CDE", "5": "CDE", "6": "BCE
 
 @dataclass(frozen=True)
 class Trials:
-    """The paper's scenarios, to be tried under the run's seed and options."""
+    """Run the paper's scenarios, and variants of them, under the run's seed and options."""
 
     scenarios: dict[str, Any]
     options: dict[str, Any]
@@ -38,7 +38,7 @@ class Trials:
         return catalogue(self.scenarios, {}, printed)
 
     def printed(self, entry: Entry, lam: str, method: str) -> pd.Series:
-        """By measure."""
+        """Return one method's published numbers, by measure."""
         cell = self.published[["table", "n", "lambda_a", "method"]] == (
             entry.table,
             str(_N),
@@ -48,7 +48,7 @@ class Trials:
         return self.published[cell.all(axis=1)].set_index("measure")["value"]
 
     def run(self, entry: Entry, method: str, lam: str = "0", **options: Any) -> pd.DataFrame:
-        """The method's value and Monte Carlo error, by measure and in printed units."""
+        """Simulate one method, and return its values and Monte Carlo errors in published units."""
         blocks = draw_samples(entry.design, _N, self.seed, self.replicates)
         rows = pd.DataFrame(
             fit_all(blocks, [method], lam, entry.effort(_N, self.options | options))
@@ -62,7 +62,10 @@ def _with(entry: Entry, **changes: Any) -> Entry:
 
 
 def generators(trials: Trials) -> pd.DataFrame:
-    """The complete-case bias depends on the generator alone."""
+    """Compare the printed and the calibrated formulas for missingness by their complete-case bias.
+
+    That bias depends on the formula alone.
+    """
     printed, records = trials.entries(printed=True), []
     for name, entry in trials.entries().items():
         if entry.misprinted:
@@ -85,6 +88,7 @@ def formula_of(design: Design) -> str:
 
 
 def complete_case_intervals(trials: Trials) -> pd.DataFrame:
+    """Compare the published complete-case intervals with those from the right standard error."""
     records = []
     for name, entry in trials.entries().items():
         if entry.design.cc_divisor == "n":
@@ -97,6 +101,7 @@ def complete_case_intervals(trials: Trials) -> pd.DataFrame:
 
 
 def bootstrap_slope(trials: Trials) -> pd.DataFrame:
+    """Compare PPMA-ML's published width with ours, with the slope fixed and recomputed."""
     entry = trials.entries()["6A"]
     records: list[tuple[Any, ...]]
     records = [("published", trials.printed(entry, "inf", "PPMA-ML")["ciw"], np.nan)]
@@ -107,7 +112,7 @@ def bootstrap_slope(trials: Trials) -> pd.DataFrame:
 
 
 def spline_prior(trials: Trials) -> pd.DataFrame:
-    """S-PPMA's width at λ = 0, where the hot deck plays no part."""
+    """Compare S-PPMA's width under two priors at λ = 0, where the hot deck plays no part."""
     records = []
     for name in (s + mechanism for s, some in _NOT_USED_TO_CHOOSE.items() for mechanism in some):
         entry = trials.entries()[name]

@@ -1,4 +1,4 @@
-"""Figures of the methods' performance in the PPMA study."""
+"""This module draws the figures of the methods' performance in the PPMA study."""
 
 import math
 from typing import NamedTuple
@@ -18,6 +18,8 @@ _MOST_ZIP_LINES = 250
 
 
 class Cell(NamedTuple):
+    """Identify one cell of the grid."""
+
     scenario: str
     mechanism: str
     n: str
@@ -31,7 +33,7 @@ class Cell(NamedTuple):
 
 
 def cells_of(measures: pd.DataFrame, true_lambdas: dict[str, str]) -> list[Cell]:
-    """λ_A outermost, then n, scenario and mechanism. `true_lambdas` is by table."""
+    """List the cells by λ_A, then n, scenario and mechanism. `true_lambdas` is by table."""
     keys = measures[["table", "scenario", "mechanism", "n", "lambda_a"]].drop_duplicates()
     if (has_lambda := keys["lambda_a"] != "").any():
         keys = keys[has_lambda]
@@ -48,7 +50,7 @@ def reach_of(sizes: pd.Series) -> float:
 
 
 def nested_loop(measures: pd.DataFrame, cells: list[Cell]) -> Figure:
-    """Every cell along one axis. Methods often coincide, so each has a panel."""
+    """Draw bias and RMSE with every cell along one axis, and a panel for each method."""
     # A user's own designs may have outcomes of any size, and are drawn unscaled.
     unit = PRINTED_UNIT if all(map(is_published, measures["table"].unique())) else 1
     bias, rmse = (
@@ -93,7 +95,7 @@ def nested_loop(measures: pd.DataFrame, cells: list[Cell]) -> Figure:
 
 
 def coverage(measures: pd.DataFrame, grid: list[Cell]) -> Figure:
-    """The cells where λ_A is right or, if there are none, all cells."""
+    """Draw each method's coverage in the cells where λ_A is right or, failing those, in all."""
     right = [cell for cell in grid if cell.right]
     sizes = list(dict.fromkeys(cell.n for cell in grid))
     columns = min(len(sizes), 2)
@@ -138,7 +140,7 @@ def coverage(measures: pd.DataFrame, grid: list[Cell]) -> Figure:
 
 
 def zip_plots(replicates: pd.DataFrame, cells: list[Cell]) -> Figure:
-    """`replicates` holds the rows of one sample size."""
+    """Draw a zip plot of each cell's intervals. `replicates` holds the rows of one sample size."""
     cells, n = sorted(cells), cells[0].n
     replicates = replicates[
         (replicates["status"] == "ok")
@@ -204,7 +206,10 @@ def own_methods(rows: pd.DataFrame) -> list[str]:
 
 
 def _by_method(measures: pd.DataFrame, name: str, cells: list[Cell], column: str) -> pd.DataFrame:
-    """A row for each cell. A method without a λ has the same value at every λ."""
+    """Tabulate one measure by cell and method.
+
+    A method without a λ has the same value at every λ.
+    """
     keys = ["scenario", "mechanism", "n", "lambda_a", "method"]
     found = measures[measures["measure"] == name].set_index(keys)[column].to_dict()
 

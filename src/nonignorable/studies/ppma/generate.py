@@ -1,4 +1,4 @@
-"""Simulating data sets from a design."""
+"""This module simulates data sets from a design."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -19,7 +19,7 @@ Extra = dict[str, np.ndarray]
 
 
 class Samples(NamedTuple):
-    """Data sets, along the first axis."""
+    """Hold simulated data sets, along the first axis."""
 
     #: The outcome, NaN where it is missing.
     y: Floats
@@ -44,13 +44,14 @@ def sampler_of(design: Design) -> Sampler:
 def generate(
     design: Design, n: int, seed: int, replicates: Sequence[int], sampler: Sampler | None = None
 ) -> Samples:
-    """The data sets that every method and every λ of these replicates see."""
+    """Simulate the data sets that every method and every λ of these replicates see."""
     streams = [stream(seed, "ppma", design.full_name, n, number, "data") for number in replicates]
     y, z, missing, extras = (sampler or sampler_of(design))(n, streams)
     return Samples(np.where(missing, np.nan, y), z, extras)
 
 
 def true_mean_of(design: Design) -> float:
+    """Return the design's true mean, calling the user's function if it names one."""
     if not isinstance(design.true_mean, str):
         return design.true_mean
     value = function_of((design.code or {}) | {"function": design.true_mean}, "")()
@@ -63,7 +64,10 @@ def true_mean_of(design: Design) -> float:
 
 
 def check_true_mean(design: Design, n: int) -> None:
-    """Against many samples of the cell's own size, since a function's law may depend on n."""
+    """Refuse a true mean that simulation contradicts.
+
+    The samples have the cell's own size, since a function's distribution may depend on n.
+    """
     if design.nonrespondent_shift:
         # A pattern-mixture design never draws the nonrespondents' outcomes.
         return

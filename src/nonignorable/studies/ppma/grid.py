@@ -1,4 +1,4 @@
-"""The cells of the PPMA study that a configuration asks for, and the tables that they fill."""
+"""This module lists the cells and tables of the PPMA study that a configuration asks for."""
 
 import itertools
 import math
@@ -27,8 +27,14 @@ AUDIT_SHARD = f"audit/{_CELL}/lambda-{{lambda_a}}"
 
 
 class PpmaGrid:
+    """List the study's designs, methods, shards and tables under one configuration."""
+
     def __init__(self, options: dict[str, Any], science: dict[str, Any], printed: bool) -> None:
-        """`options` is the study's part of the configuration, and `science` its scenarios."""
+        """Check and lay out the grid.
+
+        `options` is the study's part of the configuration, and `science` the contents of
+        ppma-scenarios.yaml.
+        """
         self.science = science
         self.catalogue = scenarios.catalogue(science, options["scenarios"], printed)
         self.designs = scenarios.choose(self.catalogue, options["designs"])

@@ -1,4 +1,4 @@
-"""The PPMA tables, in the supplement's layout and units."""
+"""This module lays out the PPMA tables in the supplement's layout and units."""
 
 import math
 
@@ -26,6 +26,7 @@ def legend(table: str, measures: pd.DataFrame) -> str:
 
 
 def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
+    """Convert the measures to those that the supplement prints: × 1000, and non-coverage."""
     coverage = measures["measure"] == "coverage"
     printed = measures.assign(
         measure=measures["measure"].mask(coverage, "noncoverage"),
@@ -36,7 +37,10 @@ def as_printed(measures: pd.DataFrame) -> pd.DataFrame:
 
 
 def lay_out(table: TableTitle, measures: pd.DataFrame) -> tuple[Table, pd.DataFrame]:
-    """The values are in the supplement's units. A user's table shows them in units of its own."""
+    """Lay out one table, and return it with its values in the supplement's units.
+
+    The text of a user's table has units of its own.
+    """
     factors = factors_in(measures)
     labels = [*measures.columns.intersection([LEVELS]), *LABELS]
     values = widen(as_printed(measures), labels, ["mcse"])
@@ -85,7 +89,7 @@ def audit_coverage(measures: pd.DataFrame, marked: list[float]) -> pd.DataFrame:
 
 
 def audit_table(coverage: pd.DataFrame, published: pd.DataFrame) -> Table:
-    """The library's coverage beside that of the published method that it corrects."""
+    """Set the library's coverage beside that of the published method that it corrects."""
     keys = ["scenario", "mechanism", *LABELS]
     missed = published.query("measure == 'noncoverage'").set_index(keys)["value"]
     studied = {"ml": "PPMA-ML", "bayes": "PPMA-BAYES", "spline": "S-PPMA"}

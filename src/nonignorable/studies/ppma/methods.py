@@ -1,4 +1,4 @@
-"""The five methods as the published tables computed them, errors included.
+"""This module computes the five methods as the published tables did, errors included.
 
 Each gives a row for every replicate of a block: the estimate, its standard error and its limits.
 The choices here that are wrong for real data (see docs/ppma.md) are made nowhere else.
@@ -39,7 +39,7 @@ def complete_cases(data: Block, states: Integers, lam: float, effort: Effort) ->
 
 
 def true_model(data: Block, states: Integers, lam: float, effort: Effort) -> Floats:
-    """Imputation under the model that made the data."""
+    """Impute under the model that made the data."""
     each = zip(data.x, data.y, states, strict=True)
     if data.design.true_method == "X":
         imputed = (impute_by_regression(x, y, effort.imputations, state) for x, y, state in each)
@@ -51,6 +51,7 @@ def true_model(data: Block, states: Integers, lam: float, effort: Effort) -> Flo
 
 
 def ppma_ml(data: Block, states: Integers, lam: float, effort: Effort) -> Floats:
+    """Estimate by maximum likelihood, with a bootstrap standard error."""
     slope = adjustment_slope(data.proxy_moments, phi_of(lam))
     estimate = adjusted_mean(data.proxy_moments, slope)
     centres, n = data.moments.respondents.mean, data.y.shape[1]

@@ -1,4 +1,4 @@
-"""Differences between methods, on the data sets that they share."""
+"""This module compares methods on the data sets that they share."""
 
 import pandas as pd
 
@@ -25,7 +25,7 @@ _ROUNDING_NOISE = 1e-10
 
 
 def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.DataFrame:
-    """Each method's mean squared error and coverage, minus those of `reference`.
+    """Compute each method's mean squared error and coverage, minus those of `reference`.
 
     Parameters
     ----------
@@ -81,6 +81,7 @@ def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.Data
 
 
 def paired_table(title: str, differences: pd.DataFrame) -> Table:
+    """Lay out the paired differences, with their Monte Carlo errors."""
     if differences.empty:
         raise InputError("A paired table needs another method beside the reference.")
     factors, rows = factors_in(differences), []

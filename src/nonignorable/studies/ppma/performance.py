@@ -1,4 +1,4 @@
-"""The measures of each method in the PPMA study."""
+"""This module measures each method's performance in the PPMA study."""
 
 import hashlib
 import json
@@ -30,7 +30,7 @@ _LEVEL = 0.05
 
 
 def each_once(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
-    """The shard of every λ has the rows of the methods that have none.
+    """Yield each shard's rows, without those of λ-free methods that an earlier shard had.
 
     The column `generator` tells apart the versions of a design, whose shards can share a folder.
     """
@@ -79,7 +79,10 @@ def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def measures_of(fits: pd.DataFrame) -> dict[str, Measure]:
-    """A method that leaves out its interval, even once, has none of the measures that need it."""
+    """Compute every measure of one method's fits in one cell.
+
+    A method that leaves out its interval, even once, has none of the measures that need it.
+    """
     estimate, se, lower, upper, truth = (
         fits[column].to_numpy() for column in ("estimate", "se", "lower", "upper", "truth")
     )

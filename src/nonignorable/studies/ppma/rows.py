@@ -1,4 +1,4 @@
-"""The rows that any method of the PPMA study adds to a shard."""
+"""This module builds the rows that any method of the PPMA study adds to a shard."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,7 +16,10 @@ SCHEMA |= {"truth": float, "status": str}
 
 
 def statuses(values: Floats) -> np.ndarray:
-    """Of estimates along the last axis. A method may give limits and no standard error."""
+    """Return each fit's status, from the fields of an `Estimate` along the last axis.
+
+    A method may give limits and no standard error.
+    """
     estimate, se, lower, upper = np.moveaxis(values, -1, 0)
     finite = np.isfinite(estimate) & np.isfinite(lower) & np.isfinite(upper) & (lower <= upper)
     names = np.array(
@@ -28,7 +31,7 @@ def statuses(values: Floats) -> np.ndarray:
 def rows_of(
     block: Block, methods: Sequence[str], values: Floats, status: np.ndarray
 ) -> dict[str, Any]:
-    """`values` and `status` are by replicate and method."""
+    """Build a block's columns, from `values` and `status` by replicate and method."""
     levels = columns_of(block.design.levels)
     return {
         "replicate": np.repeat(block.numbers, len(methods)),

@@ -1,4 +1,4 @@
-"""One simulated data set of the PPMA study, as a data frame."""
+"""This module gives one simulated data set of the PPMA study as a data frame."""
 
 from typing import Any
 
@@ -20,6 +20,7 @@ def sample_of(
     seed: int,
     replicate: int,
 ) -> pd.DataFrame:
+    """Simulate one replicate of the named design, at these levels of its factors."""
     entry, *others = choose(catalogue, [name])
     if others:
         raise InputError(f"Scenario {name} has several designs, such as {entry.design.name}.")

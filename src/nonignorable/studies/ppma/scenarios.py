@@ -1,4 +1,4 @@
-"""Turning descriptions of scenarios, the paper's and users', into designs."""
+"""This module turns descriptions of scenarios, both the paper's and users', into designs."""
 
 from dataclasses import fields
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ _MECHANISM_KEYS = ("link", "scale", "true_method")
 
 
 class Entry(NamedTuple):
-    """A design, with what is known of it that does not affect its data."""
+    """Hold a design, with what is known of it that does not affect its data."""
 
     design: Design
     #: The λ under which the methods' assumption is right, if there is one.
@@ -52,7 +52,10 @@ class Entry(NamedTuple):
         return f"{title}: {self.description.rstrip('.')}" if self.description else title
 
     def effort(self, n: int, options: Config) -> Effort:
-        """`options` is the study's part of the configuration."""
+        """Return the methods' settings at this n.
+
+        `options` is the study's part of the configuration.
+        """
         sizes, counts = zip(*sorted(self.knots_by_n.items()), strict=True)
         chosen = options | {"knots": options["knots"] or round(np.interp(n, sizes, counts))}
         # Rounded, so that a release of SciPy does not change a recipe.
@@ -61,7 +64,7 @@ class Entry(NamedTuple):
 
 
 def catalogue(paper: Config, own: Config, printed: bool = False) -> dict[str, Entry]:
-    """The designs of the paper's scenarios and of a user's own, by name."""
+    """Check the paper's scenarios and the user's, and return their designs by name."""
     for name, scenario in paper.items():
         _check_scenario(f"ppma-scenarios.yaml.{name}", scenario)
     refuse_taken("ppma.scenarios", own, paper)
@@ -80,7 +83,10 @@ def catalogue(paper: Config, own: Config, printed: bool = False) -> dict[str, En
 
 
 def choose(entries: dict[str, Entry], names: list[str] | None) -> list[Entry]:
-    """Those named or all, in the catalogue's order. A scenario's name stands for its designs."""
+    """Choose the named designs, or all, in the catalogue's order.
+
+    A scenario's name stands for all its designs.
+    """
     spellings = {name: [name, entry.design.scenario] for name, entry in entries.items()}
     return [entries[name] for name in picked("ppma.designs", "design", spellings, names)]
 

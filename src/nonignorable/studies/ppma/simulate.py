@@ -1,4 +1,4 @@
-"""The rows of the paper's methods in one cell of the PPMA study."""
+"""This module computes the rows of the paper's methods in one cell of the PPMA study."""
 
 from collections.abc import Iterable, Sequence
 
@@ -23,7 +23,7 @@ def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
 
 @on_one_thread
 def fit_all(blocks: Iterable[Block], methods: Sequence[str], lam: str, effort: Effort) -> Columns:
-    """A row for each replicate and method."""
+    """Fit the methods to every data set, with a row for each replicate and method."""
     parts = []
     for block in blocks:
         usable = block.has_a_proxy

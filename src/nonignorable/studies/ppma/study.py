@@ -1,4 +1,4 @@
-"""The record of the PPMA study."""
+"""This module describes the PPMA study to the tables, the comparison and the report."""
 
 import io
 from dataclasses import fields
@@ -13,6 +13,7 @@ from nonignorable.studies.study import Study
 
 
 def simulate(recipe: Recipe, replicates: range) -> Columns:
+    """Compute the rows of any of this study's shards, from its recipe."""
     # Imported here, so that the jobs that make tables do not load Numba.
     from nonignorable.studies.ppma.simulate import simulate_cell
     from nonignorable.studies.ppma.user_method import simulate_method

@@ -1,4 +1,4 @@
-"""The figure of a scenario that varies its factors."""
+"""This module draws the figure of a scenario that varies its factors."""
 
 import pandas as pd
 from matplotlib.axes import Axes

@@ -1,4 +1,4 @@
-"""Checking the factors that a scenario varies, and crossing them."""
+"""This module checks the factors that a scenario varies, and crosses their levels."""
 
 import itertools
 import math
@@ -23,6 +23,7 @@ _RESERVED = RESERVED_COLUMNS | {
 
 
 def check_factors(scenarios: Mapping[str, Mapping[str, Any]]) -> None:
+    """Refuse factors whose names or levels could not be columns and paths."""
     kinds: dict[str, set[type]] = {}
     for name, scenario in scenarios.items():
         where = f"ppma.scenarios.{name}.vary"

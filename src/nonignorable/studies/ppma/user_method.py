@@ -1,4 +1,4 @@
-"""Running a method that a user wrote."""
+"""This module runs a method that a user wrote."""
 
 import math
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from nonignorable.studies.user_code import function_of
 
 
 def simulate_method(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
-    """Failures are printed, and written to `log`."""
+    """Run the method on each replicate. Failures are printed, and written to `log`."""
     name, lam = recipe.settings["method"]["name"], recipe.cell["lambda_a"]
     function = function_of(recipe.settings["method"], "y x z lam rng")
     attempts = Attempts(f"The method {name}", log)
