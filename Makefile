@@ -29,7 +29,7 @@ bench: .venv/.installed-dev
 
 # Needs Graphviz.
 rule-graph: setup
-	$(BIN)/snakemake all --rulegraph --config results_dir=results/none | dot -Tsvg -Gbgcolor=white > docs/rule-graph.svg
+	$(BIN)/snakemake all --rulegraph --config results_dir=results/none | dot -Tsvg -Gbgcolor=white > docs/figures/rule-graph.svg
 
 # Needs uv. Pins that are already in the files stay, unless UPGRADE=--upgrade.
 lock:

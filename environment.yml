@@ -1,11 +1,11 @@
-# The versions are those of requirements.txt; a test keeps the two in step.
+# Conda supplies the compiled libraries, and pip the rest, all at the versions of requirements.txt.
+# A test keeps the pins here in step with that file.
 name: nonignorable
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python=3.11
-  - formulaic=1.2.2
   - matplotlib-base=3.11.2
   - numba=0.68.0
   - numpy=2.4.6
@@ -14,5 +14,5 @@ dependencies:
   - scipy=1.17.1
   - pip
   - pip:
-      - snakemake==9.27.2
+      - --requirement requirements.txt
       - --editable .

@@ -4,7 +4,7 @@ seed: 2021
 replications: null # null: each paper's own, 1000 and 200
 results_dir: results
 title: null # of the report on a study of your own; null: one made from its scenarios and truths
-generators: tables # "printed" uses six formulas as the supplement prints them, and misses print
+generators: tables # "printed" uses six formulas as the supplement prints them, and fails the check
 chunk_size: 10000 # a cell with more replications than this is split over several jobs
 
 ppma:

@@ -39,12 +39,12 @@ priors:
     greatest_sd: 1
     wishart_scale: 0.01
 
-# Cells that are also computed as print evidently computed them; see workflow/resources/errata.yaml.
+# Cells that are also computed as the authors evidently did; see workflow/resources/errata.yaml.
 # Deviance draws are rounded to `digits`, and each replication is held in one of `modes`: the arm
 # that the regression of each later visit follows. A cell with both kinds of entry is computed both
 # ways, and a number is put down to the modes only if rounding alone does not explain it.
 artefacts:
-  - name: &held Print's chains stayed in one mode.
+  - name: &held The published chains stayed in one mode.
     cells: {truth: [MM1], n: [50], model: [MM2]}
     digits: 4
     modes:
@@ -66,6 +66,6 @@ artefacts:
     modes:
       - {follows: [2, 2], share: 0.28}
       - {follows: [2, 1], share: 0.72}
-  - name: Print's deviance draws were rounded to four digits.
+  - name: The published deviance draws were rounded to four digits.
     cells: {truth: [SM0, MM1, MM2], n: [2000], model: [MM1, MM2]}
     digits: 4

@@ -12,10 +12,14 @@ from tests.support import EXAMPLES, ROOT
 
 GUIDES = ["mean.md", "surveys.md", "dropout.md", "effect.md", "workbench.md", "full-data-loss.md"]
 GUIDES += ["sweep.md", "criteria.md"]
-#: The figure that a guide makes and shows.
+#: The figures that each guide's commands make, and their names in docs/figures/.
 FIGURES = {
-    "sweep.md": "sweep/figures/sweep-sweep-a.png",
-    "criteria.md": "criteria/figures/picks.png",
+    "mean.md": {"income.png": "mean.png"},
+    "surveys.md": {"insured.png": "surveys.png"},
+    "dropout.md": {"trial.png": "dropout.png"},
+    "effect.md": {"effect.png": "effect.png", "grid.png": "tipping-grid.png"},
+    "sweep.md": {"sweep/figures/sweep-sweep-a.png": "sweep.png"},
+    "criteria.md": {"criteria/figures/picks.png": "criteria.png"},
 }
 #: A block of code, and the block of output that may follow it.
 _BLOCK = re.compile(r"(```(sh|python)\n(.*?)```\n)(?:\n```text\n(.*?)```\n)?", re.DOTALL)
@@ -41,7 +45,5 @@ if __name__ == "__main__":
     for guide in sys.argv[1:] or GUIDES:
         with tempfile.TemporaryDirectory() as scratch:
             (ROOT / "docs" / guide).write_text(run_guide(guide, Path(scratch)))
-            if guide in FIGURES:
-                shutil.copy(
-                    Path(scratch, FIGURES[guide]), (ROOT / "docs" / guide).with_suffix(".png")
-                )
+            for made, name in FIGURES.get(guide, {}).items():
+                shutil.copy(Path(scratch, made), ROOT / "docs/figures" / name)

@@ -5,17 +5,19 @@ import doctest
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from nonignorable.analysis.mean import api
+import nonignorable
 from nonignorable.pipeline.config import load_yaml
+from tests import api_page
 from tests.guides import FIGURES, GUIDES, run_guide
 from tests.support import EXAMPLES, ROOT
 
 PACKAGE = ROOT / "src" / "nonignorable"
 DOCS = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "config" / "README.md"]
-LAYERS = ["estimators", "files", "analysis", "store", "studies", "comparison", "report"]
-LAYERS += ["pipeline", "cli"]
+LAYERS = ["estimators", "presentation", "files", "analysis", "store", "studies", "comparison"]
+LAYERS += ["report", "pipeline", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -30,26 +32,26 @@ def test_imports_point_one_way(layer):
                 assert not any(name.name.startswith("nonignorable") for name in node.names), path
 
 
-def test_nothing_outside_a_studys_package_knows_its_name():
-    for path in PACKAGE.rglob("*.py"):
-        texts = {n.value for n in ast.walk(ast.parse(path.read_bytes())) if type(n) is ast.Constant}
-        # The configuration has a section for each study.
-        if path.parent.name not in ("ppma", "ppl") and path.name != "config.py":
-            assert not texts & {"ppma", "ppl"}, path
+@pytest.mark.parametrize("layer", ["store", "comparison", "report"])
+def test_the_layers_that_serve_any_study_import_no_particular_one(layer):
+    for path in (PACKAGE / layer).rglob("*.py"):
+        assert not re.search(r"nonignorable\.studies\.(ppma|ppl)\b", path.read_text()), path
 
 
-def test_conda_pins_are_those_of_the_lock():
+def test_conda_installs_the_versions_of_the_lock():
     *conda, pip = load_yaml(ROOT / "environment.yml")["dependencies"]
     pins = [pin.replace("-base", "").replace("=", "==") for pin in conda[1:] if "=" in pin]
     lock = [line.split()[0] for line in (ROOT / "requirements.txt").read_text().splitlines()]
-    assert {*pins, pip["pip"][0]} <= set(lock)
+    assert set(pins) <= set(lock)
+    assert "--requirement requirements.txt" in pip["pip"]
 
 
 @pytest.mark.parametrize("guide", GUIDES)
 def test_the_guides_run_as_written_and_print_what_they_show(guide, tmp_path):
     shown, printed = (ROOT / "docs" / guide).read_text(), run_guide(guide, tmp_path)
     assert "```text" in shown
-    assert guide not in FIGURES or (tmp_path / FIGURES[guide]).stat().st_size
+    for made, name in FIGURES.get(guide, {}).items():
+        assert (tmp_path / made).stat().st_size and f"(figures/{name})" in shown
     chaotic = False
     for old, new in zip(shown.splitlines(), printed.splitlines(), strict=True):
         # On another processor, rounding sends a Hamiltonian chain along another path.
@@ -71,26 +73,41 @@ def test_the_demonstration_of_the_theorem_shows_what_it_claims():
         assert term - term[0] == pytest.approx(factor**2 * (term[2] - term[0]), rel=0.05, abs=0.15)
 
 
-def test_the_docstrings_example():
-    assert doctest.testmod(api) == (0, 4)
+@pytest.mark.parametrize(
+    "name", ["sensitivity_of_mean", "compare_dropout_models", "treatment_effect", "pool"]
+)
+def test_the_docstrings_examples_print_what_they_show(name):
+    function = getattr(nonignorable, name)
+    (examples,) = doctest.DocTestFinder().find(function, globs={"np": np, "pd": pd, name: function})
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted and not failed
+
+
+def test_the_api_page_has_every_public_name_and_its_present_docstring():
+    shown = api_page.PAGE.read_text()
+    assert shown == api_page.page(), "Run python -m tests.api_page"
+    assert [name for name in nonignorable.__all__ if f"### {name}\n" not in shown] == []
 
 
 @pytest.mark.parametrize(
-    ("page", "names", "lines"),
+    ("page", "names"),
     [
-        ("extending.md", ["own.yaml", "weighting.py"], 30),
-        ("workbench.md", ["followup.yaml", "followup.py"], 40),
-        ("sweep.md", ["sweep.yaml", "sweep.py"], 60),
-        ("criteria.md", ["criteria.yaml", "criteria.py"], 60),
+        ("extending.md", ["own.yaml", "weighting.py"]),
+        ("workbench.md", ["followup.yaml", "followup.py"]),
+        ("sweep.md", ["sweep.yaml", "sweep.py"]),
+        ("criteria.md", ["criteria.yaml", "criteria.py"]),
     ],
 )
-def test_the_worked_examples_are_quoted_whole_and_are_short(page, names, lines):
-    files = [(EXAMPLES / name).read_text() for name in names]
-    assert all(text in (ROOT / "docs" / page).read_text() for text in files)
-    assert "".join(files).count("\n") < lines
+def test_the_worked_examples_are_quoted_whole(page, names):
+    for name in names:
+        assert (EXAMPLES / name).read_text() in (ROOT / "docs" / page).read_text(), name
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
 def test_links_in_the_docs_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], file

@@ -102,7 +102,7 @@ def test_the_macular_degeneration_trial_keeps_its_gaps(real_data):
     effect = result.effects.set_index("model").loc["mixture-shared"]
     assert effect["estimate"] == pytest.approx(-5.1, abs=effect["se"] / 5)
     assert (result.ranking["flag"] == "").all()
-    assert "selection-mnar cannot take gaps" in str(result)
+    assert "selection-mnar cannot take intermittent" in str(result)
 
 
 def test_many_gaps_give_maximum_likelihoods_effect_and_the_right_count_of_parameters(rng):
@@ -300,7 +300,7 @@ COMPLETER = int(WIDE.dropna()["patient"].iloc[0])
         (
             LONG.query("patient != @COMPLETER or visit != 'week4'"),
             {"models": ["selection-mnar"]},
-            "cannot take gaps.*cut_at_gap=True",
+            "cannot take intermittent.*cut_at_gap=True",
         ),
         (LONG.replace("week4", "early"), {}, "visit_order"),
         (WIDE, {"reference": "none"}, "The arms are drug, placebo"),

@@ -12,6 +12,7 @@ from nonignorable.pipeline.config import (
     load_yaml,
     schema_at,
 )
+from nonignorable.pipeline.own_files import copies_of
 from nonignorable.pipeline.sources import Sources
 from nonignorable.studies.user_code import function_of
 from tests.support import DEFAULTS, DESIGNS, EXAMPLES, ROOT
@@ -135,3 +136,11 @@ def test_each_call_of_a_users_function_has_its_own_options(tmp_path):
     entry = {"file": tmp_path / "mine.py", "function": "f", "options": {"seen": [0]}}
     function = function_of(entry, "x")
     assert [function(1), function(2), entry["options"]["seen"]] == [[0, 1], [0, 2], [0]]
+
+
+def test_a_results_folder_keeps_a_users_own_copy_of_the_scenarios(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert copies_of(checked_config()) == {}
+    (tmp_path / "config").mkdir()
+    (own := tmp_path / "config/ppma-scenarios.yaml").touch()
+    assert copies_of(checked_config()) == {Path("code/config/ppma-scenarios.yaml"): own.resolve()}

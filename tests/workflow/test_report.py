@@ -231,7 +231,7 @@ def test_the_rerun_command_prints_its_cell_beside_print(browser, results):
     page.locator("#table-2b tr", has_text="S-PPMA").locator("button").first.click()
     before = shard_times(results.parent)
     printed = nonignorable(results.parent, *shlex.split(page.inner_text("#command"))[1:])
-    assert "Table 2b beside print" in printed and "Seed 3" in printed
+    assert "Table 2b beside the published numbers" in printed and "Seed 3" in printed
     # The paper's methods, and the user's.
     assert len(before.items() - shard_times(results.parent).items()) == 2
 

@@ -1,4 +1,4 @@
-# What the supplements leave open, and how the reproduction settles it. Where print contradicts
+# What the supplements leave open, and how the reproduction settles it. Where a table contradicts
 # them, see errata.yaml. The report shows both lists.
 #
 #   Stated      the supplement says so
@@ -132,4 +132,7 @@
     (2, 1), (1, 2) and (1, 1) in these shares of replications: 0.30, 0.38, 0.16 and 0.16 at n = 50;
     0.20, 0.24, 0.48 and 0.08 at n = 100; and 0.28, 0.72, 0 and 0 at n = 2000
   standing: Calibrated on the means of MM2 under MM1 in Tables S.3 and S.7 to S.9, and on no SD
-  calibrated_on: {verdict: [explained], artefact: [Print's chains stayed in one mode.]}
+  calibrated_on:
+    verdict: [explained]
+    # A user's copy of ppl-truths.yaml from release 0.2.0 has the second name.
+    artefact: [The published chains stayed in one mode., Print's chains stayed in one mode.]

@@ -88,7 +88,7 @@ stuck-chains:
   text: >-
     Each of MM2's two shared regressions can follow either arm and leave the other a huge SD, so the
     posterior has four modes. A single-site Gibbs chain, as WinBUGS runs, never leaves the one that
-    it finds. Print is matched when each replication is held in one mode. The modes' shares are
+    it finds. The table is matched when each replication is held in one mode. The modes' shares are
     calibrated.
   caption: MM2 fitted to MM1.
   decimals: 1

@@ -28,7 +28,7 @@ ppl:
   terms:
     SM0, SM: >-
       Selection models: normal outcomes, and a chance of leaving that depends on the last outcome seen
-      (SM0), or also on the first one unseen (SM).
+      (SM0), or also on the first one missing (SM).
     MM1, MM2: >-
       Pattern-mixture models, in which the first visit's distribution depends on when a subject leaves.
       MM1 gives each arm its own regressions for the later visits; in MM2 the arms share them.
@@ -38,6 +38,6 @@ ppl:
     GOF, Complexity, C_∞: >-
       For a summary T of a subject's record: its squared distance from the predicted mean, its
       predicted variance, and their sum, the posterior predictive loss. Smaller is better.
-    T1: The final visit, counted as 0 when unseen, minus the first.
-    T2: The change from first to final visit, and 0 for those who left.
+    T1: The final visit, counted as 0 when missing, minus the first.
+    T2: The change from first to final visit, and 0 for dropouts.
     T3, T4: The change up to the last visit seen, or the first visit if it is the only one; and its square.

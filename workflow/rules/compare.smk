@@ -22,7 +22,7 @@ for study, grid in GRIDS.items():
             "../scripts/table.py"
 
     rule:
-        """Join the measures of the study's tables, and judge each against print."""
+        """Join the measures of the study's tables, and judge each against the published one."""
         name:
             f"{study}_comparison"
         input:
@@ -31,7 +31,7 @@ for study, grid in GRIDS.items():
             measures=[RESULTS / "performance" / study / f"{table}.csv" for table in grid.tables],
         output:
             **{
-                name: report(path, category="Comparison with print")
+                name: report(path, category="Comparison with the published tables")
                 for name, path in comparison_files(study).items()
             },
             measures=report(RESULTS / "performance" / f"{study}.csv", category="Measures"),
@@ -44,7 +44,7 @@ for study, grid in GRIDS.items():
             "../scripts/compare.py"
 
     rule:
-        """One table beside print, from its own cells alone. The default run leaves this out."""
+        """Compare one table, from its own cells alone. The default run leaves this out."""
         name:
             f"{study}_side_by_side"
         input:
@@ -63,7 +63,7 @@ for study, grid in GRIDS.items():
 
 
 rule gather:
-    """All of a study's rows, each once."""
+    """Gather all of a study's rows into one file, each of them once."""
     input:
         run=run_stamp,
         shards=lambda wildcards: SHARDS[wildcards.study],
@@ -108,7 +108,7 @@ rule ppl:
 
 
 rule check:
-    """Fail when the reproduction disagrees with print."""
+    """Fail when the reproduction disagrees with the published tables."""
     input:
         rules.ppma.input,
         rules.ppl.input,

@@ -2,8 +2,11 @@
 
 
 def drop_default_rate_limit():
-    """Under a rate limit, which no option removes, Snakemake 9 wakes once a second for every job
-    that has ever finished. That would cost as much as the simulations."""
+    """Remove the default limit on the rate of local jobs, which no option can.
+
+    Under it, Snakemake 9 wakes once a second for every job that has ever finished. That would cost
+    as much as the simulations.
+    """
     limiter = workflow.scheduler.job_rate_limiter
     if workflow.local_exec and limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
         workflow.scheduler.job_rate_limiter = None
@@ -16,7 +19,10 @@ def show_progress():
 
 
 def verify_run():
-    """After an edit during the run, a second stamp outdates the tables even if it is undone."""
+    """Fail if code or shards changed during the run.
+
+    A second stamp then keeps the tables out of date, even if the edit is undone.
+    """
     try:
         ALL_SOURCES.verify()
         replacement().verify()

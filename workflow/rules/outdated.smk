@@ -19,7 +19,7 @@ def replacement():
 
 
 def if_outdated(cell_of):
-    """The input of a shard or chunk, by which an outdated one is set aside and made again."""
+    """Make the input function by which an outdated shard or chunk is set aside and made again."""
 
     def inputs(wildcards):
         # On a cluster's node, the main process has done all this.
@@ -48,7 +48,7 @@ def run_stamp(wildcards):
 
 @functools.cache
 def is_new_run():
-    """Whether the folder has anything derived that these settings and this code did not make.
+    """Say whether the folder has anything derived that these settings and this code did not make.
 
     A second stamp means that another run's results were copied over these. An output without its
     job's log is a user's own file.

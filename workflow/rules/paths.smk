@@ -34,7 +34,7 @@ def one_of(names):
 
 
 def on_disk(*parts):
-    """A path for Python code. Rules use RESULTS, to which Snakemake adds a module's prefix."""
+    """Give a path for Python code. Rules use RESULTS, which gets a module's prefix."""
     return Path(rules.html_report.output[0]).parent.joinpath(*parts)
 
 
@@ -83,7 +83,7 @@ def judged_by(study):
 
 
 def comparison_files(study):
-    """Only the second supplement prints SDs beside its means."""
+    """Name a study's files of verdicts. Only the second supplement has SDs beside its means."""
     names = ["ppl", "ppl-sd"] if study == "ppl" else [study]
     return {name.replace("-", "_"): RESULTS / "comparison" / f"{name}.csv" for name in names}
 

@@ -85,7 +85,7 @@ rule table_s1:
 
 
 rule ppl_evidence:
-    """The rows of the comparison that bear on one of the errata in resources/errata.yaml."""
+    """Select the comparison's rows that bear on one of the errata in resources/errata.yaml."""
     input:
         comparison=RESULTS / "comparison/ppl.csv",
     output:

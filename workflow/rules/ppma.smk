@@ -43,7 +43,7 @@ use rule method_shard as lambda_free_method_shard with:
 
 
 rule paired_table:
-    """Each method against the reference, on the same data sets. The default run leaves this out."""
+    """Compare methods on the same data sets. The default run leaves this out."""
     input:
         run=run_stamp,
         shards=table_shards("ppma"),
@@ -96,7 +96,7 @@ rule audit_shard:
 
 
 rule audit:
-    """The coverage of the library's default methods. The default run leaves this out."""
+    """Measure the coverage of the library's default methods. The default run leaves this out."""
     input:
         run=run_stamp,
         shards=audit_shards(),

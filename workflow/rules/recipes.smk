@@ -9,7 +9,7 @@ def simulation_code(script, *files):
 
 
 def functions_of(entry, *others):
-    """The file and name of the function that an entry names, if it names one, and of `others`."""
+    """List the file and name of the function that an entry names, if any, and of `others`."""
     if not isinstance(entry, dict):
         return []
     names = [entry["function"], *(name for name in others if isinstance(name, str))]
@@ -23,7 +23,7 @@ def digest_of_code(*functions):
 
 @functools.cache
 def checked_wildcard(text, spell, study, setting):
-    """A value in a path must be one that the configuration allows, spelt in the one way."""
+    """Refuse a value in a path unless the configuration allows it, and it is spelt as usual."""
     (value,) = checked([text], schema_at(study, setting), f"{study}.{setting}")
     if spell(value) != text:
         raise WorkflowError(f"In a path, write {text} as {spell(value)}.")
@@ -35,7 +35,10 @@ def cell_with(sources, **recipe):
 
 
 def cell_of_design(pattern, wildcards, code, settings):
-    """`code` is the script and any user's file. `settings` is a function of the design and n."""
+    """Describe a cell of the first study.
+
+    `code` is the script and any user's file. `settings` is a function of the design and n.
+    """
     mechanism, lam = wildcards.mechanism, wildcards.get("lambda_a")
     entry = PPMA_GRID.variants.get((wildcards.scenario, mechanism))
     if entry is None:
@@ -83,7 +86,7 @@ def audit_cell(wildcards):
 
 
 def cell_of_trials(pattern, wildcards, code, **settings):
-    """`code` is the script and any criterion's function."""
+    """Describe a cell of the second study. `code` is the script and any criterion's function."""
     checked_wildcard(wildcards.n, str, "ppl", "sample_sizes")
     truth, model = PPL_GRID.truths[wildcards.truth], PPL["own_models"].get(wildcards.model)
     is_papers = wildcards.truth in ppl_design.PAPER_TRUTHS

@@ -24,19 +24,27 @@ def pool(
 
     Parameters
     ----------
-    copies
-        As from `MeanResult.completed`, all under one method and one φ.
-    analysis
-        Takes a copy, and gives estimates and their standard errors: two numbers, arrays, Series or
-        dictionaries. Where both have names, they are paired by name.
-    df
+    copies : iterable of DataFrame
+        The completed data sets, as a result's `completed` gives them, all under one assumption.
+    analysis : callable
+        A function that takes a copy, and gives estimates and their standard errors: two numbers,
+        arrays, Series or dictionaries. Where both have names, they are paired by name.
+    df : float, optional
         The analysis's degrees of freedom if nothing were missing; in a survey, the design's.
-    confidence_level
-        Of every interval.
+    confidence_level : float, optional
+        The confidence level of every interval.
 
     Returns
     -------
-    A row for each estimate: estimate, se, lower, upper, df (Barnard and Rubin's), p_value and fmi.
+    DataFrame
+        A row for each estimate, with the columns estimate, se, lower, upper, df (Barnard and
+        Rubin's), p_value and fmi (the fraction of missing information).
+
+    Examples
+    --------
+    >>> copies = [pd.DataFrame({"y": [1.0, 2.0, imputed]}) for imputed in (3.0, 9.0)]
+    >>> pool(copies, lambda copy: (copy["y"].mean(), copy["y"].sem()))["estimate"].tolist()
+    [3.0]
     """
     check_range("The confidence level", confidence_level, 0.5, 0.9999)
     check_range("df", df, 1, math.inf)

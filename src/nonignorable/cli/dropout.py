@@ -21,7 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--delta",
         type=float,
         metavar="D",
-        help="mixtures: the shift of unseen outcomes (default 0)",
+        help="mixtures: the shift of the missing outcomes (default 0)",
     )
     model("--delta-arms", nargs="+", metavar="ARM", help="default: all but the reference")
     model(
@@ -29,7 +29,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         nargs=2,
         type=float,
         metavar=("MEAN", "SD"),
-        help="selection-mnar: log odds of leaving per SD of the unseen outcome (default 0 1)",
+        help="selection-mnar: prior on the log odds of dropout per missing SD (default 0 1)",
     )
     model("--k", type=float, help="the loss's weight on fit (default inf)")
     model("--draws", type=int, metavar="N", help="default 4000")

@@ -16,7 +16,7 @@ _COLUMNS = ["published", "reproduced", "mcse", "z", "replications", "failed", "v
 _COLUMNS += ["difference", "se", "as_printed", "as_printed_z", "listed", "calibrated", "seed"]
 _COLUMNS += ["artefact", "calibrated_by"]
 _TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by", LEVELS]
-#: From numbers that have both sides: their differences, and the standard errors of those.
+#: A function that takes numbers with both sides, and gives their differences and errors.
 Gap = Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]
 
 
@@ -34,14 +34,14 @@ class Notes(NamedTuple):
     """Hold what is known of particular numbers. Each entry selects them by their keys."""
 
     exceptions: Sequence[Mapping[str, Any]] = ()
-    #: Those with `calibrated_on` were chosen to fit those numbers.
+    #: The modelling choices. Those with `calibrated_on` were made to fit those numbers.
     choices: Sequence[Mapping[str, Any]] = ()
 
 
 def compare(
     study: Study, measures: pd.DataFrame, published: pd.DataFrame, notes: Notes
 ) -> Comparison:
-    """Judge the published numbers in their printed order, and then list those that print lacks."""
+    """Judge the published numbers in their published order, and then list any others."""
 
     def gap(both: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
         return both["reproduced"] - both["published"], study.standard_error(both)
@@ -100,7 +100,7 @@ def _judged(
     numbers = judge(numbers.merge(needed, how="left", on=keys), notes.exceptions)
     alone = numbers["table"].isin(study.unjudged) & (numbers["verdict"] != "not-run")
     numbers.loc[alone, ["z", "se", "verdict"]] = np.nan, np.nan, "not-judged"
-    numbers.loc[alone, "note"] = "One data set, for which print's Monte Carlo error is unknown."
+    numbers.loc[alone, "note"] = "One data set, for which the paper's Monte Carlo error is unknown."
     names_of_choices = pd.Series("", numbers.index, dtype="str")
     for choice in notes.choices:
         if "calibrated_on" in choice:

@@ -67,7 +67,7 @@ def overview(comparisons: Sequence[Comparison]) -> str:
 
 def summary_markdown(comparisons: Sequence[Comparison]) -> str:
     """Write the summary: the verdicts by table, and every number that does not agree."""
-    parts = ["# Comparison with print\n", overview(comparisons)]
+    parts = ["# Comparison with the published tables\n", overview(comparisons)]
     for study, numbers, sds in comparisons:
         parts.append(f"## {study.title}\n")
         if len(compared_rows(numbers)):
@@ -85,7 +85,7 @@ def summary_markdown(comparisons: Sequence[Comparison]) -> str:
 
 
 def side_by_side(comparison: Comparison, measures: pd.DataFrame) -> Table:
-    """Set one table's numbers beside print, a row for each, without those that were not run."""
+    """Set one table's numbers beside the published ones, without those that were not run."""
     study, means, sds = comparison
     comparison = Comparison(study, *(rows[rows["verdict"] != "not-run"] for rows in (means, sds)))
     numbers = means_and_sds(comparison)
@@ -101,7 +101,7 @@ def side_by_side(comparison: Comparison, measures: pd.DataFrame) -> Table:
         rows.append([*(row[label] for label in labels), *cells, row["verdict"]])
     notes = numbers.loc[numbers["note"] != "", ["verdict", "note"]].drop_duplicates()
     sentences = [f"{verdict.capitalize()}: {note}" for verdict, note in notes.to_numpy()]
-    caption = f"Table {name} beside print. {study.units}"
+    caption = f"Table {name} beside the published numbers. {study.units}"
     run = f"Seed {numbers['seed'].iloc[0]}."
     table = Table(caption, [*labels, *values, "verdict"], rows, len(labels))
     return table.adding(study.legend(name, measures), run, headlines(comparison), *sentences)

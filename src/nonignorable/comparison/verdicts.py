@@ -11,7 +11,7 @@ import pandas as pd
 
 COMPARED = ("agrees", "explained", "unstable", "differs")
 VERDICTS = (*COMPARED, "not-judged", "unpublished", "not-run")
-#: A number agrees with print when |z| is at most this.
+#: A number agrees with the published one when |z| is at most this.
 Z_LIMIT = 3
 _MOST_FAILED = 0.01
 
@@ -19,7 +19,7 @@ _MOST_FAILED = 0.01
 def judge(numbers: pd.DataFrame, exceptions: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     """Add `verdict`, `note`, and `listed`, which is the kind of exception that a number is.
 
-    Where an `artefact` of print was emulated, `as_printed_z` is the z of that emulation.
+    Where an `artefact` of the published computation was emulated, `as_printed_z` is its z.
     """
     result = numbers.assign(verdict="differs", note="", listed="")
 

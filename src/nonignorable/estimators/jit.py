@@ -30,5 +30,5 @@ def _bit_cast(_: Any, value: Any) -> Any:
     return result(value), generate
 
 
-#: In a kernel: a float's 64 bits as an integer, or the reverse.
+#: In a kernel, this reads a float's 64 bits as an integer, or the reverse.
 reinterpreted: Any = intrinsic(_bit_cast)

@@ -42,24 +42,25 @@ def read_table(
 
     Parameters
     ----------
-    path
+    path : str or path
         A file with no known ending is read as text, and so is "-", which is standard input.
-    columns
+    columns : list of str, optional
         Names of the columns needed, or a formula that mentions them. They identify the header
         row, the separator and the sheet.
-    sheet, decimal, encoding
+    sheet, decimal, encoding : str, optional
         Needed only where the file is ambiguous, which an error will say.
-    value_labels
+    value_labels : bool, optional
         Whether a Stata or SPSS file's labels are used, or only the numbers behind them.
-    as_numbers
+    as_numbers : list of str, optional
         Columns of such a file to read as numbers, though every value has a label.
-    skip_rows
+    skip_rows : int, optional
         How many rows under the header hold labels or units, in a text or Excel file.
 
     Returns
     -------
-    A data frame whose index numbers the file's lines or rows. Cells of text and Excel files stay
-    text, so that the analyses can name any that is not a number.
+    DataFrame
+        A data frame whose index numbers the file's lines or rows. Cells of text and Excel files
+        stay text, so that the analyses can name any that is not a number.
 
     Warns
     -----

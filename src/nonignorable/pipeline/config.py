@@ -21,6 +21,9 @@ from nonignorable.studies.ppl.design import MODELS
 from nonignorable.studies.ppl.grid import PplGrid
 from nonignorable.studies.ppma.grid import PpmaGrid
 
+#: The files of the two studies' scenarios and truths, of which a user may have copies.
+SCIENCE_FILES = _SCENARIOS, _TRUTHS = "ppma-scenarios.yaml", "ppl-truths.yaml"
+
 
 def checked_config(*layers: Config, what: str = "The configuration") -> Config:
     """Return the default settings, overridden by each of `layers` in turn, once they
@@ -50,11 +53,11 @@ def schema_at(*keys: str, file: str = "config") -> Config:
     return load_yaml(WORKFLOW / "schemas" / f"{file}.schema.yaml")
 
 
-def load_scenarios(path: Path = CONFIG / "ppma-scenarios.yaml") -> Config:
+def load_scenarios(path: Path = CONFIG / _SCENARIOS) -> Config:
     return checked(load_yaml(path), schema_at("ppma", "scenarios"), path.name)
 
 
-def load_truths(path: Path = CONFIG / "ppl-truths.yaml") -> Config:
+def load_truths(path: Path = CONFIG / _TRUTHS) -> Config:
     return checked(load_yaml(path), schema_at(file="truths"), path.name)
 
 
@@ -97,12 +100,12 @@ def no_smaller_than(shards: list[Path], settings: Config) -> Config:
 def science_file(name: str) -> Path:
     """Find a study's file of scenarios or truths: the working folder's, or else the package's."""
     own = Path("config", name)
-    return own.resolve() if own.exists() else CONFIG / name
+    return (own if own.exists() else CONFIG / name).resolve()
 
 
 def grids_of(settings: Config) -> dict[str, Any]:
     """Lay out each study's cells, refusing any design, truth or method that is named in vain."""
-    scenarios = load_scenarios(science_file("ppma-scenarios.yaml"))
+    scenarios = load_scenarios(science_file(_SCENARIOS))
     described = schema_at("truths", file="truths")["additionalProperties"]
     function = schema_at("ppl", "own_models")["additionalProperties"]
     truths = {
@@ -112,7 +115,7 @@ def grids_of(settings: Config) -> dict[str, Any]:
     own = {"own_truths": truths}
     return {
         "ppma": PpmaGrid(settings["ppma"], scenarios, settings["generators"] == "printed"),
-        "ppl": PplGrid(settings["ppl"] | own, load_truths(science_file("ppl-truths.yaml"))),
+        "ppl": PplGrid(settings["ppl"] | own, load_truths(science_file(_TRUTHS))),
     }
 
 

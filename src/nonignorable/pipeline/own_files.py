@@ -5,8 +5,14 @@ archived.
 import copy
 from pathlib import Path
 
-from nonignorable.locations import PACKAGE
-from nonignorable.pipeline.config import Config, own_data, own_functions
+from nonignorable.locations import CONFIG, PACKAGE
+from nonignorable.pipeline.config import (
+    SCIENCE_FILES,
+    Config,
+    own_data,
+    own_functions,
+    science_file,
+)
 from nonignorable.pipeline.sources import Sources, users_folders
 
 
@@ -16,6 +22,9 @@ def copies_of(settings: Config) -> dict[Path, Path]:
     The modules that a file imports are put beside its copy, where it will find them.
     """
     copies = {_copy_of(own[key]): Path(own[key]).resolve() for own, key in own_data(settings)}
+    for name in SCIENCE_FILES:
+        if (own_copy := science_file(name)) != (CONFIG / name).resolve():
+            copies[_copy_of(f"config/{name}")] = own_copy
     for name in {entry["file"] for entry in own_functions(settings)}:
         roots = [Path(name).resolve().parent, *users_folders()]
         for file in Sources.of(Path(name)).files:

@@ -25,28 +25,29 @@ def simulate_sample(
     results_dir: str | os.PathLike[str] | None = None,
     **levels: Any,
 ) -> pd.DataFrame:
-    """Give the data set that one replicate of either study saw.
+    """Recreate the simulated data set of one replicate of either study.
 
     Parameters
     ----------
-    design
+    design : str
         A design such as "2B", or a truth such as "MM1". If a scenario and a truth share a name,
         write the truth as in its shards' paths: "truth-mine".
-    n, replicate
+    n, replicate : int
         As in the shards. Replicates are numbered from 0.
-    seed
+    seed : int, optional
         By default, that of the settings.
-    results_dir
+    results_dir : str or path, optional
         A run whose settings to use. By default, those of a run started in the current folder.
     **levels
         For a scenario that varies its factors, the level of each.
 
     Returns
     -------
-    For a design, a row per unit: ``y``, NaN where missing; the proxy ``x``, NaN if too few units
-    respond or fail to; the columns that the proxy was made from; and any further ones of the
-    scenario. For a truth, a row per subject: ``arm``, 1 or 2, and ``y1``, ``y2`` and so on, NaN
-    after the subject left.
+    DataFrame
+        For a design, a row per unit: ``y``, NaN where missing; the proxy ``x``, NaN if too few
+        units respond or fail to; the columns that the proxy was made from; and any further ones of
+        the scenario. For a truth, a row per subject: ``arm``, 1 or 2, and ``y1``, ``y2`` and so on,
+        NaN after the subject left.
     """
     if results_dir and not Path(results_dir, "settings.yaml").is_file():
         raise InputError(f"There is no settings.yaml in {results_dir}.")

@@ -24,7 +24,7 @@ class Replacement:
     """List what a run replaces in its results folder. It is filled in while the run is planned."""
 
     results: Path
-    #: By path, the recipe of each shard that the run needs.
+    #: The recipe of each shard that the run needs, by its path.
     wanted: dict[Path, Recipe] = field(default_factory=dict)
     files: set[Path] = field(default_factory=set)
     forced: list[Recipe] = field(default_factory=list)

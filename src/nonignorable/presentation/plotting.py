@@ -29,7 +29,7 @@ ARM_COLOURS = (
     "#44AA99",
     "#661100",
 )
-#: In inches, of the report's figures. At this width their text can be read on a phone.
+#: The width of the report's figures in inches, at which their text can be read on a phone.
 WIDTH = 5.8
 _STYLES = {
     ("CC", "cc"): (GREY, "x"),

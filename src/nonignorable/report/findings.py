@@ -63,12 +63,14 @@ def caveats(
     replications = config["replications"]
     if replications and replications < max(papers, default=0):
         found.append(
-            f"This run is partial in scale: {replications:,} replications where print has "
+            f"This run is partial in scale: {replications:,} replications where the papers have "
             f"{' and '.join(map(str, papers))}, so agreement is a weaker test."
         )
     for study in studies:
         if own := config[study.name]["published"]:
-            found.append(f"For {study.title}, “print” is the file {own}, and not the paper.")
+            found.append(
+                f"For {study.title}, the published numbers are those of {own}, and not the paper's."
+            )
     if config["generators"] == "printed":
         found.append("It uses the generators as printed, and not as the tables imply.")
     changed = [

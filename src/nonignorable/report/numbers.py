@@ -15,8 +15,8 @@ MARKS = {"explained": "†", "unstable": "?", "differs": "≠"}
 Record = dict[str, Any]
 _SD_TITLE = "The SDs over replications that are published beside those means"
 _CAUSES = {
-    "agrees": f"It agrees with print: |z| is at most {Z_LIMIT}.",
-    "unpublished": "Print has no such number.",
+    "agrees": f"It agrees with the published number: |z| is at most {Z_LIMIT}.",
+    "unpublished": "The paper has no such number.",
     "not-run": "This run left it out.",
 }
 
@@ -42,7 +42,7 @@ class Row(NamedTuple):
     #: The labels with their names.
     where: str
     numbers: list[Number]
-    #: Reruns the row's cell; empty if it was not run.
+    #: The command that reruns the row's cell, or "" if it was not run.
     command: str
 
     @property
@@ -63,7 +63,7 @@ class ComparedTable(NamedTuple):
     labels: list[str]
     measures: list[str]
     rows: list[Row]
-    #: Of its numbers, by verdict.
+    #: How many of its numbers have each verdict.
     counts: dict[str, int]
 
     @property
@@ -167,7 +167,7 @@ def _facts(record: Record, decimals: int, on_log_scale: bool) -> str:
     text = f"This run: {ours} (Monte Carlo error {mcse}; {record['replications']:,.0f} replicates"
     text += f", and {record['failed']:,.0f} that failed)." if record["failed"] else ")."
     if pd.notna(record["published"]):
-        text += f" Print: {number(record['published'], decimals)}."
+        text += f" Published: {number(record['published'], decimals)}."
     if pd.notna(record["z"]):
         text += f" {gap} {difference} / combined error {se} gives z = {number(record['z'], 1)}."
     return text

@@ -32,17 +32,17 @@ class Contents(NamedTuple):
     """Hold what the report on a reproduction shows beyond that on any run."""
 
     comparisons: Sequence[Comparison]
-    #: By study and table.
+    #: The tables' titles, by study and table.
     titles: Mapping[str, Mapping[str, str]]
-    #: By study, from which the tables' captions are made.
+    #: Each study's measures, from which the tables' captions are made.
     measures: Mapping[str, pd.DataFrame]
     errata: Sequence[Erratum]
-    #: Empty unless the audit was run.
+    #: The audit's table, if the audit was run.
     audit: Sequence[Table]
-    #: By study and name, tables without verdicts that come before the others, and after them.
+    #: The tables without verdicts that come before the others, and after them, by study and name.
     before: Mapping[str, Mapping[str, Sequence[Table]]]
     after: Mapping[str, Mapping[str, Sequence[Table]]]
-    #: By study, its `paper` and its `terms`.
+    #: Each study's `paper` and its `terms`, from glossary.yaml.
     glossary: Mapping[str, Mapping[str, Any]]
     choices: Sequence[dict[str, Any]]
     results_dir: Path

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 2
 _KEY = b"nonignorable"
-#: Stands where the checksum will be, while that is computed.
+#: This stands where the checksum will be, while that is computed.
 _BLANK = "0" * 64
 
 
@@ -32,7 +32,7 @@ class Header(NamedTuple):
     recipe: Recipe
     #: The time that the rows took to compute.
     seconds: float
-    #: Of Python and the libraries that computed them. Format 1 has none.
+    #: The versions of Python and the libraries that computed the rows. Format 1 has none.
     versions: dict[str, str]
 
 

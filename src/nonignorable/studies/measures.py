@@ -8,9 +8,9 @@ import pandas as pd
 
 from nonignorable.estimators.arrays import Floats, Mask
 
-#: The columns of a measure, after its keys. `artefact` is empty but where print's is emulated.
+#: The columns of a measure, after its keys. `artefact` is empty unless the row emulates one.
 VALUES = ["value", "mcse", "dominated", "used", "failed", "artefact"]
-#: Ends the name of a measure that is the SD over replications of another's values.
+#: This ends the name of a measure that is the SD over replications of another's values.
 SD = "_sd"
 
 

@@ -16,15 +16,16 @@ def load_replicates(results_dir: str | os.PathLike[str], study: str) -> pd.DataF
 
     Parameters
     ----------
-    results_dir
+    results_dir : str or path
         A run's results folder, or one of the folders in its ``superseded/``.
-    study
+    study : str
         "ppma" or "ppl"; or "audit" or "growth-hormone", for those shards.
 
     Returns
     -------
-    The shards' columns, the keys of their cells, and ``seed``. ``lambda_a`` is NaN for a method
-    that has none.
+    DataFrame
+        The shards' columns, the keys of their cells, and ``seed``. ``lambda_a`` is NaN for a method
+        that has none.
 
     Raises
     ------
@@ -40,8 +41,17 @@ def load_replicates(results_dir: str | os.PathLike[str], study: str) -> pd.DataF
 def refit_replicate(shard: str | os.PathLike[str], replicate: int) -> pd.DataFrame:
     """Compute one replicate's rows of a shard again, in this process, from the shard's settings.
 
-    They equal the stored rows while the code is the same. A user's files are looked for from the
-    current folder.
+    Parameters
+    ----------
+    shard : str or path
+        A shard of either study. A user's files are looked for from the current folder.
+    replicate : int
+        The replicate's number, counted from 0.
+
+    Returns
+    -------
+    DataFrame
+        The replicate's rows, which equal the stored ones while the code is the same.
     """
     if not Path(shard).is_file():
         raise InputError(f"There is no shard {shard}.")

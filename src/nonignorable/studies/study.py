@@ -44,7 +44,7 @@ class Study:
     each_once: Callable[[Iterable[Shard]], Iterator[pd.DataFrame]]
     #: The columns that identify a measure, here and in the published file. They hold text.
     keys: Sequence[str]
-    #: Those of them that identify one method's fits in one cell. The last names the method.
+    #: The keys that identify one method's fits in one cell. The last names the method.
     cell: Sequence[str]
     #: A table's measures, from its name, its rows and the study's part of the configuration: the
     #: keys, and `measures.VALUES`.
@@ -56,20 +56,20 @@ class Study:
 
     #: The measures of the kinds that the supplement prints, in its units.
     as_printed: Callable[[pd.DataFrame], pd.DataFrame]
-    #: The standard error of each number's difference from print.
+    #: The standard error of each number's difference from the published one.
     standard_error: Callable[[pd.DataFrame], pd.Series]
-    #: Tables of one data set, whose numbers stand beside print without a verdict.
+    #: The tables of one data set, which stand beside the published ones without a verdict.
     unjudged: Sequence[str]
     #: Whether the supplement prints SDs beside its means.
     prints_sds: bool
 
-    #: Headings by measure, a sentence on their units, and the decimals of a number in print.
+    #: The headings by measure, a sentence on their units, and a published number's decimals.
     headings: Mapping[str, str]
     units: str
     decimals: Callable[[Mapping[str, Any]], int]
-    #: By key, the headings of the columns that label a table's rows.
+    #: The headings of the columns that label a table's rows, by key.
     row_labels: Callable[[str], Mapping[str, str]]
-    #: From a table's name and measures, what its caption must say of its labels and its data.
+    #: What a table's caption must say of its labels and data, from its name and measures.
     legend: Callable[[str, pd.DataFrame], str]
     #: Sentences on the numbers that were compared.
     findings: Callable[[pd.DataFrame], list[str]]
@@ -88,6 +88,8 @@ class Study:
         }
 
     def decimals_of(self, number: Mapping[str, Any]) -> int:
-        """Count print's decimals or, where nothing is published, those that the error calls for."""
+        """Count a number's published decimals or, if it has none, those that its error
+        calls for.
+        """
         own = decimals_for(number["mcse"]) if pd.isna(number["published"]) else 0
         return max(self.decimals(number), own)

@@ -10,7 +10,7 @@ from typing import Any
 
 from nonignorable.errors import InputError
 
-#: Those that the last file imported from its own folder.
+#: The modules that the last user's file imported from its own folder.
 _LOCAL_MODULES: list[str] = []
 
 

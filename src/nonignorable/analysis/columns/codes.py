@@ -6,7 +6,7 @@ import numpy as np
 
 from nonignorable.estimators.arrays import Floats, Integers
 
-#: Such as 9, 98, 9997, 888, 999.9, −1 and −99.
+#: This matches the usual codes, such as 9, 98, 9997, 888, 999.9, −1 and −99.
 _CODE = re.compile(r"-?(9+[5-9]?|99+\d|8+|7+|66+)(\.9*[7-9])?|-[1-6]|-10+")
 _MOST_CODES = 8
 _DIFFERENCE = re.compile(r"change|chg|cfb|diff|delta|gain", re.IGNORECASE)

@@ -68,47 +68,55 @@ def compare_dropout_models(
 
     Parameters
     ----------
-    data
-        Wide, with a column for each of `visits`; or long, with the columns `subject`, `time` and
-        `outcome`. In wide data `subject` is optional, and names subjects in messages. It
-        may be several columns, such as a site and a number within it. Any data frame will do that
-        Arrow or narwhals can convert.
-    visit_order
+    data : data frame
+        The trial, as any data frame that Arrow or narwhals can convert.
+    visits : list of str, optional
+        For wide data, the column of each visit.
+    subject, time, outcome : str, optional
+        For long data, the columns of the subject, the visit and the measurement. `subject` may be
+        several columns, such as a site and a number within it. In wide data it is optional, and
+        names subjects in messages.
+    visit_order : list, optional
         The visits in order, where their names do not show it.
-    arm, reference
+    arm, reference : str, optional
         The column of arms, and the arm that the others are compared with. The default reference
         is an arm named like a control. Without one, δ and its tipping point need it named.
-    baseline
+    baseline : str or False, optional
         A column or a visit from before treatment. It becomes the first visit, and every arm's mean
         is taken at its mean over all arms. By default it is the last visit whose whole label is a
         time of 0 or less, or the word baseline. False says that there is none.
-    change
+    change : bool, optional
         Whether the outcome is a change from `baseline`. By default it is one if it is named so.
-    models
+    models : list of str, optional
         Any of "selection-mar", "selection-mnar", "mixture" and "mixture-shared"; by default all.
-    delta, delta_arms
-        In the mixtures, the unseen outcomes of these arms (by default all but the reference) are
+    delta, delta_arms : float and list of str, optional
+        In the mixtures, the missing outcomes of these arms (by default all but the reference) are
         shifted by `delta`, in the outcome's units. The shift does not carry forward.
-    unseen_prior
+    unseen_prior : (float, float), optional
         In "selection-mnar", the mean and SD of the normal prior on the change in the log odds of
-        leaving for one SD of the first outcome not seen.
-    summaries
+        dropout for one SD of the first missing outcome.
+    summaries : dict of callable, optional
         Your own summaries T by name, beside T1 to T4. Each takes an array of subjects by visits,
-        NaN where unseen, and gives one number per subject.
-    k
-        The loss is complexity + k / (k + 1) × GOF.
-    cut_at_gap
+        NaN where missing, and gives one number per subject.
+    k : float, optional
+        The posterior predictive loss is complexity + k / (k + 1) × goodness of fit.
+    cut_at_gap : bool, optional
         Cut a subject who misses a visit and returns at that visit, as "selection-mnar" needs.
-        Otherwise such gaps are missing at random.
+        Otherwise the missed visit is taken as missing at random.
     where, missing_codes, keep_values, exact_labels
         As for `sensitivity_of_mean`.
-    confidence_level
-        Of every interval.
-    draws, max_draws
+    confidence_level : float, optional
+        The confidence level of every interval.
+    draws, max_draws : int, optional
         Posterior draws over four chains. They double, up to the cap, until every parameter has
         an effective sample size of 400 and an R-hat of at most 1.01.
-    rng
+    rng : int, Generator or None, optional
         A seed or a generator. The default is a fixed seed, and None takes a fresh one.
+
+    Returns
+    -------
+    DropoutResult
+        The ranking, and the means and effects under each model.
 
     Raises
     ------
@@ -121,13 +129,24 @@ def compare_dropout_models(
         If a model's chains did not converge within `max_draws`.
     UnstableResultWarning
         If the outcome is too skewed for normal models.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> trial = pd.DataFrame(rng.normal(size=(200, 3)).cumsum(axis=1)).add_prefix("week")
+    >>> trial["arm"] = ["placebo", "drug"] * 100
+    >>> trial.loc[rng.random(200) < 0.2, "week2"] = np.nan
+    >>> layout = {"visits": ["week0", "week1", "week2"], "arm": "arm"}
+    >>> result = compare_dropout_models(trial, models=["mixture"], **layout)
+    >>> result.effects["contrast"].tolist()
+    ['drug - placebo']
     """
     check_range("The confidence level", confidence_level, 0.5, 0.9999)
     check_range("k", k, 0, math.inf)
     check_range("The number of draws", draws, LEAST_ESS, 200_000)
     check_range("The cap on draws", max_draws, LEAST_ESS, 200_000)
-    check_range("The mean of the unseen outcome's prior", unseen_prior[0], -5, 5)
-    check_range("The SD of the unseen outcome's prior", unseen_prior[1], 0.001, 5)
+    check_range("The mean of selection-mnar's prior", unseen_prior[0], -5, 5)
+    check_range("The SD of selection-mnar's prior", unseen_prior[1], 0.001, 5)
     if {name.upper() for name in summaries or {}} & set(SUMMARIES):
         raise InputError("The names T1 to T4 are taken. Give your own summaries other names.")
 
@@ -178,13 +197,15 @@ def _models_to_fit(trial: Trial, asked_for: Sequence[str] | None, has_own_prior:
         if asked_for is not None and UNRANKED in models:
             raise InputError(obstacle, " Or choose other models.")
         if has_own_prior:
-            raise InputError(obstacle, " The unseen outcome's prior applies to no other model.")
+            raise InputError(
+                obstacle, " The prior on the missing outcome's slope applies to no other model."
+            )
         if asked_for is None:
             models.remove(UNRANKED)
             trial.notes.append(Message(obstacle, " It was left out."))
     if has_own_prior and UNRANKED not in models:
         raise InputError(
-            "The unseen outcome's prior applies only to selection-mnar, which was not chosen."
+            "The prior on the missing outcome's slope is selection-mnar's, which was not chosen."
         )
     return models
 
@@ -220,7 +241,7 @@ def _estimand(
     complete = [arm for arm in shifted if not np.isnan(trial.arms[arm][:, -1]).any()]
     if complete and shifts.used:
         trial.notes.append(
-            "Nobody is unseen at the last visit in "
+            "Nobody is missing at the last visit in "
             f"{listed(trial.arm_names[arm] for arm in complete)}, so δ moves nothing there. If "
             "values were carried forward or imputed, empty them."
         )

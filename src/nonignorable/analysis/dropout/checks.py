@@ -13,7 +13,7 @@ from nonignorable.messages import Message, Option
 _SMALL_PATTERN = 3
 _LEAST_TOGETHER = 4
 _MOST_MNAR_CELLS = 100_000
-#: Draws × parameters, over all models.
+#: The most numbers that the posteriors of all models may hold together.
 _MOST_STORED = 10**8
 
 
@@ -65,7 +65,7 @@ def mnar_obstacle(trial: Trial) -> str:
     """Say why the MNAR selection model does not apply, or return "" if it does."""
     if trial.has_gaps:
         return Message(
-            "selection-mnar cannot take gaps; ",
+            "selection-mnar cannot take intermittent missing values; ",
             Option("cut_at_gap", True),
             " would run it on less of the data.",
         )

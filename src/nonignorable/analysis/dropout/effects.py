@@ -25,9 +25,9 @@ class Estimand(NamedTuple):
     reference: int
     #: The baseline at which every arm's mean is taken; None for no adjustment.
     baseline_mean: float | None
-    #: Taken from every mean, so that an outcome given as a change is reported as one.
+    #: This is subtracted from every mean, so that an outcome given as a change is reported as one.
     offset: float
-    #: In the mixtures, the unseen outcomes of the arms in `shifted` are moved by `delta`.
+    #: In the mixtures, the missing outcomes of the arms in `shifted` are moved by `delta`.
     delta: float
     shifted: list[int]
     level: float

@@ -53,7 +53,7 @@ class FittedModel(NamedTuple):
     deviance: Deviance
     dic_by_subject: Floats
     losses: dict[str, Loss]
-    #: By arm, at the last visit. A mixture may have more draws here than in `fit`.
+    #: Each arm's mean at the last visit. A mixture may have more draws here than in `fit`.
     means: list[Shifted]
 
     @property

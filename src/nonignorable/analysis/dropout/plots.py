@@ -110,7 +110,7 @@ def _against_delta(
     label(
         axes,
         f"{title}: estimate and interval against δ",
-        "δ, the shift of unseen outcomes",
+        "δ, the shift of the missing outcomes",
         quantity,
     )
     axes.legend(frameon=False, fontsize=8)

@@ -85,18 +85,20 @@ def _assumptions(trial: Trial, estimand: Estimand, priors: Priors, models: list[
     shifted = listed(trial.arm_names[arm] for arm in estimand.shifted) or "no arm"
     lines = []
     if "selection-mar" in models:
-        lines.append("selection-mar: leaving depends on the last outcome seen, not on later ones.")
+        lines.append(
+            "selection-mar: dropout depends on the last observed outcome, not on later ones."
+        )
     if "selection-mnar" in models:
         lines.append(
-            f"selection-mnar: one SD ({priors.units.common_scale:.3g}) of the first outcome not "
-            "seen adds to the log odds of leaving an amount with a normal prior of mean "
+            f"selection-mnar: one SD ({priors.units.common_scale:.3g}) of the first missing "
+            "outcome adds to the log odds of dropout an amount with a normal prior of mean "
             f"{priors.unseen_mean:g} and SD {priors.unseen_sd:g}."
         )
     if mixtures:
         lines.append(
-            f"{', '.join(mixtures)}: unseen visits follow the regressions of those still observed "
+            f"{', '.join(mixtures)}: missing visits follow the regressions of those still observed "
             f"(MAR), plus δ = {estimand.delta:g} in {shifted}, not carried forward. tipping_delta "
             "is the δ nearest 0 at which the effect's interval includes zero."
         )
-    title = "Assumptions about unseen outcomes, which no criterion of fit can test"
+    title = "Assumptions about the missing outcomes, which no criterion of fit can test"
     return "\n".join([title, *(text.wrapped(line, "- ") for line in lines)])

@@ -74,38 +74,43 @@ def treatment_effect(
     ----------
     data, visits, subject, time, outcome, visit_order, arm, reference, baseline, change
         As for `compare_dropout_models`. The baseline is a covariate.
-    covariates, constant_covariates
+    covariates, constant_covariates : str or list of str, optional
         Further ones, as in ``"sex + C(site)"``, or a list of columns. The first have a coefficient
         at every visit, and the second one for all visits.
-    covariance
+    covariance : {"shared", "by-arm"}, optional
         "shared", or "by-arm", which also gives each arm its own slopes on the baseline. By default
         it is shared unless the data reject that.
-    assumptions
+    assumptions : list of str, optional
         Any of "mar" (missing at random), "j2r" (jump to reference), "cr" (copy reference) and
         "cir" (copy increments in reference). By default all, or with `assume_by` none of them.
-    event_visit
+    event_visit : str, optional
         A column with each subject's first visit under the assumption. Where it is empty, and by
         default, that is the visit after the last one seen.
-    assume_by
+    assume_by : (str, dict), optional
         A column, and the assumption for some of its values, as in
         ``("reason", {"Adverse event": "j2r"})``. All other subjects are "mar". Its rows have the
         assumption "by-subject".
-    primary_visit
+    primary_visit : str or number, optional
         The visit of the grid and the figure. Later visits are set aside.
-    margin
+    margin : float, optional
         What p-values, tipping points and the grid test the effect against.
-    variances
+    variances : list of str, optional
         "jackknife", of imputation by conditional means; "rubin", of multiple imputation; or
         "kenward-roger", of the REML fit, which is for "mar" alone. By default the first two.
-    delta, cumulative
+    delta, cumulative : dict and bool, optional
         By arm, a shift of the visits missed from a subject's event on. If `cumulative`, the k-th of
         those visits is shifted by k times as much.
     where, missing_codes, keep_values, exact_labels
         As for `sensitivity_of_mean`.
-    confidence_level
-        Of every interval.
-    imputations, rng
+    confidence_level : float, optional
+        The confidence level of every interval.
+    imputations, rng : int, and int or Generator, optional
         For "rubin": how many, and a seed or a generator. None takes a fresh seed.
+
+    Returns
+    -------
+    EffectResult
+        The effects and adjusted means, by assumption, variance and visit.
 
     Raises
     ------
@@ -118,6 +123,17 @@ def treatment_effect(
         If the chains behind Rubin's variance did not converge.
     UnstableResultWarning
         If a row is marked ``misfit``.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> trial = pd.DataFrame(rng.normal(size=(200, 3)).cumsum(axis=1)).add_prefix("week")
+    >>> trial["arm"] = ["placebo", "drug"] * 100
+    >>> trial.loc[rng.random(200) < 0.2, "week2"] = np.nan
+    >>> layout = {"visits": ["week0", "week1", "week2"], "arm": "arm"}
+    >>> result = treatment_effect(trial, assumptions=["j2r"], variances=["jackknife"], **layout)
+    >>> result.effects["visit"].tolist()
+    ['week1', 'week2']
     """
     check_range("The confidence level", confidence_level, 0.5, 0.9999)
     check_range("The number of imputations", imputations, 20, 20_000)

@@ -89,7 +89,7 @@ def size_obstacle(variance: str, model: Model, y: Floats) -> str:
         return ""
     return (
         f"The {variance} is past its limit of size, with {subjects:,} subjects, {columns} columns, "
-        f"{visits} visits and {patterns:,} patterns of gaps."
+        f"{visits} visits and {patterns:,} patterns of intermittent missingness."
     )
 
 

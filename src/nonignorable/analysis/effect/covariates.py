@@ -28,7 +28,7 @@ class SubjectCovariates(NamedTuple):
 
     values: Floats
     names: list[str]
-    #: As the user named them; a term may have many columns.
+    #: The terms as the user named them. A term may have many columns.
     terms: list[str]
     #: The variables that are categories, and have a coefficient at every visit.
     factors: dict[str, pd.Categorical]

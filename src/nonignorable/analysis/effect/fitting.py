@@ -34,7 +34,7 @@ COLUMNS = ["estimate", "se", "lower", "upper", "p_value", "df"]
 class Settings(NamedTuple):
     """Hold the options that all assumptions and variances share."""
 
-    #: By arm, with the reference first.
+    #: Each arm's δ, with the reference arm first.
     deltas: Floats
     cumulative: bool
     #: What the contrasts are tested against.
@@ -50,12 +50,12 @@ class Fitted(NamedTuple):
     A target is one of the quantities estimated: first each arm's mean, and then each contrast.
     """
 
-    #: In the outcome's units.
+    #: The estimates and their variances, in the outcome's units.
     surface: Surface
     settings: Settings
     #: The outcome's SD.
     scale: float
-    #: Of the chains behind Rubin's variance.
+    #: The diagnosis of the chains behind Rubin's variance, if there were any.
     convergence: Convergence | None = None
 
     def at(self, target: int, visit: int, deltas: Floats) -> Floats:

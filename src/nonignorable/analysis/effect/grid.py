@@ -48,6 +48,7 @@ class TippingGrid(text.Printable):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """Return the notes on the analysis and on the grid."""
         return (*self._trial.notes, *filter(None, [shifts_in_grid(self._trial, self._settings)]))
 
     def to_frame(self) -> pd.DataFrame:

@@ -21,7 +21,7 @@ NAMES = {
     "by-subject": "by subject",
 }
 _MEANINGS = {
-    "mar": "those who left keep their own arm's means, and depart from them as {whose} did",
+    "mar": "dropouts keep their own arm's means, and depart from them as {whose} did",
     "j2r": "they lose the whole of their arm's advantage over {reference}",
     "cr": "they go on like those of {reference} with the same outcomes so far",
     "cir": "they keep the advantage that they had, and then change as {reference} does",

@@ -34,14 +34,14 @@ class Plan(NamedTuple):
 class Trial(NamedTuple):
     """Hold a trial's outcomes after baseline, and each subject's arm, covariates and event."""
 
-    #: By subject and visit after baseline, NaN where unseen. A change is left as one.
+    #: The outcomes by subject and visit after baseline, NaN where missing. A change is left as one.
     y: Floats
     arm: Integers
     #: The baseline comes first, if it has a slope at every visit.
     covariates: SubjectCovariates
     #: Each subject's event, with the assumption that it has by its own reason.
     events: Events
-    #: Where each subject is in `source`.
+    #: Each subject's place in `source`.
     subjects: Integers
     source: TrialData
     arm_names: list[str]

@@ -91,74 +91,80 @@ def sensitivity_of_mean(
 
     Parameters
     ----------
-    data, formula
+    data, formula : data frame and str
         A data frame and a formula such as ``"income ~ age + region"``. Any data frame will do
         that Arrow or narwhals can convert.
-    outcome, proxy, covariates
+    outcome, proxy, covariates : array_like, optional
         In place of those: the outcome, NaN where missing, with a ready proxy or a numeric matrix.
-    weights, strata, cluster
+    weights, strata, cluster : str or array_like, optional
         A survey's design, each as a column's name or as values. Clusters are within strata.
-    fpc
+    fpc : str or array_like, optional
         For a finite population correction: the number of first-stage units in each stratum's
         population, or the stratum's sampling fraction.
-    lonely
+    lonely : {"adjust", "certainty"}, optional
         What to do with a stratum that has one cluster: "adjust" compares it with the overall mean,
         and "certainty" adds nothing to the variance.
-    replicate_weights
+    replicate_weights : str, list of str or array_like, optional
         In place of strata and clusters: a pattern such as ``"REPWT*"``, a list of columns, or a
         matrix with a column for each replicate.
-    replicate_method, fay, replicate_scale
+    replicate_method, fay, replicate_scale : str, float and float, optional
         "brr", "fay" (with its coefficient), "sdr", "jackknife" or "bootstrap"; or, in place of a
         method, the multiplier of the replicates' squared deviations.
-    by
+    by : str, list of str or array_like, optional
         Subgroups, as a column, a list of columns, or values. Each has a proxy of its own, and is
         estimated as a domain of the whole design.
-    contrast
+    contrast : str or list of str, optional
         A subgroup. Rows are added for each other subgroup minus this one.
-    subset, where
+    subset, where : array_like of bool and list of str, optional
         The rows to analyse: as True and False, or by conditions such as ``"age>=60"`` and
         ``"sex=female"``. The others count only in the design.
-    event
+    event : str or number, optional
         The value to count, for a proportion. If the outcome has two values, the default is 1, true
         or yes.
-    mark_gaps
-        Keep rows in which a covariate is missing. Nonrespondents with such a gap are taken to be
+    mark_gaps : bool, optional
+        Keep rows in which a covariate is missing. Nonrespondents who lack one are taken to be
         like other nonrespondents.
-    bounds
+    bounds : (float, float), optional
         The least and greatest possible outcome. Without them, completed values keep to the range
         that respondents have.
-    methods
+    methods : list of str, optional
         Any of "cc" (complete cases), "ml", "bayes" and "spline"; by default all that apply.
-    lambdas, phis
+    lambdas, phis : list of float, optional
         The assumptions, as λ ≥ 0 or as φ = λ / (1 + λ) in [0, 1]. By default λ = 0, 1 and ∞.
-    phi_prior
+    phi_prior : (float, float), optional
         (a, b) adds a row, "bayes-prior", that averages over φ ~ Beta(a, b). (1, 1) is uniform.
-    threshold
+    threshold : float, optional
         Find for each method the least φ at which the interval includes this value.
-    population_means
+    population_means : dict, optional
         For a non-probability sample with no missing outcome: the population's mean of each
         covariate column. Only "cc" and "ml" apply.
-    population_covariance
+    population_covariance : DataFrame, optional
         For a proportion in such a sample: the population's covariance matrix of those columns.
-    missing_codes
+    missing_codes : list or dict, optional
         Further values of the outcome that mean missing, such as -99 or "refused". Those of another
         column are written as ``"age=-9"``, or given as a dictionary by column.
-    keep_values
+    keep_values : list or dict, optional
         Values that are real, though they look like such codes: a true 999, or a region "NA". They
         may be given by column in the same ways.
-    exact_labels
+    exact_labels : bool, optional
         Whether labels that differ only in letter case, spaces or zeros are different. By default
         words are merged, and codes such as AA and Aa are refused.
-    confidence_level
-        Of every interval.
-    resamples
+    confidence_level : float, optional
+        The confidence level of every interval.
+    resamples : int, optional
         The most replicates of the jackknife. Past that, it drops random groups of units.
-    draws, imputations
+    draws, imputations : int, optional
         How much "bayes" and "spline" simulate.
-    knots
-        Of the spline; by default one for every 20 respondents, from 1 to 20.
-    rng
+    knots : int, optional
+        The spline's number of knots. By default there is one for every 20 respondents, from 1 to
+        20.
+    rng : int, Generator or None, optional
         A seed or a generator. The default is a fixed seed, and None takes a fresh one.
+
+    Returns
+    -------
+    MeanResult
+        The estimate and interval of each method under each assumption.
 
     Raises
     ------

@@ -22,7 +22,7 @@ class Request(NamedTuple):
     """Hold the methods and assumptions that the user asked for."""
 
     methods: list[str]
-    #: Pairs of λ and φ.
+    #: The assumptions, as pairs of λ and φ.
     assumptions: list[tuple[float, float]]
     phi_prior: tuple[float, float] | None
     threshold: float | None
@@ -189,10 +189,10 @@ def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
     if cause == "no solution":
         return (
             f"From φ = {min(phis):.3g} the latent outcome would need a negative variance, so the "
-            "model cannot hold. The interval of ml there allows any outcome for the unseen."
+            "model cannot hold. The interval of ml there allows any outcome for nonrespondents."
         )
     return (
-        f"From φ = {min(phis):.3g} the mean of the unseen would lie outside the outcome's bounds."
+        f"From φ = {min(phis):.3g} the nonrespondents' mean would lie outside the outcome's bounds."
     )
 
 

@@ -20,7 +20,7 @@ from nonignorable.names import listed
 class Contrast(NamedTuple):
     """Hold the results for one subgroup minus another."""
 
-    #: Such as "male - female".
+    #: The contrast's name, such as "male - female".
     name: str
     #: The rows of both subgroups.
     sample: Sample

@@ -24,7 +24,7 @@ _RARE = 0.05
 class Outcome(NamedTuple):
     """Hold an outcome's values and, if it is binary, the value that is counted."""
 
-    #: NaN where missing. For a proportion, 1 for the event and otherwise 0.
+    #: The outcome, NaN where missing. For a proportion it is 1 for the event and otherwise 0.
     values: Floats
     name: str
     #: The value that is counted; None for a mean.

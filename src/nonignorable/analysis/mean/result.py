@@ -35,7 +35,7 @@ class MeanResult(Printable):
     _request: Request
     _sample: Sample
     _model: ProxyModel | None
-    #: One for the whole sample, or one for each subgroup.
+    #: There is one analysis of the whole sample, or one of each subgroup.
     _analyses: list[Analysis]
     _contrasts: list[Contrast]
     _data: pd.DataFrame
@@ -52,13 +52,14 @@ class MeanResult(Printable):
 
     @property
     def threshold(self) -> float | None:
+        """Return the value that the intervals were tested against, if one was given."""
         return self._request.threshold
 
     @property
     def tipping_phi(self) -> dict[Any, float]:
         """Return the least φ at which the interval includes `threshold`, or NaN if it never does.
 
-        By method or, with subgroups, by (group, method).
+        The keys are methods or, with subgroups, pairs of a group and a method.
         """
         return {
             method if analysis.sample.group is None else (analysis.sample.group, method): phi
@@ -68,10 +69,12 @@ class MeanResult(Printable):
 
     @property
     def respondents(self) -> int:
+        """Return the number of rows with an observed outcome."""
         return len(self._sample.outcome) - self.nonrespondents
 
     @property
     def nonrespondents(self) -> int:
+        """Return the number of rows with a missing outcome."""
         return int(self._sample.missing.sum())
 
     @property

@@ -20,7 +20,7 @@ MOST_ROWS = 5_000_000
 MOST_COLUMNS = 200
 MOST_CELLS = 100_000_000
 MOST_SPLINE_ROWS = 200_000
-#: Of the probit's chain, which reads them all in every pass.
+#: The most cells that the probit's chain may have, since it reads them all in every pass.
 MOST_CHAIN_CELLS = 20_000_000
 #: Below this φ, the hot deck's division by φ magnifies the gaps between donors.
 LEAST_SPLINE_PHI = 0.01
@@ -31,10 +31,10 @@ LEAST_NONRESPONDENTS = 3
 class Covariates(NamedTuple):
     """Hold the covariates as a matrix, with the names of its columns and terms."""
 
-    #: NaN in a gap.
+    #: The matrix has NaN where a covariate is missing.
     values: Floats
     names: list[str]
-    #: As the user named them; a term may have many columns.
+    #: The terms as the user named them. A term may have many columns.
     terms: list[str]
     #: The variables that are categories.
     factors: dict[str, pd.Categorical]
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
     design: Design
     #: The design in words, such as "weighted by w"; empty if none was given.
     design_summary: str
-    #: Where each row is in the user's data.
+    #: Each row's place in the user's data.
     rows: Integers
     #: The column of subgroups, and the one that this sample is.
     by: Hashable | None = None

@@ -21,7 +21,7 @@ class Standardised(NamedTuple):
     The other respondents are set aside: their outcomes count in the estimate, and not in the model.
     """
 
-    #: Where these rows are in the sample.
+    #: These rows' places in the sample.
     rows: Integers
     z: Floats
     y: Floats

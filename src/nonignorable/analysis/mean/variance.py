@@ -27,12 +27,12 @@ _LEAST_REPLICATES, _SUMS = 1000, 40_000_000
 class Replicates(NamedTuple):
     """Hold the proxy's slopes and moments in each replicate of the sample."""
 
-    #: Of the model's rows.
+    #: The replicates of the model's rows.
     replication: Replication
-    #: By replicate.
+    #: The proxy's slopes and moments in each replicate.
     slopes: Floats
     proxy: ProxyMoments
-    #: The same, with the nonrespondents as they really are.
+    #: The same moments, with only the respondents replicated.
     with_others_fixed: ProxyMoments
 
 

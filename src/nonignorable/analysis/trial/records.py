@@ -30,7 +30,7 @@ _RARE = 0.2
 class Visit(NamedTuple):
     """Describe one scheduled visit."""
 
-    #: As results show it, such as "week 4"; and as the data spell it, such as "4".
+    #: The visit as results show it, such as "week 4", and as the data spell it, such as "4".
     name: str
     label: str
     #: The option that leaves this visit out.
@@ -54,7 +54,7 @@ class Visit(NamedTuple):
 class Records(NamedTuple):
     """Hold the outcomes by subject and visit, and where each came from in the data frame."""
 
-    #: By subject and visit, NaN where unseen.
+    #: The outcomes by subject and visit, NaN where missing.
     y: Floats
     visits: list[Visit]
     subjects: np.ndarray
@@ -77,7 +77,7 @@ class Records(NamedTuple):
     def notes_on_gaps(self) -> list[str]:
         if returning := listed(self.subjects[gaps_in(self.y).any(axis=1)]):
             return [
-                "These subjects miss a visit and return, and their gaps are taken as missing at "
+                "These subjects miss a visit and return, and those visits are taken as missing at "
                 f"random: {returning}."
             ]
         return []

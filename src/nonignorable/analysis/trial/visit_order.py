@@ -17,7 +17,7 @@ _NAMED = dict.fromkeys(["baseline", "base", "bl", "pre", "randomisation", "rando
 _NAMED["screening"] = float("-inf")
 #: The hyphen of a range, as in "weeks 1-4", is no minus sign.
 _NUMBER = re.compile(r"(?:(?<!\d)-)?\d+(?:\.\d+)?")
-#: Such as the visit 1.10, which follows 1.9, or the date 28.01.
+#: This matches what only looks like a decimal: the visit 1.10, after 1.9, or the date 28.01.
 _NO_DECIMAL = re.compile(r"[1-9]\d*\.\d*[1-9]0\b|\b[0-3]\d\.(0[1-9]|1[0-2])\b")
 _DAYS = {"hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")

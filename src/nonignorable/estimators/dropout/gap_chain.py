@@ -31,9 +31,9 @@ class RegressionPrior(NamedTuple):
     It has a further power of 1/SD for each slope. A precision of 0 makes that part of it flat.
     """
 
-    #: Of the normal prior on the coefficients of centred predictors.
+    #: The precision of the normal prior on the coefficients of centred predictors.
     coefficient_precision: float
-    #: Of the normal prior on the log SD.
+    #: The mean and the precision of the normal prior on the log SD.
     log_sd: float
     log_sd_precision: float
     shares_slopes: bool

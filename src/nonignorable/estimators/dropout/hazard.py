@@ -36,7 +36,7 @@ class Hazard(NamedTuple):
 
     intercepts: Floats
     on_seen: Floats
-    #: None when dropout is at random.
+    #: The slope on the first missing outcome, which is None when dropout is at random.
     on_unseen: Floats | None = None
 
     def in_units(self, units: Units) -> "Hazard":

@@ -18,7 +18,7 @@ class Target(NamedTuple):
 
     #: Standardised outcomes by visit and subject, with those who stayed longest first.
     y: Floats
-    #: Converts each standardised visit to the hazard's common scale.
+    #: The factors that convert each standardised visit to the hazard's common scale.
     to_common: Floats
     #: For each visit: the number seen, their means, and their scatter with the prior's added.
     sizes: Floats
@@ -26,10 +26,10 @@ class Target(NamedTuple):
     scatters: Floats
     #: The power of 1/SD in each visit's density: its degrees of freedom, and one per coefficient.
     powers: Floats
-    #: Of the hazard's parameters.
+    #: The normal priors of the hazard's parameters.
     prior_mean: Floats
     prior_sd: Floats
-    #: Of the quadrature over an unseen outcome.
+    #: The quadrature over a missing outcome.
     nodes: Floats
     weights: Floats
 

@@ -10,7 +10,7 @@ from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.estimators.jit import kernel
 
-#: Takes subjects by visits, NaN where unseen, and gives one number per subject.
+#: A summary takes subjects by visits, NaN where missing, and gives one number per subject.
 Summary = Callable[[Floats], Floats]
 
 

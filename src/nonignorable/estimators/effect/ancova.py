@@ -30,9 +30,9 @@ class Ancova(NamedTuple):
     """Hold the ANCOVA's design, which is the same for every visit and imputation."""
 
     model: Model
-    #: By subject and visit, NaN where unseen.
+    #: The outcomes by subject and visit, NaN where missing.
     y: Floats
-    #: By subject: how much its outcome moves each coefficient.
+    #: How much each subject's outcome moves each coefficient.
     pulls: Floats
 
     @classmethod
@@ -63,7 +63,7 @@ class Unseen(NamedTuple):
 
     rows: Floats
     cells: Cells
-    #: For each unseen outcome, its row and its visit.
+    #: The row and the visit of each missing outcome.
     row: Integers
     visit: Integers
 

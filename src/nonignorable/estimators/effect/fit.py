@@ -25,9 +25,9 @@ _REFIT_PRECISION = 1e-4
 class Sums(NamedTuple):
     """Hold the cross-products of the subjects' rows, with 0 for a missing outcome."""
 
-    #: By group and last visit seen.
+    #: The sums by group and by last visit observed.
     by_last: Floats
-    #: By pattern with gaps: the sums, one subject's row, and the pattern's group and last visit.
+    #: For each pattern with gaps: its sums, one subject's row, and its group and last visit.
     by_pattern: Floats
     examples: Floats
     homes: Integers
@@ -36,13 +36,13 @@ class Sums(NamedTuple):
 class Likelihood(NamedTuple):
     """Hold what the likelihood needs of a trial, and maximise or sample it."""
 
-    #: By subject: the model's own and tied columns, and the outcomes.
+    #: Each subject's row: the model's own and tied columns, and the outcomes.
     rows: Floats
-    #: By subject: its group, its last visit (−1 for none), and its pattern (−1 if it has no gap).
+    #: Each subject's group, last visit (−1 for none), and pattern (−1 if it has no gap).
     homes: Integers
     sums: Sums
     terms: Terms
-    #: Where the rows' columns are among those of (design, outcomes).
+    #: The places of the rows' columns among those of (design, outcomes).
     columns: Integers
 
     @classmethod

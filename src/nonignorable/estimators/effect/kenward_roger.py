@@ -25,12 +25,12 @@ class _Patterns(NamedTuple):
     """
 
     group: Integers
-    #: By pattern: where its covariance has entries, and the cross-products of (columns, outcomes).
+    #: For each pattern: where its covariance has entries, and its rows' cross-products.
     seen: Mask
     products: Floats
     counts: Floats
     varying: int
-    #: By target, its combination of the varying columns.
+    #: Each target's combination of the varying columns.
     targets: Floats
 
     @classmethod
@@ -85,7 +85,7 @@ class _Point(NamedTuple):
     """Hold the generalised least squares fit at some covariances."""
 
     covariances: Floats
-    #: By pattern: the precision, and the residuals' products with the columns and with themselves.
+    #: Each pattern's precision, and its residuals' products with the columns and themselves.
     precisions: Floats
     with_columns: Floats
     squares: Floats
@@ -118,7 +118,7 @@ class _Derivatives(NamedTuple):
     score: Floats
     observed: Floats
     expected: Floats
-    #: By entry: Φ times minus the derivative of its inverse.
+    #: For each entry of a covariance, Φ times minus the derivative of Φ's inverse.
     phi_p: Floats
 
     @classmethod

@@ -14,7 +14,8 @@ class Model(NamedTuple):
     A model by arm has a covariance, and slopes on the baseline, for each arm.
     """
 
-    #: By subject: 1, the arms but the reference, any baseline, and the other centred covariates.
+    #: Each subject's row: 1, the arms but the reference, any baseline, and the other covariates,
+    #: centred.
     design: Floats
     arm: Integers
     arms: int

@@ -110,7 +110,7 @@ class _Sums:
     def __init__(self, ancova: Ancova, events: Events, subjects: Integers) -> None:
         model = ancova.model
         self.unseen = Unseen.among(ancova, events, subjects)
-        #: By subject and visit: the sums over the imputations of the values, and of their squares.
+        #: The sums over imputations of the values and of their squares, by subject and visit.
         self.totals = np.zeros((2, *ancova.y.shape))
         self._places = (subjects[self.unseen.row], self.unseen.visit)
         self._arms = model.arms

@@ -21,7 +21,7 @@ _MAR, _CR, _CIR = map(ASSUMPTIONS.index, ("mar", "cr", "cir"))
 class Events(NamedTuple):
     """Hold each subject's intercurrent event, and the assumption that holds from then on."""
 
-    #: By subject: the first visit under its assumption, or the number of visits if there is none;
+    #: Each subject's first visit under its assumption, or the number of visits if there is none;
     #: and that assumption's place in `ASSUMPTIONS`.
     visit: Integers
     assumption: Integers
@@ -50,7 +50,7 @@ class Events(NamedTuple):
 class Cells(NamedTuple):
     """Hold the distinct ways in which subjects are imputed, and the one that each subject has."""
 
-    #: By cell: the group, the event's visit and the assumption.
+    #: Each cell's group, visit of the event, and assumption.
     kinds: Integers
     of_subject: Integers
     arms: int

@@ -25,7 +25,7 @@ class Terms(NamedTuple):
     """
 
     own: int
-    #: By tied coefficient: its column's place among the tied ones, and the visits it acts at.
+    #: Each tied coefficient's column among the tied ones, and the visits that it acts at.
     places: Integers
     acts: Floats
     #: What is added to each visit's sum of squares, as a prior.

@@ -22,7 +22,7 @@ class Parameters(NamedTuple):
     slope: Floats
     residual: Floats
     share_seen: Floats
-    #: Of u among respondents, and of X among the others.
+    #: The means and variances of u among respondents, and of X among nonrespondents.
     mean_seen: Floats
     variance_seen: Floats
     mean_unseen: Floats

@@ -21,7 +21,7 @@ class UnitSums(NamedTuple):
     """
 
     sums: Floats
-    #: Of the covariates and outcome. Sums about it lose no digits.
+    #: The point about which the covariates and outcome are summed, so that no digits are lost.
     centre: Floats
 
     @classmethod

@@ -9,11 +9,13 @@ from scipy.optimize import brentq
 from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.shape import normal_scores
 
-#: With fewer, their Bayesian bootstrap would understate the variance by over a twentieth.
+#: The number of neighbours. With fewer, their Bayesian bootstrap would understate the variance by
+#: over a twentieth.
 _NEIGHBOURS = 40
 #: An outcome that this share of the respondents has, such as 0 or a top code, is never moved.
 _HEAP = 0.02
-#: In normal scores. A steeper tilt would leave few donors, so a shift does the rest.
+#: The steepest tilt, per normal score. A steeper one would leave few donors, so a shift does the
+#: rest.
 _STEEPEST = 4.0
 
 
@@ -45,7 +47,7 @@ class Neighbours(NamedTuple):
 class Outcomes(NamedTuple):
     """Hold the values that respondents have, and those that an imputation may take."""
 
-    #: By respondent: its outcome, that outcome's normal score, and whether many share it.
+    #: Each respondent's outcome, its normal score, and whether many share it.
     y: Floats
     scores: Floats
     is_heap: Mask

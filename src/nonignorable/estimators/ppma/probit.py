@@ -28,7 +28,7 @@ class Probit(NamedTuple):
 
     #: The intercept comes first.
     coefficients: Floats
-    #: By row: how the slopes move with that row's weight.
+    #: How the slopes move with each row's weight.
     influence: Floats
 
 

@@ -23,10 +23,10 @@ class Biserial(NamedTuple):
     """Hold the correlation of U with a standardised proxy t, and its first-order changes."""
 
     correlation: float
-    #: By row: with that row's weight, and with its t.
+    #: How the correlation moves with each row's weight, and with its t.
     by_weight: Floats
     by_proxy: Floats
-    #: With the mean of U.
+    #: How the correlation moves with the mean of U.
     by_mean: float
 
 

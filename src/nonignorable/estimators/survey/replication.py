@@ -48,7 +48,7 @@ class Replication(ABC):
 class Reweighting(Replication):
     """Hold the replicate weights that a survey's publisher supplies."""
 
-    #: By replicate and row: the replicate's weight over the row's own.
+    #: Each replicate's weight over the row's own, by replicate and row.
     factors: Floats
 
     def of_rows(self, rows: Rows) -> Self:
@@ -67,10 +67,10 @@ class Reweighting(Replication):
 class Jackknife(Replication):
     """Hold replicates that each drop some units of one stratum, and weight up its others."""
 
-    #: By row: the replicate that drops it, and the share of its weight that it then loses.
+    #: The replicate that drops each row, and the share of its weight that the row then loses.
     dropped_by: Integers
     at_stake: Floats
-    #: By replicate: its stratum, and the share of that stratum's units that it keeps.
+    #: Each replicate's stratum, and the share of that stratum's units that it keeps.
     stratum: Integers
     kept: Floats
 

@@ -17,10 +17,10 @@ from nonignorable.estimators.survey.replication import Jackknife, Rows
 class StratifiedDesign(Design):
     """Describe a stratified sample of units, each of which is a row or a cluster of rows."""
 
-    #: By row, its sampling unit; and by unit, its stratum. A unit may have no rows.
+    #: Each row's sampling unit, and each unit's stratum. A unit may have no rows.
     unit: Integers
     stratum: Integers
-    #: By stratum, the share of its units that were sampled; 0 if they are drawn with replacement.
+    #: The share of each stratum's units that were sampled, or 0 if they are drawn with replacement.
     #: A stratum of one unit is compared with the overall mean, unless its share is 1.
     fractions: Floats
 

@@ -14,7 +14,7 @@ from nonignorable.estimators.dropout.mixture import fit_mixture
 from nonignorable.estimators.dropout.posterior import Fit
 from nonignorable.estimators.dropout.priors import Priors
 
-#: By the arm that a regression follows: bounds on the log of arm 2's variance over arm 1's.
+#: The bounds on log(arm 2's variance / arm 1's), by the arm that a regression follows.
 _HELD = {1: (0.0, np.inf), 2: (-np.inf, 0.0)}
 
 

@@ -9,7 +9,7 @@ PAPER_TRUTHS = ("SM0", "MM1", "MM2")
 MODELS = ("SM0", "SM", "MM1", "MM2")
 #: The settings, a truth and n, of Tables S.4 to S.12.
 PAPER_SETTINGS = list(itertools.product(PAPER_TRUTHS, (50, 100, 2000)))
-#: Ends the name of the column that says whether a user's criterion could be computed.
+#: This ends the name of the column that says whether a user's criterion could be computed.
 STATUS = "_status"
 TITLES = {
     "S.2": "Observed-data DIC in the growth hormone trial",

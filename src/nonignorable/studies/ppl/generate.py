@@ -33,7 +33,7 @@ class Trial(NamedTuple):
     arms: list[Floats]
     #: How many data sets were discarded before it.
     redraws: int
-    #: Begins the key of each of its random streams.
+    #: The start of the key of each of its random streams.
     key: tuple[Any, ...]
 
     def stream(self, purpose: str) -> np.random.Generator:

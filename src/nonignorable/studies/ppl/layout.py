@@ -70,8 +70,8 @@ def _dic_table(table: TableTitle, measures: pd.DataFrame) -> Built:
     if table.name == "S.3":
         values["p_d_definition"] = values["model"].map(printed_p_d)
         caption += (
-            " n is the size of each arm. As in print, pD is by plug-in for selection models and "
-            "half the variance of the deviance for all others."
+            " n is the size of each arm. As in the paper, pD is by plug-in for selection models "
+            "and half the variance of the deviance for all others."
         )
     else:
         values["p_d_definition"] = "plug_in"

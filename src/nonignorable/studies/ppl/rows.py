@@ -14,7 +14,7 @@ CRITERIA = (
 COLUMNS = (*CRITERIA, "ess", "r_hat", "y2_follows_arm_1", "y3_follows_arm_1")
 CRITERIA_SCHEMA = {**dict.fromkeys(COLUMNS, float), "status": str}
 SCHEMA = {"replicate": int, "redraws": int, **CRITERIA_SCHEMA}
-#: The criteria again with print's artefact, where the cell has one; and its name.
+#: The criteria again with the published computation's artefact, if the cell has one; and its name.
 SCHEMA |= {**{f"as_printed_{name}": float for name in CRITERIA}, "artefact": str}
 #: In a cell that has two artefacts, DIC with the rounding alone; and that artefact's name.
 SCHEMA |= {**{f"rounded_{name}": float for name in DIC}, "rounding": str}

@@ -39,7 +39,7 @@ def findings(compared: pd.DataFrame) -> list[str]:
     if not contests:
         return []
     same = sum(rows["reproduced"].idxmin() == rows["published"].idxmin() for rows in contests)
-    return [f"Mean DIC picks the same model as print in {same} of {len(contests)} settings."]
+    return [f"Mean DIC picks the same model as the paper in {same} of {len(contests)} settings."]
 
 
 PPL = Study(

@@ -62,7 +62,7 @@ def beside_published(values: pd.DataFrame) -> Table:
         ]
         for row in values.to_dict("records")
     ]
-    caption = "Table S.1. Each of the growth hormone trial's numbers, beside print."
-    header = ["Arm", "Visits seen", "Month", "n", "Print"]
-    header += ["Mean", "Print", "Diff.", "SD", "Print", "Diff."]
+    caption = "Table S.1. Each of the growth hormone trial's numbers, beside the published one."
+    header = ["Arm", "Visits seen", "Month", "n", "Paper"]
+    header += ["Mean", "Paper", "Diff.", "SD", "Paper", "Diff."]
     return Table(caption, header, without_repeats(rows, 2), labels=3)

@@ -20,7 +20,7 @@ from nonignorable.studies.user_code import function_of
 class Predictions(NamedTuple):
     """Hold what any criterion is computed from."""
 
-    #: By subject, arm after arm, and by draw.
+    #: The log likelihood by subject, arm after arm, and by draw.
     log_likelihood: Floats
     #: For each arm, a new subject for each draw, by visit and with dropout.
     replicated: list[Floats]

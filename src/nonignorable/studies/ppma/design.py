@@ -9,7 +9,7 @@ from nonignorable.studies.factors import LEVELS, Level, label_of
 
 #: Coefficients by term: "intercept", a variable, or a product such as "Z1*Z2".
 Terms = dict[str, float]
-#: In the order of the supplement's rows.
+#: The paper's methods, in the order of the supplement's rows.
 METHODS = ("CC", "True", "S-PPMA", "PPMA-ML", "PPMA-BAYES")
 #: Our name for each method that the supplement's tables label otherwise than its text does.
 ALIASES = {"S-BNPM": "S-PPMA", "BNPM-ML": "PPMA-ML", "BNPM-BAYES": "PPMA-BAYES"}
@@ -34,7 +34,7 @@ class Effort:
     imputations: int
     knots: int
     spline_prior: float
-    #: Of t with n − 1 degrees of freedom, for 95% intervals.
+    #: The quantile of t with n − 1 degrees of freedom, for 95% intervals.
     t_quantile: float
 
 

@@ -31,7 +31,7 @@ class Samples(NamedTuple):
 
 #: The complete outcomes, z, which outcomes are missing, and the further arrays.
 Drawn = tuple[Floats, Floats, Mask, Sequence[Extra]]
-#: Draws data sets of n units, one from each stream.
+#: A sampler draws data sets of n units, one from each stream.
 Sampler = Callable[[int, Sequence[np.random.Generator]], Drawn]
 
 

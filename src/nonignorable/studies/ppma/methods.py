@@ -27,7 +27,7 @@ from nonignorable.estimators.rubin import pooled
 from nonignorable.studies.ppma.block import Block
 from nonignorable.studies.ppma.design import Effort
 
-#: From a block, its random streams, λ and the effort.
+#: A method takes a block, its random streams, λ and the effort.
 Method = Callable[[Block, Integers, float, Effort], Floats]
 
 

@@ -29,15 +29,17 @@ def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.Data
 
     Parameters
     ----------
-    rows
+    rows : DataFrame
         Rows of the PPMA study, as `load_replicates` gives them.
-    reference
+    reference : str, optional
         A method. It is met at the same λ or, by a method that has none, at each.
 
     Returns
     -------
-    A row per cell, method and measure ("mse" or "coverage"), with ``value`` and its ``mcse``. Only
-    the data sets on which both methods succeeded are ``used``; the rest count as ``failed``.
+    DataFrame
+        A row per cell, method and measure ("mse" or "coverage"), with ``value`` and its ``mcse``.
+        Only the data sets on which both methods succeeded are ``used``; the rest count as
+        ``failed``.
     """
     if not set(_DATA_SET) <= set(rows):
         raise InputError('Give the rows as load_replicates(results_dir, "ppma") does.')

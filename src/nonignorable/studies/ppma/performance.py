@@ -25,7 +25,7 @@ from nonignorable.studies.measures import (
 from nonignorable.studies.ppma.design import LAMBDA_FREE, lambda_label, table_name
 
 KEYS = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
-#: Of the tests behind the measure `rejection`.
+#: The level of the tests behind the measure `rejection`.
 _LEVEL = 0.05
 
 

@@ -13,7 +13,7 @@ from nonignorable.studies.factors import columns_of, level_text
 from nonignorable.studies.limits import check_size
 from nonignorable.studies.ppma.design import RESERVED_COLUMNS, Design
 
-#: Beside those of the rows, the columns of the measures, tables and comparison.
+#: No factor may be named after a column of the rows, measures, tables or comparison.
 _RESERVED = RESERVED_COLUMNS | {
     *("table", "measure", "value", "mcse", "dominated", "used", "failed", "artefact", "other"),
     *("bias", "rmse", "ciw", "coverage", "noncoverage", "rejection", "reference", "study", "mse"),
