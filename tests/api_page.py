@@ -20,8 +20,8 @@ SECTIONS = {
 _OPENING = """# The Python API
 
 Import these from `nonignorable`, except `TippingGrid`, which `EffectResult.tipping_grid` returns.
-This page is made from their docstrings, which `help()` also shows. The examples assume `import
-numpy as np` and `import pandas as pd`.
+This page is made from their docstrings, which `help()` also shows. In the examples, `np` is NumPy
+and `pd` is pandas.
 """
 
 
