@@ -303,6 +303,7 @@ COMPLETER = int(WIDE.dropna()["patient"].iloc[0])
             "cannot take intermittent.*cut_at_gap=True",
         ),
         (LONG.replace("week4", "early"), {}, "visit_order"),
+        (LONG.replace({"week0": "Pre", "week4": "Baseline"}), {}, "cannot be told.*visit_order"),
         (WIDE, {"reference": "none"}, "The arms are drug, placebo"),
         (WIDE.assign(week0=1), {}, "week0 is constant"),
         (WIDE.assign(week8=WIDE["week4"] + 0 * WIDE["week8"]), {}, "week8 is constant or an exact"),
@@ -324,7 +325,7 @@ def test_cutting_at_a_gap_equals_deleting_what_follows_it():
     gap = compare(LONG.query("patient != @COMPLETER or visit != 'week4'"), cut_at_gap=True)
     deleted = compare(LONG.query("patient != @COMPLETER or visit == 'week0'"))
     pd.testing.assert_frame_equal(gap.to_frame(), deleted.to_frame())
-    assert f"2 later values: {COMPLETER}" in " ".join(gap.notes)
+    assert f"2 later values of these subjects: {COMPLETER}" in " ".join(gap.notes)
 
 
 def test_the_pointwise_log_likelihood_is_each_subjects_and_gives_arviz_its_loo():

@@ -256,6 +256,10 @@ def test_visits_are_drawn_at_their_times(labels, times):
     assert time_axis(labels, with_baseline=True) == times
 
 
+def test_a_negative_time_keeps_its_sign_among_mixed_units():
+    assert time_axis(["Day -7", "Week 2"], with_baseline=False) == [-7, 14]
+
+
 def test_the_command_prints_the_functions_rows_and_draws_both_figures(tmp_path, capsys):
     layout = {"subject": "patient", "time": "week", "outcome": "score", "arm": "arm"}
     file, figure = EXAMPLES / "depression.csv", tmp_path / "figure.svg"

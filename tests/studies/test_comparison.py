@@ -10,7 +10,7 @@ from scipy import stats
 
 from nonignorable.comparison.check import check, check_failures, mean_square_z
 from nonignorable.comparison.compare import Comparison, compare
-from nonignorable.comparison.summary import independence
+from nonignorable.comparison.summary import sentence_on_chance
 from nonignorable.comparison.verdicts import selected
 from nonignorable.pipeline.config import load_scenarios
 from nonignorable.pipeline.outputs import choices_in_force
@@ -190,7 +190,7 @@ def test_the_mean_of_z_squared_takes_an_explained_numbers_emulation():
     numbers = made_up({"agrees": 2, "explained": 1, "differs": 1, "unstable": 1}).numbers
     numbers = numbers.assign(as_printed_z=2.0, listed=["", "", "", "", "heavy-tailed"])
     assert mean_square_z(numbers) == (0 + 0 + 4 + 16) / 4
-    assert re.search("is 9.60; after leaving out the 1 .* it is 5.00", independence(numbers))
+    assert re.search("is 9.60; after leaving out the 1 .* it is 5.00", sentence_on_chance(numbers))
 
 
 def test_eleven_numbers_are_excepted_and_every_calibration_names_some():

@@ -131,6 +131,14 @@ def test_a_digest_is_the_same_under_every_version_of_python(tmp_path):
     assert Sources.of(tmp_path / "code.py").digest == "c9897a4f6a405ce1"
 
 
+def test_a_source_that_is_deleted_during_a_run_is_named(tmp_path):
+    (source := tmp_path / "mine.py").write_text("x = 1")
+    planned = Sources.of(source)
+    source.unlink()
+    with pytest.raises(InputError, match=r"mine\.py was moved or deleted during the run"):
+        planned.verify()
+
+
 def test_each_call_of_a_users_function_has_its_own_options(tmp_path):
     (tmp_path / "mine.py").write_text("def f(x, seen):\n    seen.append(x)\n    return seen\n")
     entry = {"file": tmp_path / "mine.py", "function": "f", "options": {"seen": [0]}}

@@ -8,32 +8,36 @@ from nonignorable.cli import shared, trial
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add this command's options to its parser."""
     trial.add_options(parser)
-    model = parser.add_argument_group("models").add_argument
-    model("--cut-at-gap", action="store_true", help="cut a subject who misses a visit and returns")
-    model(
+    model = parser.add_argument_group("models")
+    model.add_argument(
+        "--cut-at-gap", action="store_true", help="cut a subject who misses a visit and returns"
+    )
+    model.add_argument(
         "--model",
         nargs="+",
         dest="models",
         metavar="M",
         help="selection-mar, selection-mnar, mixture or mixture-shared; default all",
     )
-    model(
+    model.add_argument(
         "--delta",
         type=float,
         metavar="D",
         help="mixtures: the shift of the missing outcomes (default 0)",
     )
-    model("--delta-arms", nargs="+", metavar="ARM", help="default: all but the reference")
-    model(
+    model.add_argument(
+        "--delta-arms", nargs="+", metavar="ARM", help="default: all but the reference"
+    )
+    model.add_argument(
         "--unseen-prior",
         nargs=2,
         type=float,
         metavar=("MEAN", "SD"),
         help="selection-mnar: prior on the log odds of dropout per missing SD (default 0 1)",
     )
-    model("--k", type=float, help="the loss's weight on fit (default inf)")
-    model("--draws", type=int, metavar="N", help="default 4000")
-    model(
+    model.add_argument("--k", type=float, help="the loss's weight on fit (default inf)")
+    model.add_argument("--draws", type=int, metavar="N", help="default 4000")
+    model.add_argument(
         "--max-draws",
         type=int,
         metavar="N",

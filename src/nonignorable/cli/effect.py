@@ -10,24 +10,32 @@ from nonignorable.errors import InputError
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add this command's options to its parser."""
     trial.add_options(parser)
-    add = parser.add_argument_group("the estimate").add_argument
-    add("--covariates", metavar="TERMS", help="beside the baseline, as 'sex + C(site)'")
-    add("--constant-covariates", metavar="TERMS", help="those with one coefficient for all visits")
-    add(
+    estimate = parser.add_argument_group("the estimate")
+    estimate.add_argument(
+        "--covariates", metavar="TERMS", help="beside the baseline, as 'sex + C(site)'"
+    )
+    estimate.add_argument(
+        "--constant-covariates", metavar="TERMS", help="those with one coefficient for all visits"
+    )
+    estimate.add_argument(
         "--covariance",
         metavar="C",
         help="shared or by-arm; default shared, unless the data reject it",
     )
-    add("--primary-visit", metavar="VISIT", help="of the grid and figure; later ones are set aside")
-    add("--margin", type=float, metavar="M", help="test against M, and not 0")
-    add("--event-visit", metavar="COLUMN", help="each subject's first visit under the assumption")
-    add(
+    estimate.add_argument(
+        "--primary-visit", metavar="VISIT", help="of the grid and figure; later ones are set aside"
+    )
+    estimate.add_argument("--margin", type=float, metavar="M", help="test against M, and not 0")
+    estimate.add_argument(
+        "--event-visit", metavar="COLUMN", help="each subject's first visit under the assumption"
+    )
+    estimate.add_argument(
         "--assume-by",
         nargs="+",
         metavar=("COLUMN", "VALUE=A"),
         help="an assumption for each subject, as: reason 'Adverse event=j2r'",
     )
-    add(
+    estimate.add_argument(
         "--assume",
         nargs="+",
         action="extend",
@@ -35,7 +43,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="A",
         help="mar, j2r, cr or cir; default all",
     )
-    add(
+    estimate.add_argument(
         "--variance",
         nargs="+",
         action="extend",
@@ -43,7 +51,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="V",
         help="jackknife, rubin or kenward-roger; default the first two",
     )
-    add(
+    estimate.add_argument(
         "--delta",
         nargs="+",
         action="extend",
@@ -51,17 +59,23 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="ARM=D",
         help="shift the visits missed from a subject's event on",
     )
-    add("--cumulative", action="store_true", help="shift by D more at each further visit")
-    add(
+    estimate.add_argument(
+        "--cumulative", action="store_true", help="shift by D more at each further visit"
+    )
+    estimate.add_argument(
         "--grid",
         nargs="*",
         type=float,
         metavar="D",
         help="give the two-way tipping grid instead, at these shifts or at suitable ones",
     )
-    add("--imputations", type=int, metavar="N", help="of rubin (default 2000)")
-    add("--completed", type=Path, metavar="FILE", help="save the imputed data sets as .csv")
-    add("--copies", type=int, default=20, metavar="N", help="how many of them (default 20)")
+    estimate.add_argument("--imputations", type=int, metavar="N", help="of rubin (default 2000)")
+    estimate.add_argument(
+        "--completed", type=Path, metavar="FILE", help="save the imputed data sets as .csv"
+    )
+    estimate.add_argument(
+        "--copies", type=int, default=20, metavar="N", help="how many of them (default 20)"
+    )
     shared.add_shared_options(parser)
     parser.set_defaults(run=run)
 

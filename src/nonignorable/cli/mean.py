@@ -20,27 +20,39 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--formula", required=True, help="the outcome and covariates, as 'y ~ a + b'")
     add("--event", metavar="VALUE", help="the value to count; of two, by default 1, true or yes")
     add("--mark-gaps", action="store_true", help="keep rows in which a covariate is missing")
-    design = parser.add_argument_group("survey design").add_argument
-    design("--weights", metavar="COLUMN", help="sampling weights")
-    design("--strata", metavar="COLUMN")
-    design("--cluster", metavar="COLUMN", help="the primary sampling unit, within its stratum")
-    design(
+    design = parser.add_argument_group("survey design")
+    design.add_argument("--weights", metavar="COLUMN", help="sampling weights")
+    design.add_argument("--strata", metavar="COLUMN")
+    design.add_argument(
+        "--cluster", metavar="COLUMN", help="the primary sampling unit, within its stratum"
+    )
+    design.add_argument(
         "--fpc",
         metavar="COLUMN",
         help="a stratum's units in the population, or its sampling fraction",
     )
-    design("--lonely", metavar="RULE", help="for a stratum with one cluster: adjust or certainty")
-    design("--replicate-weights", metavar="PATTERN", help="their columns, as 'REPWT*'")
-    design("--replicate-method", metavar="M", help="brr, fay, sdr, jackknife or bootstrap")
-    design("--fay", type=float, metavar="RHO", help="Fay's coefficient")
-    design(
+    design.add_argument(
+        "--lonely", metavar="RULE", help="for a stratum with one cluster: adjust or certainty"
+    )
+    design.add_argument("--replicate-weights", metavar="PATTERN", help="their columns, as 'REPWT*'")
+    design.add_argument(
+        "--replicate-method", metavar="M", help="brr, fay, sdr, jackknife or bootstrap"
+    )
+    design.add_argument("--fay", type=float, metavar="RHO", help="Fay's coefficient")
+    design.add_argument(
         "--replicate-scale", type=float, metavar="S", help="the multiplier, in place of a method"
     )
-    design("--by", nargs="+", metavar="COLUMN", help="estimate in each subgroup")
-    design("--contrast", nargs="+", metavar="LEVEL", help="add each other subgroup minus this one")
-    scale = parser.add_mutually_exclusive_group().add_argument
-    scale("--lambda", nargs="+", type=number, dest="lambdas", metavar="L", help="default 0 1 inf")
-    scale("--phi", nargs="+", type=number, dest="phis", metavar="P", help="lambda / (1 + lambda)")
+    design.add_argument("--by", nargs="+", metavar="COLUMN", help="estimate in each subgroup")
+    design.add_argument(
+        "--contrast", nargs="+", metavar="LEVEL", help="add each other subgroup minus this one"
+    )
+    scale = parser.add_mutually_exclusive_group()
+    scale.add_argument(
+        "--lambda", nargs="+", type=number, dest="lambdas", metavar="L", help="default 0 1 inf"
+    )
+    scale.add_argument(
+        "--phi", nargs="+", type=number, dest="phis", metavar="P", help="lambda / (1 + lambda)"
+    )
     add(
         "--method",
         nargs="+",
@@ -85,13 +97,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar=("LOW", "HIGH"),
         help="of completed values; by default the respondents' least and greatest",
     )
-    effort = parser.add_argument_group("simulation").add_argument
-    effort(
+    effort = parser.add_argument_group("simulation")
+    effort.add_argument(
         "--resamples", type=int, metavar="N", help="the most jackknife replicates (default 10000)"
     )
-    effort("--draws", type=int, metavar="N", help="posterior draws of bayes (default 10000)")
-    effort("--imputations", type=int, metavar="N", help="of the spline (default 100)")
-    effort(
+    effort.add_argument(
+        "--draws", type=int, metavar="N", help="posterior draws of bayes (default 10000)"
+    )
+    effort.add_argument("--imputations", type=int, metavar="N", help="of the spline (default 100)")
+    effort.add_argument(
         "--knots",
         type=int,
         metavar="N",

@@ -46,8 +46,8 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="CSV, TSV, Excel, Parquet, Stata, SPSS or SAS; - for standard input",
     )
-    reading = parser.add_argument_group("reading the file").add_argument
-    reading(
+    reading = parser.add_argument_group("reading the file")
+    reading.add_argument(
         "--missing",
         nargs="+",
         action="extend",
@@ -55,7 +55,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         metavar="CODE",
         help="further codes for a missing outcome; COLUMN=CODE for any other column",
     )
-    reading(
+    reading.add_argument(
         "--keep",
         nargs="+",
         action="extend",
@@ -63,7 +63,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         metavar="VALUE",
         help="values that are real, though they look like such codes; or COLUMN=VALUE",
     )
-    reading(
+    reading.add_argument(
         "--where",
         nargs="+",
         action="extend",
@@ -72,33 +72,35 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         help="keep these rows; also !=, <, <=, > and >=, in quotes. Values that one column must "
         "equal are alternatives",
     )
-    reading(
+    reading.add_argument(
         "--exact-labels",
         action=argparse.BooleanOptionalAction,
         help="whether labels that differ in letter case, spaces or zeros are different",
     )
-    reading(
+    reading.add_argument(
         "--skip-rows",
         type=int,
         default=0,
         metavar="N",
         help="rows of labels or units under the header",
     )
-    reading("--sheet", help="the Excel sheet, if several could be meant")
-    reading(
+    reading.add_argument("--sheet", help="the Excel sheet, if several could be meant")
+    reading.add_argument(
         "--decimal",
         choices=[".", ","],
         metavar="MARK",
         help="'.' or ',', if the numbers leave it open",
     )
-    reading("--encoding", help="of a text file that is not UTF-8, UTF-16 or Windows-1252")
-    reading(
+    reading.add_argument(
+        "--encoding", help="of a text file that is not UTF-8, UTF-16 or Windows-1252"
+    )
+    reading.add_argument(
         "--no-value-labels",
         action="store_false",
         dest="value_labels",
         help="read a Stata or SPSS file's numbers, not labels",
     )
-    reading(
+    reading.add_argument(
         "--as-numbers",
         nargs="+",
         action="extend",

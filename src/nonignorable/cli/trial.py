@@ -14,46 +14,54 @@ _COLUMNS = ("time", "outcome", "arm", "baseline")
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that `dropout` and `effect` share."""
-    layout = parser.add_argument_group("columns").add_argument
-    layout("--visits", nargs="+", metavar="COLUMN", help="wide data: a column for each visit")
-    layout(
+    columns = parser.add_argument_group("columns")
+    columns.add_argument(
+        "--visits", nargs="+", metavar="COLUMN", help="wide data: a column for each visit"
+    )
+    columns.add_argument(
         "--id",
         nargs="+",
         dest="subject",
         metavar="COLUMN",
         help="the subject, or a site and a number within it; optional in wide data",
     )
-    layout("--time", metavar="COLUMN", help="long data: the visit")
-    layout("--outcome", metavar="COLUMN", help="long data: the measurement")
-    layout(
+    columns.add_argument("--time", metavar="COLUMN", help="long data: the visit")
+    columns.add_argument("--outcome", metavar="COLUMN", help="long data: the measurement")
+    columns.add_argument(
         "--order",
         nargs="+",
         dest="visit_order",
         metavar="VISIT",
         help="the visits in order, if their names do not show it",
     )
-    layout("--arm", metavar="COLUMN")
-    layout("--reference", metavar="ARM", help="default: the one named like a control")
-    layout(
+    columns.add_argument("--arm", metavar="COLUMN", help="the treatment group")
+    columns.add_argument(
+        "--reference", metavar="ARM", help="default: the one with a name such as placebo or control"
+    )
+    columns.add_argument(
         "--baseline",
         metavar="COLUMN",
         help="a column or visit to adjust for; default: the last visit at time 0 or less, "
         "or named baseline",
     )
-    layout(
+    columns.add_argument(
         "--no-baseline", action="store_const", const=False, dest="baseline", help="adjust for none"
     )
-    layout(
+    columns.add_argument(
         "--change",
         action=argparse.BooleanOptionalAction,
-        help="whether the outcome is a change from the baseline; by default, if it is named so",
+        help="whether the outcome is a change from the baseline; by default, it is if it has "
+        "a name such as change or CHG",
     )
 
 
 def read(
     options: argparse.Namespace, own: Sequence[str], formulas: Sequence[str] = ()
 ) -> tuple["pd.DataFrame", list[str], dict[str, Any]]:
-    """Give the data, the notes on reading them, and the options that were set, `own` included."""
+    """Give the data, the notes on reading them, and the options that were set.
+
+    `own` names the command's options beyond the shared ones, and `formulas` may name more columns.
+    """
     settings = shared.given(
         options, *_COLUMNS, "subject", "visits", "visit_order", "reference", "change", *own
     )

@@ -85,7 +85,7 @@ def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Differen
     if lost:
         text += f" For {lost:,} more, every fit failed in one run."
     if alone := len(ours) + len(theirs) - 2 * len(both):
-        text += f" {alone:,} that only one run has are left out."
+        text += f" {alone:,} measures that only one run has are left out."
     failures = _failures(study, both)
     agree = failures.agree and not (far_off or lost or too_many(misses, z.count()))
     return Difference(pd.concat([numbers, failures.numbers]), [text, *failures.sentences], agree)

@@ -36,7 +36,7 @@ def headlines(comparison: Comparison) -> str:
     return " ".join([headline(numbers), *of_sds])
 
 
-def independence(numbers: pd.DataFrame) -> str:
+def sentence_on_chance(numbers: pd.DataFrame) -> str:
     """Say how well chance accounts for the differences, and how much agreement was calibrated."""
     compared = compared_rows(numbers)
     listed = compared["listed"] != ""
@@ -71,7 +71,7 @@ def summary_markdown(comparisons: Sequence[Comparison]) -> str:
     for study, numbers, sds in comparisons:
         parts.append(f"## {study.title}\n")
         if len(compared_rows(numbers)):
-            parts.append(independence(numbers) + "\n")
+            parts.append(sentence_on_chance(numbers) + "\n")
         parts.append(to_markdown(_counts_by_table(numbers)))
         for kind, rows in {"number": numbers, "SD": sds}.items():
             if len(misses := rows[rows["verdict"].isin(COMPARED[1:])]):
@@ -102,9 +102,12 @@ def side_by_side(comparison: Comparison, measures: pd.DataFrame) -> Table:
     notes = numbers.loc[numbers["note"] != "", ["verdict", "note"]].drop_duplicates()
     sentences = [f"{verdict.capitalize()}: {note}" for verdict, note in notes.to_numpy()]
     caption = f"Table {name} beside the published numbers. {study.units}"
+    errors = "mcse is our Monte Carlo error; z also counts the paper's error and its rounding."
     run = f"Seed {numbers['seed'].iloc[0]}."
     table = Table(caption, [*labels, *values, "verdict"], rows, len(labels))
-    return table.adding(study.legend(name, measures), run, headlines(comparison), *sentences)
+    return table.adding(
+        study.legend(name, measures), errors, run, headlines(comparison), *sentences
+    )
 
 
 def _run_notes(study: Study, numbers: pd.DataFrame) -> list[str]:

@@ -1,4 +1,4 @@
-"""This module turns other libraries' data frames into pandas, with every value as it was meant."""
+"""This module turns other libraries' data frames into those of pandas."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ def as_pandas(data: Any) -> pd.DataFrame:
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:
-    """Keep 64-bit integers whole where some are missing, since they may be identifiers."""
+    """Convert a table without rounding its 64-bit integers, such as identifiers, to floats."""
     return table.to_pandas(
         types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
     )

@@ -27,7 +27,7 @@ class Fingerprint(NamedTuple):
     content: str
     #: For Python, this ignores comments, docstrings and layout.
     meaning: str
-    #: If given, the meaning ignores every function that these do not use.
+    #: If there are any, `meaning` covers only these functions and the code that they reach.
     functions: frozenset[str]
 
 
@@ -41,8 +41,8 @@ class Sources:
     def of(cls, *paths: Path | tuple[Path, str], without: tuple[Path, ...] = ()) -> Self:
         """Fingerprint these files and the modules that they import, apart from installed libraries.
 
-        A file that is paired with the name of a function counts only as far as that uses it.
-        Imports from the folders in `without` are not followed.
+        For a pair `(path, name)`, the file's functions that `name` never reaches are ignored. Files
+        that lie directly in a folder of `without` are left out, and so are their imports.
         """
         pairs = [each if isinstance(each, tuple) else (each, "") for each in paths]
         pending = [(path.resolve(), path.resolve().parent, name) for path, name in pairs]
@@ -65,6 +65,8 @@ class Sources:
     def verify(self) -> None:
         """Refuse to go on if a file no longer means what it did when the run was planned."""
         for path, planned in self.files.items():
+            if not path.is_file():
+                raise InputError(f"{path} was moved or deleted during the run.")
             content = path.read_bytes()
             if _hash(content) != planned.content and (
                 _inspect(path, content, planned.functions)[0].meaning != planned.meaning
@@ -86,7 +88,7 @@ def _inspect(
     """
     if path.suffix != ".py":
         return Fingerprint(_hash(content), _hash(content), functions), []
-    # Parsing every module would take a third of a run that has nothing to do.
+    # Parsing every module would take a third of a run in which everything is up to date.
     key = _hash(_OWN_CODE + content + ascii(sorted(functions)).encode())
     remembered = cache_folder() / "sources" / f"{key}.json"
     try:
@@ -120,7 +122,7 @@ def _parsed(path: Path, content: bytes, functions: frozenset[str]) -> tuple[str,
 
 
 def _statements_behind(functions: frozenset[str], body: list[ast.stmt]) -> list[ast.stmt]:
-    """Drop each plain function that neither `functions` nor any other kept statement mentions."""
+    """Keep a module's statements, but for undecorated functions that no kept code mentions."""
     kept: set[ast.stmt] = set()
     mentioned = set(functions)
     while found := [
@@ -152,6 +154,10 @@ def _outline(node: object) -> object:
 
 
 def _files_of(modules: list[str], importer: Path, home: Path) -> Iterator[Path]:
+    """Yield every path that these imports could refer to, though most will not exist.
+
+    `home` is the folder of the file from which the chain of imports began.
+    """
     roots = [] if importer.is_relative_to(_PACKAGE) else [home, *users_folders()]
     for module in dict.fromkeys(modules):
         dots = len(module) - len(module.lstrip("."))

@@ -7,8 +7,11 @@ import pandas as pd
 
 from nonignorable.comparison.check import is_small, outcome_of, replications_of
 from nonignorable.comparison.compare import Comparison
-from nonignorable.comparison.summary import counts_of, independence
+from nonignorable.comparison.summary import counts_of, sentence_on_chance
 from nonignorable.comparison.verdicts import COMPARED, compared_rows
+
+#: The chance that a right number lies more than three standard errors from the published one.
+_MISSES_BY_CHANCE = 0.0027
 
 
 def answer_of(comparison: Comparison, errata: int) -> str:
@@ -23,11 +26,14 @@ def answer_of(comparison: Comparison, errata: int) -> str:
     elif standing == "too-small":
         answer = f"{replications_of(comparison):,} replications are too few to say"
     elif is_small(comparison):
+        # Unlike one that is "too-small", this run passed the check despite its few replications.
         answer = f"Yes, as far as {replications_of(comparison):,} replications can tell"
     elif counts["explained"]:
         answer = "Mostly"
+    elif errata:
+        answer = f"Yes, allowing for {errata} {'erratum' if errata == 1 else 'errata'}"
     else:
-        answer = f"Yes, allowing for {errata} errata" if errata else "Yes"
+        answer = "Yes"
     if counts["not-run"] and answer.startswith(("Yes", "Mostly")):
         answer += ", in the part that was run"
     text = f"{answer}: {counts['agrees']:,} of {compared:,} numbers agree within Monte Carlo error"
@@ -40,12 +46,13 @@ def findings_of(comparison: Comparison) -> str:
     """Write a study's findings: where it misses, and how well chance accounts for that."""
     study, numbers, sds = comparison
     compared = compared_rows(numbers)
-    found = [] if compared.empty else [*study.findings(compared), independence(numbers)]
+    found = [] if compared.empty else [*study.findings(compared), sentence_on_chance(numbers)]
     if len(differing := sds[sds["verdict"] == "differs"]):
-        by_chance = 0.0027 * len(compared_rows(sds))
+        by_chance = _MISSES_BY_CHANCE * len(compared_rows(sds))
         found.append(
-            f"The SDs that differ number {len(differing)}, where chance gives {by_chance:.1f}; the "
-            f"published one is the larger in {(differing['z'] < 0).sum()}. No cause is established."
+            f"We miss {len(differing)} of the published SDs, where chance gives {by_chance:.1f}; "
+            f"the published one is the larger in {(differing['z'] < 0).sum()}. No cause is "
+            "established."
         )
     return " ".join(found)
 
@@ -55,7 +62,9 @@ def caveats(
 ) -> list[str]:
     """List the ways in which the run is not the papers' whole studies."""
     found = []
-    verdicts = pd.concat(rows["verdict"] for each in comparisons for rows in each[1:])
+    verdicts = pd.concat(
+        rows["verdict"] for each in comparisons for rows in (each.numbers, each.sds)
+    )
     if not_run := (verdicts == "not-run").sum():
         found.append(f"This run is partial: {not_run:,} published numbers were not run.")
     studies = [each.study for each in comparisons if (each.numbers["verdict"] != "not-run").any()]
@@ -72,11 +81,13 @@ def caveats(
                 f"For {study.title}, the published numbers are those of {own}, and not the paper's."
             )
     if config["generators"] == "printed":
-        found.append("It uses the generators as printed, and not as the tables imply.")
+        found.append(
+            "It deletes outcomes by the supplement's formulas, and not as its tables imply."
+        )
     changed = [
         f"{study.name}.{key} = {config[study.name][key]}"
         for study in studies
-        for key in study.effort
+        for key in study.effort_settings
         if config[study.name][key] != defaults[study.name][key]
     ]
     if changed:

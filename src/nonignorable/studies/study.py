@@ -32,7 +32,7 @@ class Study:
     title: str
     paper_replications: int
     #: The settings that say how much a fit simulates.
-    effort: Sequence[str]
+    effort_settings: Sequence[str]
     #: The built-in methods or models.
     methods: Sequence[str]
     #: Our name for each method that the supplement's tables label otherwise.

@@ -50,7 +50,9 @@ def _ranking(ranking: pd.DataFrame, k: float) -> str:
     )
     lines = aligned(header, rows).split("\n")
     if not ranking["ranked"].all():
-        lines.insert(-1, "Not ranked, since its DIC takes any skewness for dropout not at random:")
+        lines.insert(
+            -1, "Not ranked, since its DIC can mistake skewness for dropout not at random:"
+        )
     return "\n".join([title, *lines])
 
 

@@ -140,7 +140,7 @@ class DropoutResult(Printable):
         return (*notes, *self._trial.notes, *small_pattern_notes(self._trial))
 
     def to_frame(self) -> pd.DataFrame:
-        """Join the ranking, effects and means into one table, as `--format csv` prints it.
+        """Join the ranking, effects and means into one table, as in the command's CSV.
 
         It has a row for each model and contrast or, with a single arm, for each model. The
         estimates are named after their quantities, as in effect, effect_se, mean and mean_se.

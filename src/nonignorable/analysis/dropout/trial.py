@@ -78,7 +78,7 @@ def _cut(records: Records, notes: list[str]) -> Floats:
     after_gap = gone & ~np.isnan(records.y)
     if returning := listed(records.subjects[after_gap.any(axis=1)]):
         notes.append(
-            f"Cutting at the first missed visit sets aside {after_gap.sum()} later values of: "
-            f"{returning}."
+            f"Cutting at the first missed visit sets aside {after_gap.sum()} later values of "
+            f"these subjects: {returning}."
         )
     return np.where(gone, np.nan, records.y)

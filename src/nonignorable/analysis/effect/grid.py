@@ -52,7 +52,10 @@ class TippingGrid(text.Printable):
         return (*self._trial.notes, *filter(None, [shifts_in_grid(self._trial, self._settings)]))
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a table with a row for each assumption, variance, contrast and pair of δ."""
+        """Return a table with a row for each assumption, variance, contrast and pair of δ.
+
+        Beside those keys, the columns are estimate, se, lower, upper, p_value and df.
+        """
         pairs = pd.MultiIndex.from_product(
             [self.reference_deltas.tolist(), self.deltas.tolist()],
             names=["reference_delta", "delta"],

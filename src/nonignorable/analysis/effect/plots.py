@@ -30,6 +30,8 @@ _VARIANCE_NAMES = {
     "kenward-roger": "Kenward-Roger",
 }
 _FILLS = {"jackknife": None, "rubin": "white", "kenward-roger": "#BBBBBB"}
+#: About this many characters of the visits' names fit along the axis of time.
+_CHARACTERS_ACROSS = 55
 
 
 def plot_effect(
@@ -57,8 +59,10 @@ def plot_grid(
     deltas: Floats,
     reference_deltas: Floats,
 ) -> Figure:
-    """Draw the grids, with a column for each assumption and a row for each contrast and
-    variance.
+    """Draw the tipping-point grids, as columns of assumptions and rows of contrasts and variances.
+
+    `panels` is keyed by assumption, variance and arm. Each array has the axes `reference_deltas`,
+    `deltas` and `fitting.COLUMNS`.
     """
     columns = list(dict.fromkeys(assumption for assumption, *_ in panels))
     rows = list(dict.fromkeys((variance, arm) for _, variance, arm in panels))
@@ -134,9 +138,10 @@ def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
                     color=colour,
                     linestyle=line,
                     marker=_MARKERS[arm],
+                    # Without the space, Matplotlib would hide a name that starts with "_".
                     label=literal(f" {_short(name)}"),
                 )
-            elif arm:
+            elif arm > 0:  # The reference arm is missing at random under every assumption.
                 axes.plot(places, values, color=colour, linestyle=line, linewidth=1)
     for assumption in means["assumption"].unique():
         axes.plot(
@@ -148,7 +153,9 @@ def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
             label=NAMES[assumption],
         )
     names = ["baseline"] * len(start) + trial.visit_names
-    crowded = len(times) > 1 and np.diff(times).min() * 55 < np.ptp(times) * max(map(len, names))
+    crowded = len(times) > 1 and (
+        np.diff(times).min() * _CHARACTERS_ACROSS < np.ptp(times) * max(map(len, names))
+    )
     axes.set_xticks(
         times, map(literal, names), rotation=(45 if len(names) < 10 else 90) if crowded else 0
     )
@@ -189,7 +196,8 @@ def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, settings: Settings) 
         axes.axvline(settings.margin, color="black", linewidth=0.8, linestyle="--", label="margin")
     ticks = {place: NAMES[row] for place, (_, row) in enumerate(places) if row}
     axes.set_yticks(list(ticks), ticks.values())
-    for arm, place in enumerate(sorted(set(range(len(places))) - set(ticks)), 1):
+    headings = [place for place in range(len(places)) if place not in ticks]
+    for arm, place in enumerate(headings, 1):
         heading = literal(textwrap.fill(trial.arm_names[arm], 45))
         style = {
             "color": ARM_COLOURS[arm],

@@ -28,9 +28,9 @@ _MEANINGS = {
     "by-subject": "{rule}",
 }
 _VARIANCES = (
-    "The jackknife gives the estimate's variance over repeated trials, which shrinks as the "
-    "assumption ties the arms together. Rubin's rules keep the loss of information about what it "
-    "is under mar, so their interval is wider there."
+    "The jackknife gives the estimate's variance over repeated trials, which shrinks when dropouts "
+    "are assumed to resemble the reference arm. Rubin's standard error stays near its value under "
+    "mar, so that assuming more buys no precision."
 )
 
 

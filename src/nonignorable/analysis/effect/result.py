@@ -97,7 +97,7 @@ class EffectResult(Printable):
         return pd.DataFrame(rows, columns=["assumption", "variance", "visit", "arm", *COLUMNS[:4]])
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a copy of `effects`, as `--format csv` prints it."""
+        """Return a copy of `effects`, as in the command's CSV."""
         return self.effects.copy()
 
     def tipping_grid(

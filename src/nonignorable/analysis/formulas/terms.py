@@ -55,18 +55,21 @@ def outcome_terms(left: str) -> Any:
 def covariate_terms(right: str, frame: pd.DataFrame, reserved: set[Hashable]) -> Any:
     """Parse the side after the ~, and add an intercept.
 
-    A dot stands for every named column that varies and is not `reserved`.
+    A dot stands for every column that has a header, varies, and is not `reserved`.
     """
-    signless = re.sub(f"{_QUOTED}|-", lambda found: "+" if found[0] == "-" else found[0], right)
-    named = variables_of(parse(OTHER_COLUMNS.sub("1", signless)))
-    # Each name as the formula spells it, so that subtracting one works.
-    spellings = {find_column(frame, name).name: name for name in named}
-    others = [
-        spellings.get(c, c)
-        for c, values in (frame.items() if OTHER_COLUMNS.search(right) else ())
-        if fold(c) and (c in spellings or (c not in reserved and values.ne(values.iloc[0]).any()))
-    ]
-    right = OTHER_COLUMNS.sub(lambda _: f"({' + '.join(f'`{c}`' for c in others) or 1})", right)
+    # With each minus made a plus, the terms also hold the columns that the formula subtracts.
+    all_added = re.sub(f"{_QUOTED}|-", lambda found: "+" if found[0] == "-" else found[0], right)
+    mentioned = variables_of(parse(OTHER_COLUMNS.sub("1", all_added)))
+    # The dot must spell a column as the formula does, or subtracting it would have no effect.
+    spellings = {find_column(frame, name).name: name for name in mentioned}
+    if OTHER_COLUMNS.search(right):
+        others = []
+        for column, values in frame.items():
+            has_header = fold(column) != ""
+            is_covariate = column not in reserved and values.ne(values.iloc[0]).any()
+            if has_header and (column in spellings or is_covariate):
+                others.append(f"`{spellings.get(column, column)}`")
+        right = OTHER_COLUMNS.sub(lambda _: f"({' + '.join(others) or 1})", right)
     terms = parse(f"{right} + 1")
     _refuse_idle_operators(DefaultFormulaParser(include_intercept=False).get_ast(right))
     return terms
@@ -78,6 +81,7 @@ def declared_kind(name: str, terms: Any) -> Kind:
     variable = rf"`?(?<![\w.]){re.escape(name)}(?!\w)`?"
     if any(re.search(rf"\bC\(\s*{variable}\s*[,)]", call) for call in calls):
         return "categories"
+    # A call with quoted text, such as I(x == 'a'), does not treat its variable as a number.
     computed = any(re.search(variable, call) and not re.search("['\"]", call) for call in calls)
     return "numbers" if computed else None
 
@@ -88,7 +92,7 @@ def parse(side: str) -> Any:
         terms: Any = Formula(side)
         if not isinstance(terms, SimpleFormula):
             raise SyntaxError("It has more than one part.")
-        variables_of(terms)
+        variables_of(terms)  # This raises an error if a term is not valid Python.
     except (FormulaicError, SyntaxError) as error:
         raise InputError(
             f"The formula cannot be read: {str(error).splitlines()[0]} Put arithmetic inside I(), "
@@ -108,6 +112,7 @@ def variables_of(terms: Any) -> list[str]:
             names.add(factor.expr)
         elif factor.eval_method.value == "python":
             names.update(re.findall("`([^`]*)`", factor.expr))
+            # Python cannot parse backticks. "np" stands in for them, and is no column's name.
             nodes = list(ast.walk(ast.parse(re.sub(_QUOTED, "np", factor.expr))))
             if any(isinstance(node, ast.BitXor) for node in nodes):
                 raise InputError(f"Write a power as **, not as ^, in {factor.expr}.")

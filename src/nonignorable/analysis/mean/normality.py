@@ -20,11 +20,11 @@ def misfit(x: Floats, y: Floats, frequencies: Floats, phi: float) -> str:
     skewed proxy bends that regression long before a test of curvature can tell.
     """
     if phi == 0:
-        return "the outcome is curved in the proxy" if _is_curved(x, y, frequencies) else ""
+        return "the outcome is not linear in the proxy" if _is_curved(x, y, frequencies) else ""
     if is_skewed(x, frequencies):
         return "the proxy is skewed"
     curved = _is_curved((1 - phi) * x + phi * y, x, frequencies)
-    return "the proxy is curved in the outcome" if curved else ""
+    return "the proxy is not linear in the outcome" if curved else ""
 
 
 def is_skewed(x: Floats, frequencies: Floats) -> bool:

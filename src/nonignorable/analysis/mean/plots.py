@@ -135,6 +135,6 @@ def _against_proxy(figure: SubFigure, model: ProxyModel) -> None:
         if len(proxy) - r <= _FEW:
             foot = axes.get_xaxis_transform()
             axes.plot(proxy[r:], np.full(len(proxy) - r, 0.02), "|", color=RED, transform=foot)
-    scale = "on the probit scale, centred" if sample.is_binary else "scaled to the outcome"
+    scale = "on the probit scale, centred" if sample.is_binary else "scaled to the outcome's SD"
     label(spread, x=f"Proxy, {scale}", y="Share")
     legend_below(figure, [axes, spread], 2 if sample.is_binary else 3)

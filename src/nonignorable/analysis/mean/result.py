@@ -47,7 +47,10 @@ class MeanResult(Printable):
 
     @property
     def rows(self) -> tuple[MeanRow, ...]:
-        """Return a record for each subgroup, method and assumption, and then each contrast's."""
+        """Return a record for each subgroup, method and assumption, and then each contrast's.
+
+        A record's fields are named as the main columns of `to_frame`, but lambda is `lam`.
+        """
         return tuple(row for part in self._parts for row in part.rows)
 
     @property
@@ -88,7 +91,11 @@ class MeanResult(Printable):
         return _correlation(self._model)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the rows as a table, with their counts and the names of what was analysed."""
+        """Return the rows as a table, with their counts and the names of what was analysed.
+
+        The main columns are method, lambda, phi, estimate, se, lower, upper, smub, fmi,
+        inadmissible, unstable and misfit. With subgroups, the first is group.
+        """
         frame = pd.concat(map(self._frame_of, self._parts), ignore_index=True)
         if self._sample.is_binary:
             frame["event"] = self._sample.event

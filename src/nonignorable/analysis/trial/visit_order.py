@@ -12,27 +12,35 @@ from nonignorable.errors import InputError
 from nonignorable.messages import Option
 from nonignorable.names import fold, listed
 
-#: The times of visits that have a name and no number. A baseline comes after day −1.
-_NAMED = dict.fromkeys(["baseline", "base", "bl", "pre", "randomisation", "randomization"], -1e-9)
-_NAMED["screening"] = float("-inf")
+#: Names of visits at the start of a trial. Those in one tuple are spellings of the same visit.
+_STARTS = [("baseline", "base", "bl"), ("pre",), ("randomisation", "randomization")]
+#: The times of visits that have a name and no number. The start is just before time 0.
+_NAMED = dict.fromkeys(itertools.chain(*_STARTS), -1e-9) | {"screening": -math.inf}
 #: The hyphen of a range, as in "weeks 1-4", is no minus sign.
 _NUMBER = re.compile(r"(?:(?<!\d)-)?\d+(?:\.\d+)?")
-#: This matches what only looks like a decimal: the visit 1.10, after 1.9, or the date 28.01.
-_NO_DECIMAL = re.compile(r"[1-9]\d*\.\d*[1-9]0\b|\b[0-3]\d\.(0[1-9]|1[0-2])\b")
+#: These numbers may not be decimals, so they give no order: visit 1.10 may follow 1.9, and 28.01
+#: may be a date.
+_DOUBTFUL_DECIMAL = re.compile(r"[1-9]\d*\.\d*[1-9]0\b|\b[0-3]\d\.(0[1-9]|1[0-2])\b")
 _DAYS = {"hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")
 
 
 def times_of(labels: Sequence[str]) -> list[float] | None:
-    """Give the one number in which the labels differ, or None if they differ in more."""
+    """Give each label's time, or None if the labels do not show their order beyond doubt.
+
+    Apart from named visits such as a baseline, the labels must all be dates, or be alike but for
+    one number, which is then the time.
+    """
     texts = _without_joining_hyphens(labels)
     numbered = [text for text in texts if text not in _NAMED]
     times: list[float]
     if all(dates := [_ISO_DATE.fullmatch(text) for text in numbered]):
+        # Days count a little short, so that the 31st comes before the next month's 1st.
         times = [365.25 * int(d[1]) + 30.44 * int(d[2]) + 0.98 * int(d[3]) for d in dates if d]
     else:
         stems = {re.sub(r"[\s-]|s\b", "", _NUMBER.sub("#", text)) for text in numbered}
-        if len(stems) > 1 or "#" not in stems.pop() or any(map(_NO_DECIMAL.search, numbered)):
+        is_doubtful = any(map(_DOUBTFUL_DECIMAL.search, numbered))
+        if len(stems) > 1 or "#" not in stems.pop() or is_doubtful:
             return None
         numbers = np.array([_NUMBER.findall(text) for text in numbered], dtype=float)
         varying = np.flatnonzero(np.ptp(numbers, axis=0))
@@ -44,9 +52,10 @@ def times_of(labels: Sequence[str]) -> list[float] | None:
 
 
 def baseline_among(labels: Sequence[str]) -> int | None:
-    """Find the last visit whose whole label is a time of 0 or less, or the word baseline.
+    """Find the last visit that has a time of 0 or less, or that is called baseline.
 
-    The labels are in order. A number that is less than an earlier visit's is not a time.
+    The labels are in order, so a number that is less than an earlier visit's is not a time. A name
+    such as "pre" is too doubtful to be chosen here; `baseline.py` asks the user about it.
     """
     texts = _without_joining_hyphens(labels)
     times = times_of(labels) or [_time_alone(text) for text in texts]
@@ -81,16 +90,26 @@ def time_axis(labels: Sequence[str], with_baseline: bool) -> list[float]:
     Visits whose times are unknown are evenly spaced.
     """
     times = times_of(labels)
-    spans = [re.fullmatch(r"\D*?(\d+(?:\.\d+)?)\D*", label) for label in labels]
-    units = [[days for unit, days in _DAYS.items() if unit in fold(label)] for label in labels]
-    if times is None and all(spans) and all(units):
-        times = [float(span[1]) * days[0] for span, days in zip(spans, units, strict=True) if span]
+    if times is None:
+        times = _in_days(labels)
     if times and with_baseline:
         is_date = _ISO_DATE.fullmatch(labels[0])
         times = [times[0] - (times[-1] - times[0]) / len(times) if is_date else 0, *times]
     if times and all(a < b for a, b in itertools.pairwise([-math.inf, *times])):
         return times
     return list(range(len(labels) + with_baseline))
+
+
+def _in_days(labels: Sequence[str]) -> list[float] | None:
+    """Convert labels such as "Day 3" and "Week 2" to days, if each has one number and a unit."""
+    times = []
+    for text in _without_joining_hyphens(labels):
+        numbers = _NUMBER.findall(text)
+        lengths = [days for unit, days in _DAYS.items() if unit in text]
+        if len(numbers) != 1 or not lengths:
+            return None
+        times.append(float(numbers[0]) * lengths[0])
+    return times
 
 
 def positions_in_time(labels: Sequence[str], order: Sequence[object] | None) -> list[float]:
@@ -104,7 +123,9 @@ def positions_in_time(labels: Sequence[str], order: Sequence[object] | None) -> 
                 ", or leave those visits out of the analysis.",
             )
         return [places[canonical(label)] for label in labels]
-    if (times := times_of(labels)) is None:
+    times = times_of(labels)
+    starts = [names for names in _STARTS if any(fold(label) in names for label in labels)]
+    if times is None or len(starts) > 1:
         raise InputError(
             f"The order of the visits {listed(labels)} cannot be told from their names. Give ",
             Option("visit_order"),

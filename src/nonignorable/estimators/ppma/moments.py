@@ -1,6 +1,7 @@
 """This module computes the sufficient statistics of the normal proxy pattern-mixture model.
 
-Every array may have leading axes of data sets, bootstrap samples or posterior draws.
+Arrays may have leading axes of data sets, bootstrap samples or posterior draws. Only `draw_slopes`
+needs a single data set.
 """
 
 from typing import NamedTuple, Self
@@ -11,14 +12,13 @@ from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.jit import kernel
 
-# A variance below this is none, as in a bootstrap sample that lacks a rare category.
+# A column whose residual variance is below this, times 1 + its variance, adds nothing to the
+# others. That happens in a bootstrap sample that lacks a rare category.
 _NEGLIGIBLE = 1e-13
 
 
 class ProxyMoments(NamedTuple):
-    """Hold the moments of the proxy X and outcome Y among r respondents, and of X among
-    m others.
-    """
+    """Hold the moments of proxy X and outcome Y for r respondents, and of X for m others."""
 
     r: Floats
     mean_x: Floats
@@ -80,7 +80,10 @@ class SampleMoments(NamedTuple):
         return slopes + scale * (rng.standard_normal((draws, len(slopes))) @ root)
 
     def scale_to_outcome(self, slopes: Floats) -> Floats:
-        """Rescale `slopes` so that their proxy has the respondents' SD of the outcome."""
+        """Rescale `slopes` so that their proxy has the respondents' SD of the outcome.
+
+        X and Y then count equally in X + λY at λ = 1, whatever the covariates' units.
+        """
         proxy = self.of_proxy(slopes)
         return slopes * np.sqrt(proxy.var_y / proxy.var_x)[..., None]
 
@@ -88,7 +91,9 @@ class SampleMoments(NamedTuple):
         """Return the moments of the proxy X = covariates @ slopes."""
         seen, unseen = self
         shape = np.broadcast_shapes(seen.mean.shape[:-1], slopes.shape[:-1])
-        (mean_x, var_x, cov_xy), (mean_x0, var_x0, _) = (projected(own, slopes) for own in self)
+        mean_x, var_x, cov_xy = projected(seen, slopes)
+        # Nonrespondents have no outcome, so their covariance with the last column is of no use.
+        mean_x0, var_x0, _ = projected(unseen, slopes)
         return ProxyMoments(
             r=seen.size,
             mean_x=mean_x.reshape(shape),
@@ -97,13 +102,14 @@ class SampleMoments(NamedTuple):
             cov_xy=cov_xy.reshape(shape),
             var_y=seen.covariance[..., -1, -1],
             m=unseen.size,
+            # One set of these moments, such as a population's, may serve every data set.
             mean_x_missing=np.resize(mean_x0, shape),
             var_x_missing=np.resize(var_x0, shape),
         )
 
 
 def projected(group: Group, slopes: Floats) -> Floats:
-    """Give a combination of the first columns: its mean, variance and covariance with the last."""
+    """Give the mean and variance of `covariates @ slopes`, and its covariance with the outcome."""
     return _project(_stacked(group.mean, 1), _stacked(group.covariance, 2), _stacked(slopes, 1))
 
 
@@ -126,6 +132,7 @@ def _project(mean: Floats, covariance: Floats, slopes: Floats) -> Floats:
         s = min(b, len(slopes) - 1)
         level = variance = with_last = 0.0
         for j in range(width):
+            # The variance is twice the sum over the lower triangle, with half of the diagonal.
             inner = covariance[c, j, j] * slopes[s, j] / 2
             for k in range(j):
                 inner += covariance[c, j, k] * slopes[s, k]

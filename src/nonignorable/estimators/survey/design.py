@@ -43,14 +43,15 @@ class Design(ABC):
 
     @property
     def neighbourhoods(self) -> Integers:
-        """Return each row's smallest known group whose members may be alike, such as
-        its cluster.
+        """Label the groups, such as clusters, whose rows share a random effect when imputed.
+
+        By default all rows are in one group.
         """
         return np.zeros(len(self.weights), int)
 
     @property
     def sorting_keys(self) -> list[Floats | Integers]:
-        """Return the arrays that tell apart rows with the same data."""
+        """Return the design's arrays, by which rows are sorted so that file order has no effect."""
         return [self.weights]
 
     @abstractmethod
@@ -59,7 +60,7 @@ class Design(ABC):
 
     @abstractmethod
     def replication(self, most: int, rng: np.random.Generator) -> Replication:
-        """Give the design's replicates. Where it has a choice, it makes no more than `most`."""
+        """Give the design's replicate weights; at most `most` sets, where it has a choice."""
 
     def mean(self, values: Floats) -> tuple[float, float]:
         """Give the weighted mean and its standard error, which is NaN from a single unit."""
@@ -67,13 +68,16 @@ class Design(ABC):
         return mean, float(np.linalg.norm(deviations)) if self.has_variance else np.nan
 
     def difference(self, values: Floats, first: Mask, second: Mask) -> tuple[float, float]:
-        """Give the mean of the first rows minus that of the second, and its standard error."""
+        """Give the mean of the first rows minus that of the second, and its standard error.
+
+        The error means nothing unless each set of rows `has_variance`, which the caller checks.
+        """
         (one, of_one), (other, of_other) = (self._mean_of(values, rows) for rows in (first, second))
         return one - other, float(np.linalg.norm(of_one - of_other))
 
     def _mean_of(self, values: Floats, rows: Mask) -> tuple[float, Floats]:
         shares = self.weights * rows / self.weights[rows].sum()
-        # About one of the values, so that a constant is exact.
+        # Centring on one of the values makes the mean of a constant exact.
         origin = values[rows.argmax()]
         mean = float(origin + shares @ np.where(rows, values - origin, 0))
         return mean, self._deviations(shares, np.where(rows, values - mean, 0))

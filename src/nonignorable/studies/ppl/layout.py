@@ -135,8 +135,9 @@ def _picks_table(table: TableTitle, measures: pd.DataFrame) -> Built:
         rows.append([*labels, *map(table.cell, shares["share"], shares["mcse"]), *map(str, counts)])
     models = list(values["model"].unique())
     caption = (
-        f"{table.title}. The candidates are {', '.join(models)}. The three DICs take pD as "
-        "printed, by plug-in and by variance; T1 to T4 are C_∞."
+        f"{table.title}. The candidates are {', '.join(models)}. DIC takes the plug-in pD for "
+        "selection models and half the deviance's variance for mixtures, as the paper does; the "
+        "next two columns take one for all. T1 to T4 are the losses at k = ∞."
     )
     if own := [model for model in models if model not in MODELS]:
         caption += f" With no plug-in pD, {' and '.join(own)} cannot be picked by that DIC."

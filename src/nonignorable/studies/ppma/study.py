@@ -43,7 +43,7 @@ PPMA = Study(
     name="ppma",
     title="Yang and Little (PPMA)",
     paper_replications=PAPER_REPLICATIONS,
-    effort=[field.name for field in fields(Effort) if field.name != "t_quantile"],
+    effort_settings=[field.name for field in fields(Effort) if field.name != "t_quantile"],
     methods=METHODS,
     aliases=ALIASES,
     simulate=simulate,
