@@ -58,3 +58,23 @@ def test_each_processor_has_files_of_its_own(call, tmp_path):
     # With no file in common, there is nothing for two nodes to race over.
     assert ours == {file: file.read_bytes() for file in ours}
     assert [call(1), call(1, NUMBA_CPU_NAME="generic")] == [(1, True), (1, True)]
+
+
+HAMILTONIAN_CHAIN = """
+import numpy as np
+from nonignorable.estimators.dropout import hamiltonian, mnar
+from nonignorable.estimators.dropout.priors import Priors, Units
+
+rng = np.random.default_rng(0)
+y = rng.normal(size=(90, 3))
+y[:20, 2] = y[:10, 1] = np.nan
+target = mnar.build_target(y, Priors(Units.of([y])))
+print(hamiltonian.sample(target, np.zeros((1, 11)), np.eye(11) / 100, 5, rng).tolist())
+"""
+
+
+def test_a_chain_is_the_same_to_the_last_bit_whether_it_was_compiled_or_loaded(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", HAMILTONIAN_CHAIN]
+    compiled, loaded = (subprocess.check_output(command, env=environment) for _ in range(2))
+    assert compiled == loaded

@@ -15,7 +15,23 @@ _FAST_MATH = {"contract", "reassoc", "nsz"}
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. It may call the kernels of its package and shared ones."""
-    dispatcher: Any = numba.njit(error_model="numpy", fastmath=_FAST_MATH, nogil=True)(function)
+    return _compiled(function, forceinline=False)
+
+
+def inlined_kernel(function: Function) -> Function:
+    """Compile a large kernel into each kernel that calls it, so that it rounds in just one way.
+
+    A kernel that is too large to be inlined exists twice: alone, and optimised again within its
+    caller, with its sums in another order. A process that compiles them runs the first, and one
+    that loads the caller from the cache runs the second.
+    """
+    return _compiled(function, forceinline=True)
+
+
+def _compiled(function: Function, forceinline: bool) -> Function:
+    dispatcher: Any = numba.njit(
+        function, error_model="numpy", fastmath=_FAST_MATH, nogil=True, forceinline=forceinline
+    )
     # Numba has no public hook for a cache. The tests fail if a release moves this one.
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)

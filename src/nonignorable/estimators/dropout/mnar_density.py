@@ -10,7 +10,7 @@ import numpy as np
 
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.elementary import exp, log
-from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.jit import inlined_kernel, kernel
 
 
 class Target(NamedTuple):
@@ -39,7 +39,7 @@ def regression_start(visit: int) -> int:
     return (visit - 1) * (visit + 4) // 2
 
 
-@kernel
+@inlined_kernel
 def log_posterior(point: Floats, target: Target, gradient: Floats) -> float:
     """Return the log density up to a constant, and write its gradient into `gradient`."""
     gradient[:] = 0
@@ -55,7 +55,7 @@ def log_posterior(point: Floats, target: Target, gradient: Floats) -> float:
     return total
 
 
-@kernel
+@inlined_kernel
 def _outcomes(point: Floats, target: Target, visit: int, gradient: Floats) -> float:
     level = regression_start(visit)
     slopes, log_sd = level + 1, level + visit + 1
@@ -75,7 +75,7 @@ def _outcomes(point: Floats, target: Target, visit: int, gradient: Floats) -> fl
     return -power * point[log_sd] - precision * rss / 2
 
 
-@kernel
+@inlined_kernel
 def _dropout(point: Floats, target: Target, visit: int, gradient: Floats) -> float:
     """Return the log likelihood of who stayed for `visit`, and add its part of the gradient."""
     y, to_common = target.y, target.to_common
