@@ -127,6 +127,27 @@ def test_formulas_that_mean_the_same(run, formula, same):
     assert values(ours) == pytest.approx(values(theirs))
 
 
+@pytest.mark.parametrize("name", ["Treatment", "Diff", "np"])
+def test_a_column_may_have_the_name_of_a_contrast_or_a_module(name):
+    def estimates(data, formula):
+        return sensitivity_of_mean(data, formula, methods="ml").to_frame()["estimate"].tolist()
+
+    renamed = SURVEY.rename(columns={"school": name})
+    for formula in ("y ~ age + {}", "y ~ age + abs({})", "y ~ C(age > 40, Sum) + {}"):
+        expected = estimates(SURVEY, formula.format("school"))
+        assert estimates(renamed, formula.format(name)) == pytest.approx(expected)
+
+
+def test_quoted_text_in_a_formula_is_not_taken_for_a_column():
+    data = SURVEY.assign(dose=np.where(SURVEY["age"] > 40, "high dose", "low dose"))
+    data["high dose"] = data["id"]
+    ours, expected = (
+        sensitivity_of_mean(data, f"y ~ school + I({term})", methods="ml").to_frame()["estimate"]
+        for term in ("dose == 'high dose'", "age > 40")
+    )
+    assert ours.tolist() == pytest.approx(expected.tolist())
+
+
 def test_every_format_names_what_was_used(run):
     result, _ = run("survey.csv", f"--formula 'y ~ .' {ML}")
     assert result.loc[0, ["outcome", "covariates"]].tolist() == ["y", "id + age + school"]

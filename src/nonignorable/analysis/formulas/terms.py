@@ -15,8 +15,11 @@ from nonignorable.analysis.columns.covariates import Kind
 from nonignorable.errors import InputError
 from nonignorable.names import OTHER_COLUMNS, find_column, fold
 
-_NOT_COLUMNS = {"np", "contr", "Treatment", "Sum", "Helmert", "Poly", "Diff"}
+#: The modules that a formula can use, and formulaic's ways of coding categories.
+_MODULES = {"np", "contr"}
+_CONTRASTS = {"Treatment", "Sum", "Helmert", "Poly", "Diff"}
 _QUOTED = "`[^`]*`"
+_TEXT = """'[^']*'|"[^"]*\""""
 
 
 def normalised(formula: str, frame: pd.DataFrame) -> str:
@@ -28,8 +31,11 @@ def normalised(formula: str, frame: pd.DataFrame) -> str:
     formula = re.sub(r"""\bQ\(\s*(['"])(.*?)\1\s*\)""", r"`\2`", formula)
     names = {unicodedata.normalize("NFC", str(name)) for name in frame.columns}
     awkward = [name for name in names if re.fullmatch(r"\w+([ .]+\w+)+", name)]
-    pattern = "|".join([_QUOTED, *(rf"\b{re.escape(n)}\b" for n in sorted(awkward, key=len)[::-1])])
-    return re.sub(pattern, lambda found: f"`{found[0].strip('`')}`", formula, flags=re.IGNORECASE)
+    longest_first = (rf"\b{re.escape(name)}\b" for name in sorted(awkward, key=len)[::-1])
+    pattern = f"(?P<quoted>{_QUOTED}|{_TEXT})" + "".join(f"|{name}" for name in longest_first)
+    return re.sub(
+        pattern, lambda found: found["quoted"] or f"`{found[0]}`", formula, flags=re.IGNORECASE
+    )
 
 
 def outcome_terms(left: str) -> Any:
@@ -53,9 +59,10 @@ def outcome_terms(left: str) -> Any:
 
 
 def covariate_terms(right: str, frame: pd.DataFrame, reserved: set[Hashable]) -> Any:
-    """Parse the side after the ~, and add an intercept.
+    """Parse the side after the ~, and add an intercept even if the formula subtracts it.
 
-    A dot stands for every column that has a header, varies, and is not `reserved`.
+    A dot stands for every column that has a header, varies, and is not `reserved`; and for any
+    other that the formula mentions, so that it can be subtracted.
     """
     # With each minus made a plus, the terms also hold the columns that the formula subtracts.
     all_added = re.sub(f"{_QUOTED}|-", lambda found: "+" if found[0] == "-" else found[0], right)
@@ -112,13 +119,26 @@ def variables_of(terms: Any) -> list[str]:
             names.add(factor.expr)
         elif factor.eval_method.value == "python":
             names.update(re.findall("`([^`]*)`", factor.expr))
-            # Python cannot parse backticks. "np" stands in for them, and is no column's name.
-            nodes = list(ast.walk(ast.parse(re.sub(_QUOTED, "np", factor.expr))))
+            # Python cannot parse backticks, so a number stands in for those names.
+            nodes = list(ast.walk(ast.parse(re.sub(_QUOTED, "(0)", factor.expr))))
             if any(isinstance(node, ast.BitXor) for node in nodes):
                 raise InputError(f"Write a power as **, not as ^, in {factor.expr}.")
-            called = {node.func for node in nodes if isinstance(node, ast.Call)}
-            names.update(n.id for n in nodes if isinstance(n, ast.Name) and n not in called)
-    return sorted(names - _NOT_COLUMNS)
+            others = {part for node in nodes for part in _not_columns(node)}
+            names.update(n.id for n in nodes if isinstance(n, ast.Name) and n not in others)
+    return sorted(names)
+
+
+def _not_columns(node: ast.AST) -> list[ast.expr]:
+    """List the parts of a node that name a module, a function or a contrast, as in C(x, Sum)."""
+    match node:
+        case ast.Attribute(value=ast.Name(id=name) as module) if name in _MODULES:
+            return [module]
+        case ast.Call(func=ast.Name(id="C") as function, args=arguments, keywords=keywords):
+            options = [*arguments[1:], *(keyword.value for keyword in keywords)]
+            return [function, *(each for each in options if getattr(each, "id", "") in _CONTRASTS)]
+        case ast.Call(func=function):
+            return [function]
+    return []
 
 
 def _refuse_idle_operators(tree: Any) -> None:
