@@ -106,9 +106,9 @@ def ppl_shard(truth, n, model, replicates, seed=2021, draws=1000):
 
 
 def measures_of(study, table, shards):
-    return study.measure(table, pd.concat(study.each_once(shards), ignore_index=True), {}).assign(
-        seed=2021
-    )
+    return study.measure(
+        table, pd.concat(study.frames_of_shards(shards), ignore_index=True), {}
+    ).assign(seed=2021)
 
 
 def configure(folder, config):

@@ -119,7 +119,7 @@ def method_shards(vary, count=20, name="mine"):
 
 
 def rows_of(shards):
-    return pd.concat(PPMA.each_once(shards), ignore_index=True)
+    return pd.concat(PPMA.frames_of_shards(shards), ignore_index=True)
 
 
 def test_levels_are_crossed_and_each_has_its_own_data_and_truth(tmp_path):
@@ -297,7 +297,7 @@ def test_a_users_truth_is_simulated_as_it_is_written_and_the_papers_say_what_the
 def test_a_users_model_and_criterion_see_the_fits_of_the_models_own_shard():
     models = ["SM0", "MM1", "MM2", "own"]
     shards = [trial_shard(model, criterion=name) for model in models for name in (None, "mine")]
-    rows = pd.concat(PPL.each_once(shards), ignore_index=True)
+    rows = pd.concat(PPL.frames_of_shards(shards), ignore_index=True)
     assert len(rows) == 48 and {*rows["status"], *rows["mine_status"]} == {"ok"}
     np.testing.assert_allclose(rows["mine"], rows["deviance"], rtol=1e-6)
     own = rows.query("model == 'own'")

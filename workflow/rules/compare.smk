@@ -100,7 +100,7 @@ rule ppl:
     input:
         SHARDS["ppl"],
         EXAMPLE_SHARDS,
-        table_files("ppl", ["S.1"] if PPL_GRID.has_the_papers else []),
+        table_files("ppl", ["S.1"] if PPL_GRID.overlaps_paper else []),
         table_files("ppl", PPL_GRID.tables),
         RESULTS / "replicates/ppl.parquet",
         RESULTS / "performance/ppl.csv",

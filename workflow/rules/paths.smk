@@ -5,7 +5,7 @@ AUDITED = {"3A": "0", "5D": "0", "6D": "0", "1B": "1"}
 AUDITED |= dict.fromkeys(["1C", "2C", "3C", "4C", "5C", "6C"], "inf")
 # A run with nothing published to compare with is a study of the user's own.
 IS_REPRODUCTION = any(
-    grid.has_the_papers or (grid.tables and config[study]["published"])
+    grid.overlaps_paper or (grid.tables and config[study]["published"])
     for study, grid in GRIDS.items()
 )
 ALL_MODELS = [*ppl_design.MODELS, *PPL["own_models"]]
@@ -102,12 +102,12 @@ def figure_formats(names):
 
 
 def errata_of(study):
-    shown = GRIDS[study].has_the_papers and not config[study]["published"]
+    shown = GRIDS[study].overlaps_paper and not config[study]["published"]
     return [name for name, erratum in ERRATA.items() if erratum["study"] == study and shown]
 
 
 SHARDS = {study: [shard(name) for name in grid.shards] for study, grid in GRIDS.items()}
-EXAMPLE_SHARDS = [shard(EXAMPLE_SHARD)] if PPL_GRID.has_the_papers else []
+EXAMPLE_SHARDS = [shard(EXAMPLE_SHARD)] if PPL_GRID.overlaps_paper else []
 # In a path, a scenario is followed by a folder for each of its levels.
 SCENARIOS = {entry.design.scenario for entry in PPMA_GRID.catalogue.values()}
 

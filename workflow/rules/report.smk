@@ -67,7 +67,7 @@ if IS_REPRODUCTION:
             **{f"{study}_measures": RESULTS / "performance" / f"{study}.csv" for study in GRIDS},
             evidence=rules.errata.input,
             audit=audit_if_run,
-            before=TABLE_S1 if PPL_GRID.has_the_papers else [],
+            before=TABLE_S1 if PPL_GRID.overlaps_paper else [],
             after=[RESULTS / "tables/ppl/picks.json"] if PPL_GRID.tables else [],
             glossary=ancient(RESOURCES / "glossary.yaml"),
             errata=ancient(RESOURCES / "errata.yaml"),

@@ -9,7 +9,7 @@ from nonignorable.studies.ppma.layout import audit_coverage, audit_table
 from nonignorable.studies.ppma.study import PPMA
 
 with job(snakemake):
-    frames = list(PPMA.each_once(read_shards(snakemake.input.shards)))
+    frames = list(PPMA.frames_of_shards(read_shards(snakemake.input.shards)))
     marked = [
         share for rows in frames for share in rows.groupby("method", sort=False)["marked"].mean()
     ]

@@ -1,6 +1,4 @@
-"""This module reads Stata, SPSS and SAS files, with their value labels and their
-shortened numbers.
-"""
+"""This module reads Stata, SPSS and SAS files, with their value labels and short floats."""
 
 import io
 import re
@@ -46,7 +44,8 @@ def read_statistical(
         if kind == "float" and frame[name].dtype == float:
             frame[name] = from_single_precision(frame[name].to_numpy())
         elif ending in _SAS and width < 8 and frame[name].dtype == float:
-            # SAS shortens a number by dropping its last bytes, and 12 bits are not its digits.
+            # SAS stores a number in under 8 bytes by dropping the last. The sign and exponent take
+            # 12 bits, and the rest give this relative precision.
             frame[name] = as_decimals(frame[name].to_numpy(), 2.0 ** (12 - 8 * width))
     scales = {find_column(frame, name).name for name in as_numbers}
     for name, labels in about.variable_value_labels.items() if value_labels else ():
@@ -55,10 +54,11 @@ def read_statistical(
 
 
 def _with_labels(column: pd.Series, labels: Mapping[Any, str], is_scale: bool) -> pd.Series:
-    """Give categories if every value has a label, and otherwise the values themselves.
+    """Give categories if every value has a label, unless the user declared the column a scale.
 
-    A number whose label says that it is no answer, or that lies beyond the unlabelled ones, keeps
-    its label. An analysis then asks whether it is missing.
+    Otherwise the values stay numbers. One keeps its label if that says it is no answer, or if it
+    lies beyond the unlabelled ones by more than their largest gap. An analysis then asks whether
+    it is missing.
     """
     values = sorted(column.dropna().unique())
     plain = [value for value in values if value not in labels]

@@ -41,7 +41,7 @@ def write_latex(path: str, table: Table) -> None:
 
 def write_replicates(path: str, study: Study, shards: Sequence[str]) -> None:
     """Write a study's rows one shard at a time, so that the whole need not fit in memory."""
-    frames = study.each_once(read_shards(shards))
+    frames = study.frames_of_shards(read_shards(shards))
     tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
     first = next(tables, pa.table({}))
     # Factors and diagnostics are columns of only some shards.
@@ -58,7 +58,7 @@ def write_replicates(path: str, study: Study, shards: Sequence[str]) -> None:
 
 def table_rows(study: Study, shards: Iterable[str | Path]) -> pd.DataFrame:
     """Read the rows of these shards, leaving out any that an earlier one had."""
-    return pd.concat(study.each_once(read_shards(shards)), ignore_index=True)
+    return pd.concat(study.frames_of_shards(read_shards(shards)), ignore_index=True)
 
 
 def read_comparisons(files: Any) -> list[Comparison]:

@@ -34,7 +34,7 @@ def load_replicates(results_dir: str | os.PathLike[str], study: str) -> pd.DataF
     """
     shards = _shards_under(Path(results_dir, "shards"), study)
     if study in STUDIES:
-        return pd.concat(STUDIES[study].each_once(shards), ignore_index=True)
+        return pd.concat(STUDIES[study].frames_of_shards(shards), ignore_index=True)
     return pd.concat((shard.to_frame() for shard in shards), ignore_index=True)
 
 

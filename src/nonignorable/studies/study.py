@@ -41,7 +41,7 @@ class Study:
     #: The rows of some replicates of a shard, computed from its recipe.
     simulate: Callable[[Recipe, range], Columns]
     #: Shards' rows, a frame for each shard, leaving out any row that an earlier one had.
-    each_once: Callable[[Iterable[Shard]], Iterator[pd.DataFrame]]
+    frames_of_shards: Callable[[Iterable[Shard]], Iterator[pd.DataFrame]]
     #: The columns that identify a measure, here and in the published file. They hold text.
     keys: Sequence[str]
     #: The keys that identify one method's fits in one cell. The last names the method.

@@ -48,7 +48,7 @@ def incomplete(columns: Columns, name: Hashable, absent: Mask, advice: str) -> I
     return InputError(
         f"The covariate {column.name} is missing in {absent.sum():,} of {len(column):,} rows "
         f"({cells.rows_named(column, absent)}).",
-        columns.read_as_missing(name, absent),
+        columns.hint_if_read_as_missing(name, absent),
         " ",
         advice,
     )

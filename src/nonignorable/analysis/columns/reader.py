@@ -35,7 +35,7 @@ class Columns:
     frame: pd.DataFrame
     #: Values that mean missing. Those without a column are the outcome's.
     missing: Declared
-    #: Values that are real, whatever they look like. Those without a column are so in all.
+    #: Values that are real, whatever they look like. One given without a column is real in any.
     real: Declared
     #: Whether labels that are spelt almost alike are different; None if the user has not said.
     exact_labels: bool | None
@@ -79,7 +79,7 @@ class Columns:
         self._note_unused(self.missing.values_for(None), columns, "the outcome")
 
     def numbers(self, name: Hashable, *, is_outcome: bool = False, otherwise: str = "") -> Floats:
-        """Read one column. A refusal ends with `otherwise`, which is any further way out."""
+        """Read one column. `otherwise` is further advice, which is added to a refusal."""
         return self._numbers([self.find(name)], is_outcome, otherwise)[:, 0]
 
     def is_missing(self, name: Hashable, *, is_outcome: bool = False) -> Mask:
@@ -102,8 +102,8 @@ class Columns:
         merged = one_spelling_each(column.name, present, self.exact_labels, self.notes)
         return texts.map(merged).astype("str")
 
-    def read_as_missing(self, name: Hashable, rows: Mask) -> str:
-        """Give a sentence for when those rows are not empty, but are spelt like a missing value."""
+    def hint_if_read_as_missing(self, name: Hashable, rows: Mask) -> str:
+        """Give advice if some of `rows` count as missing because of a word such as NA."""
         column = self.find(name)
         texts = cells.texts_of(column[rows & ~self.is_missing(name)])
         if not (words := [text for text in texts.unique() if text.strip(".")]):
@@ -173,6 +173,7 @@ class Columns:
                 ".",
             )
         if isinstance(column.dtype, UntypedText) and unread[0]:
+            # Leading rows that hold no number at all may be further rows of the header.
             numbers = [cells.parse_numbers(row)[0] for _, row in self.frame[:4].iterrows()]
             if count := int(np.isfinite(numbers).any(axis=1).argmax()):
                 return Message(

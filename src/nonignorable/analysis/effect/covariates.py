@@ -120,7 +120,7 @@ def _variable(columns: Columns, records: Records, name: str, kind: Kind) -> Any:
     if (absent := values.isna().to_numpy()).any():
         raise InputError(
             f"The covariate {name} is missing for: {listed(records.subjects[absent])}.",
-            columns.read_as_missing(name, np.asarray(pd.isna(by_row))),
+            columns.hint_if_read_as_missing(name, np.asarray(pd.isna(by_row))),
             " Fill it in, or leave it out. Leaving out those subjects would change the population.",
         )
     if isinstance(by_row, pd.Categorical):

@@ -33,6 +33,6 @@ def admit_gaps(
             f"{name} is missing for {gaps.sum() - unseen:,} respondents, who count but do not "
             f"shape the proxy, and for {unseen:,} nonrespondents, who are taken to be like the "
             "others.",
-            columns.read_as_missing(name, gaps) if is_text else "",
+            columns.hint_if_read_as_missing(name, gaps) if is_text else "",
         )
     )

@@ -79,7 +79,7 @@ def _levels(columns: Columns) -> pd.Categorical:
     groups = pd.Categorical(read_covariate(columns, name, "categories"))
     groups = groups.rename_categories(lambda label: str(label))
     if (absent := groups.isna()).any():
-        if spelt := columns.read_as_missing(name, absent):
+        if spelt := columns.hint_if_read_as_missing(name, absent):
             columns.notes.append(Message("Rows with no subgroup make one of their own.", spelt))
         groups = groups.set_categories(groups.categories.union(["(missing)"], sort=False))
         groups = groups.fillna("(missing)")

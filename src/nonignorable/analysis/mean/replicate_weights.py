@@ -47,7 +47,10 @@ class FoundReplicates(NamedTuple):
 def read_replicates(
     columns: Columns, options: ReplicateOptions, weight: Hashable, weights: Floats, kept: Mask
 ) -> FoundReplicates:
-    """Read them in the `kept` rows. `weight` names the full sample's `weights`."""
+    """Read the replicate weights of the `kept` rows, which are those that the analysis chose.
+
+    `weights` are the full sample's weights, and `weight` is their column.
+    """
     found = _columns(columns.frame, options.columns, weight)
     used = weights > 0
     if len(found) * len(weights) > MOST_CELLS:
@@ -84,7 +87,9 @@ def _columns(data: pd.DataFrame, given: ReplicateColumns, weight: Hashable) -> l
         found = [c for name, c in data.items() if matches_pattern(name, given) and name != weight]
     elif np.ndim(given) == 2:
         table = given if isinstance(given, pd.DataFrame) else pd.DataFrame(np.asarray(given))
-        table = table if table is given or len(table) != len(data) else table.set_axis(data.index)
+        # An array takes the data's index. If its length is wrong, `column_of` refuses it.
+        if table is not given and len(table) == len(data):
+            table = table.set_axis(data.index)
         found = [column_of(data, "replicate_weights", column) for _, column in table.items()]
     else:
         found = [column_of(data, "replicate_weights", name) for name in given]
@@ -130,13 +135,15 @@ def _check_factors(
     means = factors[:, some].mean(axis=0)
     if not np.ptp(factors, axis=0).any():
         raise InputError(f"The replicate weights {names} are all alike, so they give no variance.")
+    # Columns that were factors already are now divided by the weight: a log-log slope of −1.
     logs = np.log([weights[some][means > 0], means[means > 0]])
     if logs[0].std() > 0.1 and np.polyfit(logs[0], logs[1], 1)[0] < -0.75:
         raise InputError(
             f"The replicate weights {names} do not follow the weight, so they seem to be factors. "
             "Multiply each by the weight."
         )
-    # Under every method, one row's factors alone give a relative variance of about 1.
+    # Under every method, one row's factors alone give a relative variance of about 1. A wrong
+    # multiplier is usually off fourfold or more. The upper quartile ignores rows that never vary.
     relative = multiplier * ((factors[:, some] / np.median(means) - 1) ** 2).sum(axis=0)
     if not 0.55 < (usual := float(np.quantile(relative, 0.75))) < 2.5:
         notes.append(

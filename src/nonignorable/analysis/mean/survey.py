@@ -161,7 +161,7 @@ def _codes(columns: Columns, used: Mask) -> Integers:
     if (absent := labels.isna().to_numpy() & used).any():
         raise InputError(
             f"{name} is missing in {rows_named(labels, absent)}, and the design needs it.",
-            columns.read_as_missing(name, absent),
+            columns.hint_if_read_as_missing(name, absent),
         )
     return pd.factorize(labels, sort=True)[0]
 

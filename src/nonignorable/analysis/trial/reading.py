@@ -96,7 +96,7 @@ def _arms(records: Records, columns: Columns, name: str | None) -> tuple[Integer
     if (absent := arms.isna().to_numpy()).any():
         raise InputError(
             f"These subjects have no {name}: {listed(records.subjects[absent])}.",
-            columns.read_as_missing(name, labels.isna().to_numpy()),
+            columns.hint_if_read_as_missing(name, labels.isna().to_numpy()),
         )
     names = sorted(sorted(set(arms)), key=fold)
     if len(names) > MOST_ARMS:

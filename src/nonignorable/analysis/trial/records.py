@@ -264,7 +264,7 @@ def _complete_labels(columns: Columns, name: Hashable) -> pd.Series:
     if (absent := labels.isna().to_numpy()).any():
         raise InputError(
             f"Column {name} is empty in {rows_named(labels, absent)}.",
-            columns.read_as_missing(name, absent),
+            columns.hint_if_read_as_missing(name, absent),
         )
     return labels
 

@@ -26,7 +26,7 @@ _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)( 00:00:00)?")
 
 
 def times_of(labels: Sequence[str]) -> list[float] | None:
-    """Give each label's time, or None if the labels do not show their order beyond doubt.
+    """Give each label's time, or None if the labels do not show their order.
 
     Apart from named visits such as a baseline, the labels must all be dates, or be alike but for
     one number, which is then the time.
@@ -38,6 +38,7 @@ def times_of(labels: Sequence[str]) -> list[float] | None:
         # Days count a little short, so that the 31st comes before the next month's 1st.
         times = [365.25 * int(d[1]) + 30.44 * int(d[2]) + 0.98 * int(d[3]) for d in dates if d]
     else:
+        # With numbers masked, and no plurals or separators, "Week 1" is like "weeks-2".
         stems = {re.sub(r"[\s-]|s\b", "", _NUMBER.sub("#", text)) for text in numbered}
         is_doubtful = any(map(_DOUBTFUL_DECIMAL.search, numbered))
         if len(stems) > 1 or "#" not in stems.pop() or is_doubtful:
@@ -54,8 +55,9 @@ def times_of(labels: Sequence[str]) -> list[float] | None:
 def baseline_among(labels: Sequence[str]) -> int | None:
     """Find the last visit that has a time of 0 or less, or that is called baseline.
 
-    The labels are in order, so a number that is less than an earlier visit's is not a time. A name
-    such as "pre" is too doubtful to be chosen here; `baseline.py` asks the user about it.
+    The labels are in order, so a number that is less than an earlier visit's is not a time: "Day 0"
+    after "Week 8" belongs to a later period. A name such as "pre" is too doubtful to be chosen
+    here; `baseline.py` asks the user about it.
     """
     texts = _without_joining_hyphens(labels)
     times = times_of(labels) or [_time_alone(text) for text in texts]
@@ -69,7 +71,7 @@ def baseline_among(labels: Sequence[str]) -> int | None:
 
 
 def _time_alone(text: str) -> float:
-    """Read a label that is only a number and its unit. Any other has the time NaN."""
+    """Read a label that is only a number, with or without a unit. Any other has the time NaN."""
     is_time = re.fullmatch(
         f"(?:{'|'.join(_DAYS)}|visit)s?", _NUMBER.sub("", text, 1).strip() or "day"
     )

@@ -12,7 +12,10 @@ from nonignorable.estimators.variates import chi_squares, normals, normals_above
 
 
 def impute_by_regression(x: Floats, y: Floats, count: int, state: Integers) -> Floats:
-    """Impute properly when U does not depend on Y, by nonrespondent and imputation."""
+    """Draw proper imputations from the regression of Y on X, for when U does not depend on Y.
+
+    The result has a row for each nonrespondent and `count` columns. `state` is the random stream.
+    """
     x, y, x_missing, centre = _centred(x, y)
     slope = x @ y / (x @ x)
     sd = np.sqrt(np.sum((y - slope * x) ** 2) / chi_squares(state, len(x) - 2.0, count))
@@ -22,7 +25,7 @@ def impute_by_regression(x: Floats, y: Floats, count: int, state: Integers) -> F
 
 
 def impute_by_selection(x: Floats, y: Floats, on_x: float, chain: Chain, state: Integers) -> Floats:
-    """Impute the NaNs of `y` when w = `on_x` X + Y, by nonrespondent and kept draw."""
+    """Impute the NaNs of `y` when w = `on_x` X + Y. The result has a column for each draw."""
     x, y, x_missing, centre = _centred(x, y)
     return np.add(centre, _gibbs(x, y, x_missing, on_x, chain, state).T, order="C")
 
@@ -60,6 +63,7 @@ def _gibbs(
     c0 = c1 = 0.0
     for iteration in range(iterations):
         z = errors[5 * iteration :]
+        # Draw each unit's latent U, and then the probit's intercept c0 and slope c1 on w.
         for i in range(r + m):
             bounds[i] = -sign[i] * (c0 + c1 * w[i])
         above = normals_above(state, bounds)
@@ -73,6 +77,8 @@ def _gibbs(
         c1 = (with_w - total * mean_w) / ss_w + z[0] / np.sqrt(ss_w)
         c0 = total / (r + m) - c1 * mean_w + z[1] / np.sqrt(r + m)
 
+        # Given U, response says no more about Y. So draw the respondents' regression of Y on X and
+        # U, whose coefficients are `level`, `by_x` and `by_u`, and impute from it.
         total = ss_u = with_x = with_residuals = 0.0
         for i in range(r):
             total, ss_u = total + u[i], ss_u + u[i] * u[i]

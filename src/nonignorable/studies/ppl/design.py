@@ -9,7 +9,7 @@ PAPER_TRUTHS = ("SM0", "MM1", "MM2")
 MODELS = ("SM0", "SM", "MM1", "MM2")
 #: The settings, a truth and n, of Tables S.4 to S.12.
 PAPER_SETTINGS = list(itertools.product(PAPER_TRUTHS, (50, 100, 2000)))
-#: This ends the name of the column that says whether a user's criterion could be computed.
+#: A column with this suffix, such as waic_status, says whether a user's criterion was computed.
 STATUS = "_status"
 TITLES = {
     "S.2": "Observed-data DIC in the growth hormone trial",
@@ -31,7 +31,8 @@ def loss_title(truth: str, n: int) -> str:
 def artefact_of(cell: Mapping[str, str], artefacts: list[dict[str, Any]]) -> dict[str, Any] | None:
     """Find the first of `artefacts` that has this cell.
 
-    If it holds chains in one mode, and a later one only rounds, that one is its `rounding`.
+    An artefact with `modes` imitates Markov chains stuck in one mode, and one without imitates
+    rounded deviances. If a cell has both kinds, the second is given under the key `rounding`.
     """
     found = [
         {key: value for key, value in artefact.items() if key != "cells"}

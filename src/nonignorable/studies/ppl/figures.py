@@ -14,6 +14,7 @@ def picks(measures: pd.DataFrame) -> Figure:
     """Draw a panel for each truth and n, with every model's share under each criterion."""
     shares = measures.query("measure == 'picked'")
     settings = list(shares.groupby(["truth", "n"], sort=False))
+    # For this measure, the column "summary" holds the name of the criterion.
     criteria, models = (list(shares[key].unique()) for key in ("summary", "model"))
     own = [model for model in models if model not in MODELS]
     columns = min(shares["n"].nunique(), 3)
@@ -24,12 +25,12 @@ def picks(measures: pd.DataFrame) -> Figure:
     for axes in panels[len(settings) :]:
         axes.set_visible(False)
     for axes, ((truth, n), setting) in zip(panels, settings, strict=False):
-        for model, own_shares in setting.groupby("model", sort=False):
+        for model, of_model in setting.groupby("model", sort=False):
             offset = 0.7 * ((models.index(model) + 0.5) / len(models) - 0.5)
             axes.errorbar(
-                100 * own_shares["value"],
-                own_shares["summary"].map(criteria.index) + offset,
-                xerr=196 * own_shares["mcse"],
+                100 * of_model["value"],
+                of_model["summary"].map(criteria.index) + offset,
+                xerr=100 * 1.96 * of_model["mcse"],
                 linestyle="",
                 markersize=4,
                 label=literal(model),

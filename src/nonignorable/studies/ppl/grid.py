@@ -53,6 +53,7 @@ class PplGrid:
         for section in ("own_models", "criteria"):
             check_files(f"ppl.{section}", options[section])
         known = [*MODELS, *options["own_models"]]
+        # The paper fits SM only to the growth hormone trial, and not in its simulations.
         named = options["models"] or [model for model in known if model != "SM"]
         self.models = picked("ppl.models", "model", {model: [model] for model in known}, named)
         self._criteria = list(options["criteria"])
@@ -62,12 +63,12 @@ class PplGrid:
         #: The title of every table that can be asked for, and the tables that this run has.
         self.titles = TITLES | {table: loss_title(*each) for table, each in self._losses.items()}
         losses = [loss_table(*each) for each in settings]
-        #: Whether any cell of the run is one of the paper's.
-        self.has_the_papers = bool(
+        #: Whether the run has one of the paper's truths and one of its models, at any n.
+        self.overlaps_paper = bool(
             set(chosen) & set(PAPER_TRUTHS) and set(self.models) & set(MODELS)
         )
-        example = ["S.2"] if self.has_the_papers else []
-        self.tables = [*example, "S.3", *losses, "picks"] if losses else []
+        growth_hormone = ["S.2"] if self.overlaps_paper else []
+        self.tables = [*growth_hormone, "S.3", *losses, "picks"] if losses else []
         check_size("ppl", len(losses) * len(self.models) * (1 + len(self._criteria)))
         #: The shards of the simulations, which the growth hormone trial is not one of.
         self.shards = [name for table in losses for name in self._with_criteria(table)]

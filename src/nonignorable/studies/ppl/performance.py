@@ -44,7 +44,7 @@ def own_criteria(rows: pd.DataFrame) -> list[str]:
     return [name.removesuffix(STATUS) for name in rows.columns if name.endswith(STATUS)]
 
 
-def each_once(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
+def frames_of_shards(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
     """Join the shard of each of the user's criteria to that of its fits, as two more columns."""
     for _, own in itertools.groupby(shards, lambda shard: shard.header.recipe.cell):
         fits, *others = sorted(own, key=lambda shard: "criterion" in shard.header.recipe.settings)
@@ -79,11 +79,14 @@ def measure(
             labels = cells[["truth", "n", "model", "status"]]
             fits = labels.join(emulated).reindex(columns=cells.columns)
             found = (_printed_dic if table == "S.3" else _losses)(fits)
-            records += [(table, *record, artefact) for record in found if not pd.isna(record[5])]
-    return pd.DataFrame(records, columns=KEYS + VALUES)
+            records += [(table, *record, artefact) for record in found]
+    measures = pd.DataFrame(records, columns=KEYS + VALUES)
+    was_not_emulated = (measures["artefact"] != "") & measures["value"].isna()
+    return measures[~was_not_emulated].reset_index(drop=True)
 
 
 def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
+    """Compute the mean DIC and losses of every cell, by which two runs are compared."""
     records = [("S.3", *record, "") for record in _dic(rows)]
     for (truth, n), fits in rows.groupby(["truth", "n"]):
         records += [(loss_table(truth, n), *record, "") for record in _losses(fits, sds=False)]
@@ -136,7 +139,8 @@ def _losses(rows: pd.DataFrame, sds: bool = True) -> Records:
 def _example(rows: pd.DataFrame) -> Records:
     for model, fits in rows.groupby("model", sort=False):
         for name, value, mcse, _, *counts in _dic_parts(fits, "plug_in"):
-            # Among five fits, one usually supplies half the variance. That is no instability.
+            # The trial is fitted five times, and one fit usually supplies half the variance. That
+            # is no instability, so `dominated` is False.
             yield "growth-hormone", "", model, "", name, value, mcse, False, *counts
 
 

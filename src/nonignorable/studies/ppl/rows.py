@@ -1,4 +1,4 @@
-"""This module names the columns of a fit in the DIC and loss study, whoever wrote its model."""
+"""This module names the columns of a fit in the DIC and loss study, built-in or a user's."""
 
 from collections.abc import Iterable
 
@@ -11,12 +11,14 @@ CRITERIA = (
     *DIC,
     *(f"{part}_{name.lower()}" for name in SUMMARIES for part in ("gof", "complexity", "loss")),
 )
+#: MM2's regression for a visit, shared by both arms, tends to fit just one of them. The last two
+#: columns are the share of draws in which that is arm 1, at the second and third visits.
 COLUMNS = (*CRITERIA, "ess", "r_hat", "y2_follows_arm_1", "y3_follows_arm_1")
 CRITERIA_SCHEMA = {**dict.fromkeys(COLUMNS, float), "status": str}
 SCHEMA = {"replicate": int, "redraws": int, **CRITERIA_SCHEMA}
 #: The criteria again with the published computation's artefact, if the cell has one; and its name.
 SCHEMA |= {**{f"as_printed_{name}": float for name in CRITERIA}, "artefact": str}
-#: In a cell that has two artefacts, DIC with the rounding alone; and that artefact's name.
+#: Where chains were stuck and deviances rounded too, DIC with the rounding alone; and its name.
 SCHEMA |= {**{f"rounded_{name}": float for name in DIC}, "rounding": str}
 
 

@@ -65,7 +65,7 @@ class PpmaGrid:
             self.shards += self.shards_of(entry.table)
             check_size("ppma", len(self.shards))
         #: Whether any cell of the run is one of the paper's.
-        self.has_the_papers = any(
+        self.overlaps_paper = any(
             entry.design.scenario in science and self.methods_of(entry.design)
             for entry in self.designs
         )

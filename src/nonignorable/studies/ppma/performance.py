@@ -29,7 +29,7 @@ KEYS = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
 _LEVEL = 0.05
 
 
-def each_once(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
+def frames_of_shards(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
     """Yield each shard's rows, without those of λ-free methods that an earlier shard had.
 
     The column `generator` tells apart the versions of a design, whose shards can share a folder.
