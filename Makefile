@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all setup resume test lint bench lock rule-graph
+.PHONY: all setup resume test test-slow lint bench lock rule-graph
 
 # One line of progress, even when the output is not a terminal.
 all resume: export NONIGNORABLE_BRIEF = 1
@@ -16,7 +16,10 @@ resume: setup
 
 # The third worker fills the time in which the others wait for jobs and browsers.
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m "not slow"
+
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 2 -m slow
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

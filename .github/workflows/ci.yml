@@ -17,6 +17,7 @@ jobs:
           cache: pip
           cache-dependency-path: requirements*.txt
       - run: bash .ci/run
+      - run: make test-slow
 
   # These two warn of trouble elsewhere, and do not hold up a change.
   newest:

@@ -48,7 +48,9 @@ def paired_differences(design, n, replicates):
     return [(row.mean(), stats.sem(row)) for row in differences]
 
 
-@pytest.mark.parametrize(("design", "replicates"), [("3A", 150), ("2A", 700)])
+@pytest.mark.parametrize(
+    ("design", "replicates"), [("3A", 150), pytest.param("2A", 700, marks=pytest.mark.slow)]
+)
 def test_shortcut_keeps_the_literal_forms_bias_and_width(design, replicates):
     (bias, bias_se), (width, width_se) = paired_differences(design, 100, replicates)
     assert abs(bias) < 3 * bias_se

@@ -73,6 +73,7 @@ print(hamiltonian.sample(target, np.zeros((1, 11)), np.eye(11) / 100, 5, rng).to
 """
 
 
+@pytest.mark.slow
 def test_a_chain_is_the_same_to_the_last_bit_whether_it_was_compiled_or_loaded(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-c", HAMILTONIAN_CHAIN]

@@ -68,7 +68,13 @@ def job_after(run, folder, finished):
 
 @pytest.mark.parametrize(
     ("victim", "finished"),
-    [("ctrl-c", 2), ("job", 1), ("snakemake", 2), ("everything", 0), ("everything", 3)],
+    [
+        ("ctrl-c", 2),
+        ("job", 1),
+        ("everything", 3),
+        pytest.param("snakemake", 2, marks=pytest.mark.slow),
+        pytest.param("everything", 0, marks=pytest.mark.slow),
+    ],
 )
 def test_one_step_finishes_an_interrupted_run(victim, finished, tmp_path, undisturbed):
     with running(tmp_path) as run:

@@ -5,6 +5,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
+import pytest
 
 from tests.support import (
     EXAMPLES,
@@ -82,6 +83,7 @@ def test_bad_configuration_is_refused_before_any_job(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_the_slurm_profiles_grouped_jobs_give_the_rows_of_a_local_run(tmp_path, finished):
     submit = tmp_path / "submit.sh"
     submit.write_text('echo "$1" >> submitted; sh "$1" >> log 2>&1; echo 1\n')
