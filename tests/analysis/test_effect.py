@@ -145,6 +145,7 @@ def test_without_missing_values_rubins_row_is_the_ancova_with_a_variance_for_eac
     assert "Nobody left placebo, drug, high" in str(result)
 
 
+@pytest.mark.slow
 def test_the_jackknife_covers_under_a_true_jump_to_reference():
     assert_nominal(np.mean([covers("j2r", k, variances="jackknife") for k in range(REPLICATES)]))
 

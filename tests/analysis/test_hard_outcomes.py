@@ -23,6 +23,7 @@ def test_gaps_that_nonrespondents_often_have_bias_nothing():
     assert_nominal(runs[["ml", "bayes"]].mean())
 
 
+@pytest.mark.slow
 def test_a_subgroup_with_other_slopes_and_its_difference_are_covered():
     runs = pd.DataFrame(
         hard_surveys.subgroup_coverage(k, methods="ml", draws=100) for k in range(REPLICATES)

@@ -93,6 +93,7 @@ def test_one_newton_step_gives_the_error_of_refitting_each_replicate(by):
     assert ours["se"] == pytest.approx(np.sqrt(sum(squares)), rel=0.01)
 
 
+@pytest.mark.slow
 def test_intervals_cover_in_a_subgroup_of_an_informative_cluster_sample():
     runs = [surveys.coverage("high", 0.5, k, "group", draws=400) for k in range(REPLICATES)]
     assert_nominal(pd.DataFrame(runs).mean().drop("cc"))

@@ -120,6 +120,7 @@ def test_covariates_by_visit_are_shared_by_arms_that_have_their_own_covariance()
     assert (ml.estimate, ml.se) == pytest.approx((reml.estimate, reml.se), abs=0.004)
 
 
+@pytest.mark.slow
 def test_arms_whose_correlations_differ_get_their_own_and_the_null_holds():
     runs = pd.DataFrame(
         hard_trials.rejections("correlations", k, ["kenward-roger"]) for k in range(REPLICATES)

@@ -82,6 +82,7 @@ def test_ml_equals_refitting_under_each_replicates_weights(by):
     assert (cc.estimate, cc.se) == pytest.approx(taylor_mean(domain, data["y"].fillna(0)))
 
 
+@pytest.mark.slow
 def test_intervals_cover_under_informative_cluster_sampling():
     runs = [surveys.coverage("y", 1, k, **QUICK) for k in range(REPLICATES)]
     covered = pd.DataFrame(runs).mean()

@@ -35,6 +35,7 @@ def lend_libraries(site_packages):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.slow
 def test_a_wheel_and_a_git_url_work_from_an_empty_folder(tmp_path, finished):
     source, venv, cache = tmp_path / "source", tmp_path / "venv", tmp_path / "cache"
     source.mkdir()
