@@ -1,4 +1,7 @@
 # The true models and priors of Daniels, Chatterjee and Wang's study. README.md explains the keys.
+#
+# The truths are reconstructed: the supplement gives none of these values, and they have not been
+# compared with the article's.
 
 truths:
   SM0:

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
-pytest.register_assert_rewrite("tests.support", "tests.workflow.readers_place")
+pytest.register_assert_rewrite("tests.support")
 
 
 @pytest.fixture

@@ -12,8 +12,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from nonignorable.cli.main import main
 from nonignorable.pipeline.config import load_yaml
-from tests.support import EXAMPLES, configure, nonignorable, reproduce, shard_times
-from tests.workflow.readers_place import ReadersPlace
+from nonignorable.pipeline.outputs import departures
+from nonignorable.presentation.latex import escaped
+from tests import headline
+from tests.support import DEFAULTS, EXAMPLES, configure, reproduce, shard_times
 
 AWKWARD = r"<script>alert(1)</script> 50% & $x_1 \input{y} #1 ~^| ρ ≥ β, σ²"
 CHROMIUM = next(
@@ -31,6 +33,10 @@ def results(tmp_path_factory):
     growth = {"fits": 2}
     ppl = {"truths": ["MM1"], "sample_sizes": [50, 70], "draws": 400, "growth_hormone": growth}
     configure(folder, {"replications": 10, "generators": "printed", "ppma": own, "ppl": ppl})
+    # Another installation, which the report's commands must not name.
+    (other := folder / ".venv/bin/nonignorable").parent.mkdir(parents=True)
+    other.write_text("#!/bin/sh\nexit 1\n")
+    other.chmod(0o755)
     reproduce(folder, "audit", "--config", "seed=3")
     reproduce(folder, "--config", "seed=3")
     return folder / "results"
@@ -143,8 +149,8 @@ def test_the_keyboard_path(page):
         )
 
     page.click("nav >> text=Tables")
-    assert press("Tab", "Tab") == "jump"
-    assert [press("Tab"), press("Tab")] == ["table-1a", "table-2b"]
+    assert press("Tab") == "only-misses"
+    assert [press("Tab", "Tab"), press("Tab")] == ["table-1a", "table-2b"]
     press("ArrowDown", "ArrowDown", "ArrowRight", "Enter")
     assert page.inner_text("#where") == "Table 2b, n = 100, assumed λ = 0, Method = S-PPMA: RMSE"
     found = re.search(
@@ -164,12 +170,12 @@ def test_the_keyboard_path(page):
 def test_every_calibrated_mark_leads_to_its_choice(page):
     row = page.locator("#table-2b tr", has_text="S-PPMA").first
     row.locator("sup a").click()
-    assert "1 knot at n = 100" in page.inner_text(":focus")
+    assert "1 knot at n = 100" in page.inner_text(":target")
     page.locator("#table-1a tr", has_text="S-PPMA").first.locator("button").first.click()
     links = page.locator("#rests-on a:visible")
     assert links.all_inner_texts() == ["c1, spline prior", "c2, knots"]
     links.first.click()
-    assert "ε = 10⁻⁴" in page.inner_text(":focus")
+    assert "ε = 10⁻⁴" in page.inner_text(":target")
     assert "0.30, 0.38, 0.16 and 0.16" in page.inner_text("#choice-shares-of-modes")
 
 
@@ -182,16 +188,122 @@ def test_a_table_that_is_wider_than_the_screen_says_so(page):
     assert any(is_wide for is_wide, _ in hints) == (page.viewport_size["width"] < 400)
 
 
-def test_the_filter_keeps_the_readers_place(page, numbers):
-    for name in ("2b", "my_own-a"):
-        page.select_option("#jump", name)
-        heading = page.locator(f"#table-{name} h4")
-        before = heading.bounding_box()["y"]
-        page.check("#only-misses")
-        assert heading.bounding_box()["y"] == pytest.approx(before, abs=8)
-        assert page.locator("td.differs:visible").count() == sum(numbers["verdict"] == "differs")
-        assert page.locator("#table-S\\.1").is_hidden()
-        assert page.locator("nav").bounding_box()["y"] == 0
+def top_of(locator):
+    return locator.evaluate("element => element.getBoundingClientRect().top")
+
+
+def to_the_middle(locator):
+    locator.evaluate("element => element.scrollIntoView({block: 'center'})")
+    return top_of(locator)
+
+
+def toggle_the_filter(page):
+    """Click where the box is, since Playwright would scroll to it first."""
+    box = page.locator("#only-misses").bounding_box()
+    page.mouse.click(box["x"] + 4, box["y"] + 4)
+
+
+def test_a_miss_in_the_middle_of_the_screen_stays_there_through_the_filter(page, numbers):
+    miss = page.locator("#table-2b td:is(.unstable, .differs)").last
+    before = to_the_middle(miss)
+    toggle_the_filter(page)
+    assert top_of(miss) == pytest.approx(before, abs=2)
+    assert page.locator("td.differs:visible").count() == sum(numbers["verdict"] == "differs")
+    assert page.locator("#table-S\\.1").is_hidden()
+    toggle_the_filter(page)
+    assert top_of(miss) == pytest.approx(before, abs=2)
+
+
+def test_lifting_the_filter_returns_to_a_row_that_it_hid(page):
+    row = page.locator("#table-my_own-a tbody tr").nth(5)
+    before = to_the_middle(row)
+    toggle_the_filter(page)
+    assert row.is_hidden()
+    toggle_the_filter(page)
+    assert top_of(row) == pytest.approx(before, abs=2)
+
+
+def test_the_open_number_stays_put_when_the_filter_is_lifted_by_keyboard(page):
+    to_the_middle(page.locator("#table-1a"))
+    toggle_the_filter(page)
+    page.locator("#table-2b td:is(.unstable, .differs) button").first.click()
+    before = top_of(page.locator(".selected"))
+    page.keyboard.press("f")
+    assert not page.is_checked("#only-misses")
+    assert top_of(page.locator(".selected")) == pytest.approx(before, abs=2)
+
+
+def test_a_jump_shows_a_filtered_table_and_back_returns(page):
+    miss = page.locator("#table-2b td:is(.unstable, .differs)").last
+    to_the_middle(miss)
+    toggle_the_filter(page)
+    page.locator("#jump summary").evaluate("summary => summary.click()")
+    before = page.evaluate("scrollY")
+    page.locator("#jump a[href='#table-S.1']").evaluate("link => link.click()")
+    assert 0 < top_of(page.locator("[id='table-S.1']")) < 120
+    assert page.locator("#jump .map").is_hidden()
+    page.go_back()
+    page.wait_for_function(f"Math.abs(scrollY - {before}) < 2")
+
+
+def test_the_panel_closes_when_its_number_has_scrolled_away(page):
+    page.locator("#table-2b button").first.click()
+    expect(page.locator("#detail")).to_be_visible()
+    to_the_middle(page.locator("#provenance"))
+    expect(page.locator("#detail")).to_be_hidden()
+
+
+def test_a_long_table_keeps_its_headings_in_view(page):
+    page.locator("#table-1a tbody tr").nth(5).evaluate("row => row.scrollIntoView()")
+    assert top_of(page.locator("#table-1a tbody")) < 0
+    assert top_of(page.locator("#table-1a thead")) == pytest.approx(
+        bottom_of(page.locator(".switch")), abs=2
+    )
+
+
+def test_the_page_says_what_its_numbers_rest_on(page, numbers):
+    text = page.inner_text("main")
+    assert "Some of the published numbers were simulated" in text and "Reconstructed" in text
+    listed = numbers.query("listed == listed and verdict != 'not-run'")
+    assert page.locator("button.pair", has_text="‡").count() == len(listed) > 0
+    assert page.locator("#listed + table a").count() == len(listed)
+    assert page.locator(".map [href='#table-S.7'] sup").count() == 1
+    assert page.locator("[id='table-S.7'] tbody [href='#choice-shares-of-modes']").count() == 4
+
+
+@pytest.mark.parametrize(
+    ("table", "present", "absent"),
+    [
+        ("ppma/1a", ["s/√n", "ε = 0.0001"], ["slope fixed", "deleted by a formula"]),
+        # This run has the printed generator, and scenario 2 divides by the respondents.
+        ("ppma/2b", ["ε = 0.0001"], ["s/√n", "deleted by a formula"]),
+        ("ppma/my_own-a", [], ["s/√n", "slope fixed"]),
+        ("ppl/S.2", ["not to its records"], ["reconstructed"]),
+        ("ppl/S.3", ["reconstructed", "chains held in one"], ["rounded"]),
+        ("ppl/S.7", ["reconstructed", "on purpose"], []),
+        ("ppl/MM1-n70", ["reconstructed"], ["on purpose"]),
+    ],
+)
+def test_an_exported_table_names_its_departures(results, table, present, absent):
+    for ending in ("md", "tex", "mcse.tex"):
+        caption = (results / f"tables/{table}.{ending}").read_text()
+        spelt = str if ending == "md" else escaped
+        assert [text for text in present + absent if spelt(text) in caption] == present
+
+
+def test_a_calibrated_generator_is_named_in_its_tables_caption(results):
+    (shard, *_) = results.glob("shards/ppma/scenario-2/*/*/lambda-0.parquet")
+    rows = pd.DataFrame({"table": ["2b"], "method": ["CC"]})
+    (text,) = departures(rows, shard, DEFAULTS)
+    assert "calibrated to the published table" in text
+
+
+def test_the_readmes_counts_are_held_to_a_run(results):
+    readme = headline.README.read_text()
+    assert len(headline.faults(readme, results)) >= 8
+    agreeing = sum(pd.read_csv(results / "comparison/ppma.csv")["verdict"] == "agrees")
+    mended = re.sub(r"(\(PPMA\) \| \*\*)[\d,]+", rf"\g<1>{agreeing}", readme)
+    assert len(headline.faults(mended, results)) == len(headline.faults(readme, results)) - 1
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
@@ -230,7 +342,8 @@ def test_the_rerun_command_prints_its_cell_beside_print(browser, results):
     page.goto((results / "report.html").as_uri())
     page.locator("#table-2b tr", has_text="S-PPMA").locator("button").first.click()
     before = shard_times(results.parent)
-    printed = nonignorable(results.parent, *shlex.split(page.inner_text("#command"))[1:])
+    command = shlex.split(page.inner_text("#command"))
+    printed = subprocess.check_output(command, cwd=results.parent, text=True)
     assert "Table 2b beside the published numbers" in printed and "Seed 3" in printed
     # The paper's methods, and the user's.
     assert len(before.items() - shard_times(results.parent).items()) == 2
@@ -245,7 +358,3 @@ def test_show_gives_the_sds_and_takes_the_supplements_labels(results, monkeypatc
     assert set(shown("2b", "--n", "100", "--model", "s-bnpm")["method"]) == {"S-PPMA"}
     sds = shown("S.7", "--model", "MM1").query("measure == 'gof_sd'")
     assert sds["published"].tolist() == [68.1, 19.0, 47.3, 32332] and sds["z"].notna().all()
-
-
-class TestTheReadersPlace(ReadersPlace):
-    """They are collected here, so that they share this module's run of the workflow."""

@@ -1,13 +1,16 @@
 # What the supplements leave open, and how the reproduction settles it. Where a table contradicts
 # them, see errata.yaml. The report shows both lists.
 #
-#   Stated      the supplement says so
-#   Inferred    tables that played no part in the choice confirm it, so agreement is independent
-#   Calibrated  chosen to fit the numbers under `calibrated_on`, so agreement there is weak evidence
-#   Assumed     the tables fit this and other choices equally well
+#   Stated         the supplement says so
+#   Inferred       tables that played no part in the choice confirm it, so agreement is independent
+#   Calibrated     chosen to fit the numbers under `calibrated_on`, so agreement there is weak evidence
+#   Assumed        the tables fit this and other choices equally well
+#   Reconstructed  not in the supplement, and of no recorded source; the published means may have
+#                  guided it, so agreement with them is not independent evidence
 #
 # A calibrated choice has a `name`, which the comparison's column `calibrated_by` gives. A choice
-# with a `setting` holds only in runs that have that value.
+# with a `setting` holds only in runs that have that value. The `text` of a `departure` goes into the
+# caption of every table that has a row as `where` describes.
 
 - study: ppma
   choice: >-
@@ -50,12 +53,20 @@
   standing: Calibrated on tables 2a, 2b, 2c, 4e, 6b and 6c
   calibrated_on: {table: [2a, 2b, 2c, 4e, 6b, 6c]}
   setting: {generators: tables}
+  departure:
+    where: {table: [2a, 2b, 2c, 4e, 6b, 6c]}
+    text: >-
+      Outcomes are deleted by a formula that was calibrated to the published table, since the one that
+      the supplement prints cannot have produced it.
 - study: ppma
   name: spline-prior
   choice: The spline's variances have the prior InvGamma(ε, ε) with ε = 10⁻⁴, where 10⁻⁵ is printed
   standing: &eight Calibrated on tables 1a, 3e, 4a, 4b, 5a, 5b, 6a and 6d; inferred on 15 others
   calibrated_on: &splines {table: [1a, 3e, 4a, 4b, 5a, 5b, 6a, 6d], method: [S-PPMA]}
   setting: {ppma.spline_prior: 1.0e-4}
+  departure:
+    where: {method: [S-PPMA]}
+    text: S-PPMA's prior has ε = 0.0001, calibrated to the published tables, where the supplement prints 0.00001.
 - study: ppma
   name: knots
   choice: "Equally spaced knots: 2 at n = 100 and 5 at n = 400"
@@ -90,8 +101,15 @@
   choice: There are two arms of n subjects each
   standing: Inferred
 - study: ppl
-  choice: The parameters of the three generators
-  standing: Inferred
+  choice: >-
+    The parameters of the three generators, about 50 numbers that the supplement does not give. If you
+    have the article, compare its simulation's values with those under truths in config/ppl-truths.yaml
+  standing: Reconstructed
+  departure:
+    where: {truth: [SM0, MM1, MM2]}
+    text: >-
+      The true models' parameters are not in the supplement. Ours are reconstructed, so agreement with
+      the published means is not independent evidence.
 - study: ppl
   choice: MM2 shares five coefficients between arms, on predictors centred within arm
   standing: Inferred
@@ -121,6 +139,15 @@
     and the unseen outcome's coefficient has prior variance 5
   standing: Inferred
 - study: ppl
+  choice: "Table S.2: without the trial's records, data with their moments stand in for them"
+  standing: Assumed
+  setting: {ppl.growth_hormone.records: null}
+  departure:
+    where: {table: [S.2]}
+    text: >-
+      The models are fitted to simulated data that match the trial's counts, means, SDs and correlations
+      in each dropout pattern, and not to its records.
+- study: ppl
   name: growth-hormone
   choice: "Table S.2: SDs are below 1, and pD is by plug-in of the precisions"
   standing: Calibrated
@@ -133,6 +160,11 @@
     0.20, 0.24, 0.48 and 0.08 at n = 100; and 0.28, 0.72, 0 and 0 at n = 2000
   standing: Calibrated on the means of MM2 under MM1 in Tables S.3 and S.7 to S.9, and on no SD
   calibrated_on:
+    table: [S.3, S.7, S.8, S.9]
+    truth: [MM1]
+    model: [MM2]
+  # The other numbers of those rows owe nothing to an emulation.
+  rests_on_it:
     verdict: [explained]
     # A user's copy of ppl-truths.yaml from release 0.2.0 has the second name.
     artefact: [The published chains stayed in one mode., Print's chains stayed in one mode.]

@@ -1,5 +1,6 @@
 # What the printed tables imply about how they were made. The report shows each with its evidence,
-# whose file under errata/ has the `columns` given here.
+# whose file under errata/ has the `columns` given here. A `departure` is as in choices.yaml; `where`
+# may also name a field of the table's design.
 
 generators:
   study: ppma
@@ -25,6 +26,9 @@ complete-cases:
   text: >-
     Outside scenario 2, the published widths are those of dividing by all n units and not by the r
     respondents. The right intervals are about √2 times as wide.
+  departure:
+    where: {method: [CC], cc_divisor: [n]}
+    text: CC's standard error is s/√n, as the published tables imply; the right one divides by the respondents.
   caption: Width × 1000 and non-coverage in 1000, at n = 400.
   columns:
     design: Design
@@ -40,20 +44,25 @@ bootstrap-slope:
     In scenarios 3 to 6, the published widths are those of refitting the proxy in each bootstrap
     sample while keeping the original g, the slope that turns the nonrespondents' shift in the proxy
     into a shift in Y. That leaves out the uncertainty of g.
+  departure:
+    where: {method: [PPMA-ML], bootstrap_slope: [fixed]}
+    text: PPMA-ML's bootstrap keeps its slope fixed, as the published tables imply.
   caption: Width × 1000 in table 6a, at n = 400 and λ = ∞.
   columns: {slope: Slope, ciw: Width, mcse: MCSE}
 
 spline-prior:
   study: ppma
-  title: S-PPMA's widths imply priors of 10⁻⁴, where 10⁻⁵ is printed
+  title: S-PPMA's widths fit priors of 10⁻⁴ better than the printed 10⁻⁵
   text: >-
     The supplement gives both of the spline's variances the prior InvGamma(ε, ε) with ε = 10⁻⁵. The
-    tables fit ε = 10⁻⁴, which is what “10e-5” means in a program. No one table shows it, but the
-    printed prior gives too narrow an interval in most. The settings ppma.spline_prior and ppma.knots
-    try others.
+    tables fit ε = 10⁻⁴ better, which is what “10e-5” means in a program. No one table separates the
+    two. But the printed prior gives too narrow an interval in nearly all, which the last row sums up.
+    This assumes our knots, which the supplement does not give either. The settings ppma.spline_prior
+    and ppma.knots try others.
   caption: >-
     S-PPMA's width × 1000 at n = 400 and λ = 0, where the hot deck plays no part, in the 15 tables
-    that were not used to choose the prior or the knots.
+    that were not used to choose the prior or the knots. The last row has the mean widths, and the sum
+    of the z over √15, which is standard normal under the right prior.
   decimals: 1
   columns:
     design: Design
@@ -70,6 +79,11 @@ rounded-deviances:
     Keeping each deviance draw to four significant digits, as WinBUGS prints them, adds
     100/24 = 4.17 to half their variance, and so to pD and DIC. Table S.3's caption also gives this
     sample size as 20000.
+  departure:
+    where: {table: [S.3], "n": [2000], truth: [SM0, MM1, MM2], model: [MM1, MM2]}
+    text: >-
+      At n = 2000, the mixtures' pD and DIC are about 4 below the published ones on purpose: those imply
+      rounded deviances.
   caption: pD as half the variance of the deviance.
   decimals: 1
   labels: 2
@@ -84,12 +98,18 @@ rounded-deviances:
 
 stuck-chains:
   study: ppl
-  title: The rows for MM2 fitted to MM1 imply chains that stay in one mode
+  title: The rows for MM2 fitted to MM1 are consistent with chains held in one mode
   text: >-
     Each of MM2's two shared regressions can follow either arm and leave the other a huge SD, so the
     posterior has four modes. A single-site Gibbs chain, as WinBUGS runs, never leaves the one that
-    it finds. The table is matched when each replication is held in one mode. The modes' shares are
-    calibrated.
+    it finds. The tables are matched when each replication is held in one mode. That is a possible
+    cause and not a proven one: the modes' shares are calibrated to those tables, and no natural start
+    that we tried gave them.
+  departure:
+    where: {table: [S.3, S.7, S.8, S.9], truth: [MM1], "n": [50, 100, 2000], model: [MM2]}
+    text: >-
+      MM2 under MM1 departs from the published values on purpose: it covers all the posterior's modes,
+      and those values are consistent with chains held in one.
   caption: MM2 fitted to MM1.
   decimals: 1
   labels: 2

@@ -1,5 +1,11 @@
 from nonignorable.pipeline.jobs import job
-from nonignorable.pipeline.outputs import table_rows, write_csv, write_latex, write_table
+from nonignorable.pipeline.outputs import (
+    departures,
+    table_rows,
+    write_csv,
+    write_latex,
+    write_table,
+)
 from nonignorable.presentation.typeset import ERRORS_TEXT, run_text
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import TableTitle
@@ -11,7 +17,8 @@ with job(snakemake):
     measures = study.measure(name, rows, snakemake.config[study.name]).assign(seed=seed)
     write_csv(snakemake.output.measures, measures)
     title, run = TableTitle(name, snakemake.params.title), run_text(seed, replications)
+    notes = departures(measures, snakemake.input.shards[0], snakemake.config)
     table, values = study.lay_out(title, measures)
-    write_table(snakemake.output, table.adding(run), values.assign(seed=seed))
+    write_table(snakemake.output, table.adding(*notes, run), values.assign(seed=seed))
     table, _ = study.lay_out(title._replace(errors=True), measures)
-    write_latex(snakemake.output.with_errors, table.adding(ERRORS_TEXT, run))
+    write_latex(snakemake.output.with_errors, table.adding(ERRORS_TEXT, *notes, run))

@@ -16,6 +16,7 @@ _COLUMNS = ["published", "reproduced", "mcse", "z", "replications", "failed", "v
 _COLUMNS += ["difference", "se", "as_printed", "as_printed_z", "listed", "calibrated", "seed"]
 _COLUMNS += ["artefact", "calibrated_by"]
 _TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by", LEVELS]
+CHANCE = "Probably chance: it is not among the few that differ with 2,000 replications."
 #: A function that takes numbers with both sides, and gives their differences and errors.
 Gap = Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]
 
@@ -55,11 +56,13 @@ def compare(
     given = published.reindex(columns=["replications"])
     published = published.assign(replications=given.fillna(study.paper_replications))
     numbers = _judged(study, study.as_printed(measures), published, gap, notes)
-    sds = _compare_sds(study, measures, published) if study.prints_sds else numbers[:0]
+    sds = _compare_sds(study, measures, published, notes) if study.prints_sds else numbers[:0]
     return Comparison(study, with_factors(numbers, factors), sds)
 
 
-def _compare_sds(study: Study, measures: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+def _compare_sds(
+    study: Study, measures: pd.DataFrame, published: pd.DataFrame, notes: Notes
+) -> pd.DataFrame:
     """Judge SDs on the log scale. No choice was calibrated to them, and none is listed."""
 
     def gap(both: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
@@ -75,6 +78,11 @@ def _compare_sds(study: Study, measures: pd.DataFrame, published: pd.DataFrame) 
     ours = ours.assign(measure=ours["measure"].str.removesuffix(SD))
     theirs = published.dropna(subset="sd").assign(value=lambda rows: rows["sd"])
     sds = _judged(study, ours, theirs, gap, Notes())
+    differs = sds["verdict"] == "differs"
+    if lasting := [exception for exception in notes.exceptions if "sds" in exception]:
+        sds.loc[differs, "note"] = CHANCE
+    for exception in lasting:
+        sds.loc[differs & selected(sds, exception["sds"]), "note"] = exception["reason"]
     return sds[sds["published"].notna()]
 
 
@@ -104,7 +112,8 @@ def _judged(
     names_of_choices = pd.Series("", numbers.index, dtype="str")
     for choice in notes.choices:
         if "calibrated_on" in choice:
-            names_of_choices[selected(numbers, choice["calibrated_on"])] += f" {choice['name']}"
+            resting = selected(numbers, choice["calibrated_on"] | choice.get("rests_on_it", {}))
+            names_of_choices[resting] += f" {choice['name']}"
     numbers["calibrated_by"] = names_of_choices.str.strip()
     numbers["calibrated"] = numbers["calibrated_by"] != ""
     counts = dict.fromkeys(["replications", "failed", "seed"], "Int64")

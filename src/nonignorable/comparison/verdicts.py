@@ -32,7 +32,7 @@ def judge(numbers: pd.DataFrame, exceptions: Sequence[Mapping[str, Any]]) -> pd.
     dominated = numbers["dominated"] == 1
     mark(dominated, "unstable", "One replicate, or a few, dominate the Monte Carlo error.")
     mark(~agrees & (numbers["as_printed_z"].abs() <= Z_LIMIT), "explained", numbers["artefact"])
-    for exception in exceptions:
+    for exception in (each for each in exceptions if "numbers" in each):
         named = selected(numbers, exception["numbers"])
         result.loc[named, "listed"] = exception["kind"]
         if exception["kind"] == "open":

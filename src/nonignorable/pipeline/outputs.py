@@ -13,10 +13,13 @@ import pyarrow.parquet as pq
 
 from nonignorable.atomic import atomic_path, write_text
 from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
+from nonignorable.comparison.verdicts import selected
+from nonignorable.locations import RESOURCES
 from nonignorable.pipeline.jobs import read_shards
 from nonignorable.pipeline.yaml_files import Config, load_yaml
 from nonignorable.presentation.latex import to_latex
 from nonignorable.presentation.typeset import Table, to_json, to_markdown
+from nonignorable.store.shards import read_header
 from nonignorable.studies.measures import SD
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study
@@ -97,3 +100,16 @@ def choices_in_force(file: str | Path, settings: Config) -> list[dict[str, Any]]
             for key, value in choice.get("setting", {}).items()
         )
     ]
+
+
+def departures(rows: pd.DataFrame, shard: str, settings: Config) -> list[str]:
+    """Say where a table departs from the supplement, or from a right computation.
+
+    `rows` have the table's keys, and `shard` is any of its shards.
+    """
+    design = read_header(Path(shard)).recipe.settings.get("design", {})
+    rows = rows.assign(**{key: value for key, value in design.items() if isinstance(value, str)})
+    choices = choices_in_force(RESOURCES / "choices.yaml", settings)
+    notes = [*choices, *load_yaml(RESOURCES / "errata.yaml").values()]
+    found = (note["departure"] for note in notes if "departure" in note)
+    return [each["text"] for each in found if selected(rows, each["where"]).any()]

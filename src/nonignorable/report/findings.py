@@ -6,12 +6,9 @@ from typing import Any
 import pandas as pd
 
 from nonignorable.comparison.check import is_small, outcome_of, replications_of
-from nonignorable.comparison.compare import Comparison
+from nonignorable.comparison.compare import CHANCE, Comparison
 from nonignorable.comparison.summary import counts_of, sentence_on_chance
 from nonignorable.comparison.verdicts import COMPARED, compared_rows
-
-#: The chance that a right number lies more than three standard errors from the published one.
-_MISSES_BY_CHANCE = 0.0027
 
 
 def answer_of(comparison: Comparison, errata: int) -> str:
@@ -48,13 +45,25 @@ def findings_of(comparison: Comparison) -> str:
     compared = compared_rows(numbers)
     found = [] if compared.empty else [*study.findings(compared), sentence_on_chance(numbers)]
     if len(differing := sds[sds["verdict"] == "differs"]):
-        by_chance = _MISSES_BY_CHANCE * len(compared_rows(sds))
-        found.append(
-            f"We miss {len(differing)} of the published SDs, where chance gives {by_chance:.1f}; "
-            f"the published one is the larger in {(differing['z'] < 0).sum()}. No cause is "
-            "established."
-        )
+        found.append(_on_sds(differing, len(compared_rows(sds))))
     return " ".join(found)
+
+
+def _on_sds(differing: pd.DataFrame, compared: int) -> str:
+    text = f"Of {compared} published SDs, {len(differing)} differ."
+    if by_chance := (differing["note"] == CHANCE).sum():
+        text += (
+            f" {by_chance} of those are probably chance, which comes in clusters since a table's "
+            "rows share data sets."
+        )
+    lasting = differing[~differing["note"].isin([CHANCE, ""])]
+    names = [
+        f"{row.summary} {row.measure.replace('c_inf', 'C∞')} of {row.model} in {row.table}"
+        for row in lasting.itertuples()
+    ]
+    if names:
+        text += f" These differ with more replications too, for no known cause: {'; '.join(names)}."
+    return text
 
 
 def caveats(

@@ -7,13 +7,14 @@ import pandas as pd
 
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.summary import counts_of
-from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT
+from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT, selected
 from nonignorable.presentation.typeset import lambda_text, number
 from nonignorable.studies.study import Study
 
 MARKS = {"explained": "†", "unstable": "?", "differs": "≠"}
 Record = dict[str, Any]
 _SD_TITLE = "The SDs over replications that are published beside those means"
+_AGREES_HERE = "At the paper's scale it misses for no known cause, though it agrees in this run."
 _CAUSES = {
     "agrees": f"It agrees with the published number: |z| is at most {Z_LIMIT}.",
     "unpublished": "The paper has no such number.",
@@ -33,6 +34,8 @@ class Number(NamedTuple):
     cause: str
     #: The names of the choices that were calibrated to it.
     choices: Sequence[str] = ()
+    #: Why the check leaves it out, if it does.
+    listed: str = ""
 
 
 class Row(NamedTuple):
@@ -44,14 +47,12 @@ class Row(NamedTuple):
     numbers: list[Number]
     #: The command that reruns the row's cell, or "" if it was not run.
     command: str
+    #: The names of the choices that were calibrated to it, whether or not its numbers rest on them.
+    choices: set[str]
 
     @property
     def misses(self) -> list[Number]:
         return [entry for entry in self.numbers if entry.verdict in MARKS]
-
-    @property
-    def choices(self) -> set[str]:
-        return {name for entry in self.numbers for name in entry.choices}
 
 
 class ComparedTable(NamedTuple):
@@ -94,9 +95,14 @@ def compared_tables(
     measures: pd.DataFrame,
     titles: Mapping[str, str],
     command: Callable[[Record], str],
+    calibrated: Sequence[Mapping[str, Any]],
 ) -> list[ComparedTable]:
     """Arrange each table, and after it the table of its SDs, if it has any."""
     study, numbers, sds = comparison
+    was_run = ~numbers["verdict"].isin(["not-run", "unpublished"])
+    fitted = {c["name"]: was_run & selected(numbers, c["calibrated_on"]) for c in calibrated}
+    choices = [{name for name in fitted if fitted[name][row]} for row in numbers.index]
+    numbers = numbers.assign(choices=choices)
     tables = []
     for name, rows in numbers.groupby("table", sort=False):
         table = _arranged(study, rows, command, of_sds=False)
@@ -124,6 +130,7 @@ def _arranged(
             ", ".join(f"{k} = {v}" for k, v in zip(labels.values(), key, strict=True) if v),
             _numbers(study, records, measures, of_sds),
             next((command(r) for r in records if r["verdict"] != "not-run"), ""),
+            {name for record in records for name in record.get("choices", ())},
         )
         for key, records in by_row.items()
     ]
@@ -153,7 +160,8 @@ def _numbers(
         )
         words = _facts(record, decimals, of_sds), _cause(record, decimals)
         choices = [] if verdict in ("not-run", "unpublished") else record["calibrated_by"].split()
-        numbers.append(Number(ours, theirs, verdict, heading, *words, choices))
+        listed = record["listed"] and verdict in COMPARED and (record["note"] or _AGREES_HERE)
+        numbers.append(Number(ours, theirs, verdict, heading, *words, choices, listed or ""))
     return numbers
 
 

@@ -3,6 +3,8 @@ tables hold up.
 """
 
 import shlex
+import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,9 +15,10 @@ import pandas as pd
 from nonignorable.comparison.check import FAR_OFF, check
 from nonignorable.comparison.compare import Comparison
 from nonignorable.comparison.summary import counts_of
+from nonignorable.comparison.verdicts import compared_rows
 from nonignorable.presentation.typeset import Table, number
 from nonignorable.report.findings import answer_of, caveats, findings_of
-from nonignorable.report.numbers import MARKS, Record, compared_tables
+from nonignorable.report.numbers import MARKS, ComparedTable, Record, compared_tables
 from nonignorable.report.parts import Run, render_page
 
 
@@ -64,8 +67,9 @@ def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
 def render(run: Run, contents: Contents) -> str:
     """Write the report as one self-contained HTML page."""
     comparisons = contents.comparisons
-    command = partial(_rerun_command, contents)
-    studies = [
+    command = partial(_rerun_command, _program(), contents)
+    calibrated = [choice for choice in contents.choices if "calibrated_on" in choice]
+    studies: list[dict[str, Any]] = [
         {
             "name": (name := comparison.study.name),
             "title": comparison.study.title,
@@ -73,17 +77,21 @@ def render(run: Run, contents: Contents) -> str:
             "before": contents.before.get(name, {}),
             "after": contents.after.get(name, {}),
             "findings": findings_of(comparison),
+            "reconstructed": _reconstructed(comparison, contents),
             "units": comparison.study.units,
             "answer": answer_of(comparison, sum(each.study == name for each in contents.errata)),
             "counts": counts_of(comparison.numbers),
             "sd_counts": counts_of(comparison.sds),
             "tables": compared_tables(
-                comparison, contents.measures[name], contents.titles[name], command
+                comparison,
+                contents.measures[name],
+                contents.titles[name],
+                command,
+                [c for c in calibrated if c["study"] == name and not run.config[name]["published"]],
             ),
         }
         for comparison in comparisons
     ]
-    calibrated = [choice for choice in contents.choices if "calibrated_on" in choice]
     return render_page(
         "report.html",
         run,
@@ -93,16 +101,47 @@ def render(run: Run, contents: Contents) -> str:
         caveats=caveats(comparisons, run.config, contents.defaults),
         check=check(comparisons),
         far_off=FAR_OFF,
+        is_partial=any(study["counts"]["not-run"] for study in studies),
+        exceptions=_exceptions([table for study in studies for table in study["tables"]]),
         errata=contents.errata,
         audit=contents.audit,
         choices=contents.choices,
     )
 
 
-def _rerun_command(contents: Contents, record: Record) -> str:
+def _reconstructed(comparison: Comparison, contents: Contents) -> str:
+    """Warn of the reconstructed choices that a study's agreement rests on."""
+    if compared_rows(comparison.numbers).empty:
+        return ""
+    return " ".join(
+        choice["departure"]["text"]
+        for choice in contents.choices
+        if (choice["study"], choice["standing"]) == (comparison.study.name, "Reconstructed")
+    )
+
+
+def _exceptions(tables: Sequence[ComparedTable]) -> dict[str, list[tuple[ComparedTable, str]]]:
+    """Name the numbers that the check leaves out, by the reason."""
+    found: dict[str, list[tuple[ComparedTable, str]]] = {}
+    for table in tables:
+        for row in table.rows:
+            for entry in (entry for entry in row.numbers if entry.listed):
+                found.setdefault(entry.listed, []).append((table, f"{row.where}: {entry.measure}"))
+    return found
+
+
+def _program() -> list[str]:
+    """Give the shortest command that starts this installation from the working folder."""
+    folder = Path(sys.executable).parent.resolve()
     # After `make`, the environment has not been activated.
-    local = Path(".venv", "bin", "nonignorable")
-    words = [str(local) if local.exists() else local.name, "show", record["table"]]
+    for name in (".venv/bin/nonignorable", "nonignorable"):
+        if (found := shutil.which(name)) and Path(found).resolve().parent == folder:
+            return [name]
+    return [sys.executable, "-m", "nonignorable"]
+
+
+def _rerun_command(program: list[str], contents: Contents, record: Record) -> str:
+    words = [*program, "show", record["table"]]
     for key, option in {"n": "--n", "lambda_a": "--lambda", "model": "--model"}.items():
         if record.get(key):
             words += [option, record[key]]

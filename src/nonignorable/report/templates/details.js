@@ -34,8 +34,9 @@ function neighbour(pair, key) {
 function keepInView(pair) {
   const box = pair.getBoundingClientRect();
   const floor = (panel.hidden ? innerHeight : panel.getBoundingClientRect().top) - 8;
+  const ceiling = barsEnd() + pair.closest("table").tHead.offsetHeight;
   if (box.bottom > floor) scrollBy(0, box.bottom - floor);
-  else if (box.top < barsEnd()) scrollBy(0, box.top - barsEnd() - 8);
+  else if (box.top < ceiling) scrollBy(0, box.top - ceiling);
 }
 
 function openPanel(pair) {
@@ -97,3 +98,4 @@ addEventListener("scroll", () => selected && !isOnScreen(selected) && closePanel
 
 byId("close").onclick = closePanel;
 byId("copy").onclick = copyCommand;
+mendTabStops();

@@ -128,7 +128,11 @@ def spline_prior(trials: Trials) -> pd.DataFrame:
             record += [width, (width - published) / se.item()]
         records.append(record)
     values = ["printed_prior", "printed_prior_z", "implied_prior", "implied_prior_z"]
-    return pd.DataFrame(records, columns=["design", "published", *values])
+    each = pd.DataFrame(records, columns=["design", "published", *values])
+    # The tables have data sets of their own, so their z are independent.
+    together = each.mean(numeric_only=True)
+    together[["printed_prior_z", "implied_prior_z"]] *= np.sqrt(len(each))
+    return pd.concat([each, pd.DataFrame([{"design": "all", **together}])], ignore_index=True)
 
 
 EVIDENCE: dict[str, Callable[[Trials], pd.DataFrame]] = {
