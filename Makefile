@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all setup resume test test-slow lint bench lock rule-graph
+.PHONY: all setup resume test test-slow check lint bench lock rule-graph
 
 # One line of progress, even when the output is not a terminal.
-all resume: export NONIGNORABLE_BRIEF = 1
+all resume check: export NONIGNORABLE_BRIEF = 1
 
 all: setup
 	$(BIN)/snakemake --cores all
@@ -20,6 +20,11 @@ test: .venv/.installed-dev
 
 test-slow: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 -m slow
+
+# The whole reproduction, which must pass its check and give the README's counts.
+check: setup
+	$(BIN)/snakemake check --cores all
+	$(BIN)/python -m tests.headline results
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

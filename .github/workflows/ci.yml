@@ -8,7 +8,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -17,7 +17,6 @@ jobs:
           cache: pip
           cache-dependency-path: requirements*.txt
       - run: bash .ci/run
-      - run: make test-slow
 
   # These two warn of trouble elsewhere, and do not hold up a change.
   newest:
