@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 README = Path(__file__).parents[1] / "README.md"
-#: On another processor, rounding can tip a choice in a replicate. That moves a z by far less than
-#: this, so only a number this near the limit of 3 can change its verdict.
-NEAR = 0.05
+#: On another processor, rounding can tip a choice in a replicate. With one imitated as
+#: CONTRIBUTING.md describes, two z moved by over 0.02, the larger by 0.31, and no verdict changed.
+#: So a count may be off by two, and only if that many of its z are near the limit of 3.
+TIPPED, NEAR = 2, 0.5
 #: Where the README gives each count, and which of a file's numbers it counts.
 CLAIMS = [
     (r"\(PPMA\) \| \*\*([\d,]+) of", "ppma", "verdict == 'agrees'"),
@@ -32,7 +33,7 @@ def faults(readme, results):
         numbers = pd.read_csv(Path(results, "comparison", f"{name}.csv"))
         count = len(numbers.query(condition))
         near = (numbers[["z", "as_printed_z"]].abs() - 3).abs().lt(NEAR).any(axis=1).sum()
-        slack = near if "verdict" in condition else 0
+        slack = min(near, TIPPED) if "verdict" in condition else 0
         match = re.search(pattern, text)
         if not match or abs(int(match[1].replace(",", "")) - count) > slack:
             said = match[0] if match else f"nothing like {pattern}"

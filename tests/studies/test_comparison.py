@@ -197,7 +197,7 @@ def test_eleven_numbers_are_excepted_and_every_calibration_names_some():
     printed = pd.concat([published(PPMA), published(PPL)]).assign(verdict="explained")
     printed["artefact"] = ARTEFACTS[0]["name"]
     named = [selected(printed, entry.get("numbers") or entry["sds"]) for entry in NOTES.exceptions]
-    assert [rows.sum() for rows in named] == [6, 4, 1, 1, 2]
+    assert [rows.sum() for rows in named] == [6, 4, 1, 2, 2]
     for choice in NOTES.choices:
         if choice.get("standing", "").startswith("Calibrated") or "calibrated_on" in choice:
             assert selected(printed, choice["calibrated_on"]).any(), choice

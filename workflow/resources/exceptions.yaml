@@ -18,7 +18,7 @@
   reason: No cause is known. Neither rounded deviances nor chains held in one mode account for it.
 
 - kind: lasting # changes the note of an SD that differs, and no verdict
-  sds: {table: [S.4], model: [MM1], summary: [T1], measure: [complexity]}
+  sds: {table: [S.4, S.6], model: [MM1], summary: [T1], measure: [complexity]}
   reason: &lasting It still differs with 2,000 replications and another seed, and no cause is known.
 
 - kind: lasting
