@@ -1,9 +1,11 @@
 """Helpers that several test modules share."""
 
+import contextlib
 import os
 import re
 import subprocess
 import sys
+import threading
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from nonignorable.estimators.ppma.imputation import completed_means
 from nonignorable.estimators.rubin import pooled
 from nonignorable.pipeline.config import checked_config, load_scenarios, load_truths, load_yaml
 from nonignorable.pipeline.outputs import choices_in_force
-from nonignorable.store.assemble import assemble
+from nonignorable.store.assemble import assemble, reusable
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl import rows as ppl_rows
 from nonignorable.studies.ppl import simulate as ppl
@@ -31,6 +33,7 @@ from nonignorable.studies.ppma.design import papers_methods
 from nonignorable.studies.ppma.scenarios import catalogue
 from tests.forked import run_snakemake
 
+_CHDIR = threading.Lock()
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 RESOURCES = ROOT / "workflow" / "resources"
@@ -71,7 +74,7 @@ def trial_arms(truth, n, seed=0):
     return next(draw_trials(truth, TRUTHS[truth], n, seed, range(1))).arms
 
 
-def ppma_shard(entry, n, lam, replicates, seed=2021, options=None, **existing):
+def ppma_shard(entry, n, lam, replicates, seed=2021, options=None, superseded=()):
     """A cell's shard, made without the workflow."""
     design, effort = entry.design, entry.effort(n, DEFAULTS["ppma"] | (options or {}))
     cell = {
@@ -89,7 +92,7 @@ def ppma_shard(entry, n, lam, replicates, seed=2021, options=None, **existing):
         samples = draw_samples(design, n, seed, wanted)
         return ppma.fit_all(samples, papers_methods(design), lam, effort)
 
-    return assemble(recipe, simulate, ppma_rows.SCHEMA, **existing)
+    return assemble(recipe, simulate, ppma_rows.SCHEMA, kept=reusable(superseded, recipe))
 
 
 def ppl_shard(truth, n, model, replicates, seed=2021, draws=1000):
@@ -140,7 +143,10 @@ def reproduce(folder, *arguments, cores=2, succeeds=True, **environment):
     # Variables such as PYTHONPATH take effect only in a new interpreter.
     if environment or "--slurm" in words:
         return nonignorable(folder, "reproduce", *words, succeeds=succeeds, **environment)
-    status, output = run_snakemake(folder, snakemake_command(words)[3:])
+    # Some tests run several at once, and the working folder is shared by all threads.
+    with _CHDIR, contextlib.chdir(folder):
+        command = snakemake_command(words)
+    status, output = run_snakemake(folder, command[4:])
     assert (status == 0) == succeeds, output[-6000:]
     return output
 

@@ -92,7 +92,7 @@ def test_the_api_page_has_every_public_name_and_its_present_docstring():
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("extending.md", ["own.yaml", "weighting.py"]),
+        ("extending.md", ["own.yaml", "weighting.py", "trimmed.py", "trimmed.R"]),
         ("workbench.md", ["followup.yaml", "followup.py"]),
         ("sweep.md", ["sweep.yaml", "sweep.py"]),
         ("criteria.md", ["criteria.yaml", "criteria.py"]),

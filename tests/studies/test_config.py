@@ -1,4 +1,5 @@
 import math
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ from nonignorable.pipeline.config import (
 )
 from nonignorable.pipeline.own_files import copies_of
 from nonignorable.pipeline.sources import Sources
-from nonignorable.studies.user_code import function_of
+from nonignorable.pipeline.yaml_files import to_yaml
+from nonignorable.studies.user_code import UserFunction
 from tests.support import DEFAULTS, DESIGNS, EXAMPLES, ROOT
 
 
@@ -142,7 +144,7 @@ def test_a_source_that_is_deleted_during_a_run_is_named(tmp_path):
 def test_each_call_of_a_users_function_has_its_own_options(tmp_path):
     (tmp_path / "mine.py").write_text("def f(x, seen):\n    seen.append(x)\n    return seen\n")
     entry = {"file": tmp_path / "mine.py", "function": "f", "options": {"seen": [0]}}
-    function = function_of(entry, "x")
+    function = partial(UserFunction(entry, "x", "fit"), (0,))
     assert [function(1), function(2), entry["options"]["seen"]] == [[0, 1], [0, 2], [0]]
 
 
@@ -152,3 +154,15 @@ def test_a_results_folder_keeps_a_users_own_copy_of_the_scenarios(tmp_path, monk
     (tmp_path / "config").mkdir()
     (own := tmp_path / "config/ppma-scenarios.yaml").touch()
     assert copies_of(checked_config()) == {Path("code/config/ppma-scenarios.yaml"): own.resolve()}
+
+
+def test_quoted_words_and_codes_reach_a_function_as_text_and_survive_being_saved(tmp_path):
+    options = "{a: 'no', b: '010', c: '09', d: true, e: '5'}"
+    (file := tmp_path / "a.yaml").write_text(
+        f"ppma: {{methods: {{m: {{file: m, function: f, uses_lambda: no, options: {options}}}}}}}"
+    )
+    for _ in range(2):
+        settings = checked_config(load_yaml(file))
+        expected = {"a": "no", "b": "010", "c": "09", "d": True, "e": 5}
+        assert settings["ppma"]["methods"]["m"]["options"] == expected
+        file.write_text(to_yaml(settings))

@@ -2,7 +2,9 @@
 
 import io
 import itertools
+import re
 import runpy
+import warnings
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -398,3 +400,124 @@ def test_the_guides_waic_is_that_of_the_loo_package():
     log_likelihood = -2 - subject / 10 + np.sin(draw * subject) * subject / 20
     waic = runpy.run_path(str(EXAMPLES / "criteria.py"))["waic"]
     assert waic([], log_likelihood, []) == pytest.approx(225.8602603098, rel=1e-10)
+
+
+GLOBALS = "stats.t.rvs(6) + np.random.rand() + __import__('random').random()"
+
+
+def test_the_global_generators_are_seeded_for_each_call_and_take_nothing_from_rng(
+    write_code, tmp_path
+):
+    def rows(name, count):
+        return rows_of(method_shards({"shift": [0]}, count, name))
+
+    write_code(RESULT="dict(estimate=mean, own=rng.random())")
+    plain = rows("mine", 6)
+    write_code(RESULT=f"dict(estimate=mean, other={GLOBALS}, own=rng.random())")
+    assert rows("mine", 6)[list(plain)].equals(plain)
+
+    text = (
+        (tmp_path / "mine.py")
+        .read_text()
+        .replace("rng.normal(size=(3, n))", "stats.norm.rvs(size=(3, n))")
+    )
+    (tmp_path / "mine.py").write_text(text + "np.random.seed(1)\n")
+    mine, fewer, twin = rows("mine", 6), rows("mine", 3), rows("twin", 6)
+    assert mine["other"].is_unique and mine[:3].equals(fewer)
+    assert mine["estimate"].is_unique and mine["estimate"].equals(twin["estimate"])
+
+
+def test_a_truth_a_model_and_a_criterion_may_use_the_global_generators(write_code):
+    write_code(
+        TRIAL=f"arms + {GLOBALS}",
+        FIT=f"log_likelihood + {GLOBALS}, replicated",
+        CRITERION=f"log_likelihood.mean() + {GLOBALS}",
+    )
+    more, fewer = (trial_shard("own", count, "c").to_frame() for count in (4, 2))
+    assert more["c"].is_unique and more[:2].equals(fewer)
+
+
+@pytest.mark.parametrize(
+    ("line", "top", "message"),
+    [
+        ("rng = np.random.default_rng()", "", "other data when one replicate is drawn twice"),
+        ("rng = OWN", "OWN = np.random.default_rng(1)", "other data when one replicate"),
+        (
+            "rng = np.random.default_rng(rng.integers(9999) + SEED)",
+            "SEED = np.random.default_rng().integers(2**40)",
+            "other data",
+        ),
+        ("rng = np.random.default_rng(1)", "", "the same data in every replicate"),
+        ("np.random.seed(1); rng = np.random", "", "the same data in every replicate"),
+    ],
+)
+def test_randomness_that_cannot_be_arranged_is_refused(tmp_path, line, top, message):
+    text = re.sub(
+        r"(def (draw|trial)\(.*\n)", rf"\1    {line}\n", (tmp_path / "mine.py").read_text()
+    )
+    (tmp_path / "mine.py").write_text(text + top)
+    configure(
+        tmp_path, config_of({"shift": [0]}) | {"ppl": {"own_truths": {"mine": entry("trial")}}}
+    )
+    with pytest.raises(InputError, match=f"The scenario own gives {message}"):
+        simulate_sample("own", 50, 0, shift=0)
+    with pytest.raises(InputError, match=f"The truth mine gives {message}"):
+        simulate_sample("mine", 50, 0)
+
+
+@pytest.mark.parametrize(("missing", "has_proxy"), [(0, True), (1, True), (48, True), (49, False)])
+def test_a_method_is_called_however_little_or_much_is_missing(
+    write_code, tmp_path, missing, has_proxy
+):
+    write_code(RESULT="dict(estimate=mean, proxy=x[~np.isnan(y)].mean())")
+    text = (tmp_path / "mine.py").read_text()
+    (tmp_path / "mine.py").write_text(
+        text.replace("rng.random(n) < 0.3", f"np.arange(n) < {missing}")
+    )
+    with warnings.catch_warnings(action="ignore"):
+        rows = rows_of(method_shards({"shift": [0]}, 3))
+    assert set(rows["status"]) == {"ok"}
+    np.testing.assert_allclose(rows["proxy"], rows["estimate"] if has_proxy else np.nan)
+
+
+NAMED = "dict(estimate=1, lower=0, se=2, upper=3)"
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        f"__import__('pandas').Series({NAMED})",
+        f"__import__('collections').namedtuple('R', {NAMED})(**{NAMED})",
+        f"__import__('dataclasses').make_dataclass('R', {NAMED})(**{NAMED})",
+        f"__import__('types').SimpleNamespace(**{NAMED})",
+        "__import__('collections').namedtuple('R', 'mean std_err ci_low ci_high')(1, 2, 0, 3)",
+        "__import__('pandas').Series([1, 2, 0, 3])",
+    ],
+)
+def test_a_named_result_is_read_by_name(write_code, result):
+    write_code(RESULT=result)
+    rows = rows_of(method_shards({"shift": [0]}, 1))
+    assert rows[["estimate", "se", "lower", "upper"]].to_numpy().tolist() == [[1, 2, 0, 3]]
+
+
+def test_names_that_are_not_those_of_an_estimate_are_refused(write_code):
+    write_code(RESULT="stats.ttest_1samp(seen, 0)")
+    with pytest.raises(InputError, match="returned only statistic, pvalue"):
+        next(method_shards({"shift": [0]}))
+
+
+def test_a_scenarios_and_a_models_named_results_are_read_by_name(write_code, tmp_path):
+    plain = rows_of(method_shards({"shift": [0]}, 2)), trial_shard("own", 2).to_frame()
+    write_code(FIT="dict(replicated=replicated, log_likelihood=log_likelihood)")
+    named = "return dict(missing=rng.random(n) < 0.3, z=z, y=size * (shift + z + error))"
+    (tmp_path / "mine.py").write_text(
+        re.sub(r"return size \* \(.*", named, (tmp_path / "mine.py").read_text())
+    )
+    assert rows_of(method_shards({"shift": [0]}, 2)).equals(plain[0])
+    assert trial_shard("own", 2).to_frame().equals(plain[1])
+
+
+def test_a_methods_degrees_of_freedom_set_its_interval(write_code):
+    write_code(RESULT="dict(estimate=0, se=1, df=3)")
+    rows = rows_of(method_shards({"shift": [0]}, 1))
+    assert rows["upper"][0] == pytest.approx(3.182446, abs=1e-6)

@@ -13,7 +13,7 @@ from nonignorable.studies.ppl import truths
 from nonignorable.studies.ppl.generate import draw_trials
 from nonignorable.studies.ppma.generate import check_true_mean
 from nonignorable.studies.registry import STUDIES
-from nonignorable.studies.user_code import load_function
+from nonignorable.studies.user_code import UserFunction
 from tests.support import DESIGNS, PRIORS, TRUTHS, configure, measures_of, ppma_shard
 
 DRAW = (
@@ -70,9 +70,12 @@ def test_two_folders_may_each_have_a_helper_of_one_name(tmp_path):
     for name in "ab":
         (tmp_path / name).mkdir()
         (tmp_path / name / "utils.py").write_text(f"NAME = {name!r}")
-        (tmp_path / name / "mine.py").write_text("import utils\nf = lambda: utils.NAME")
-    functions = [load_function(tmp_path / name / "mine.py", "f") for name in "ab"]
-    assert [function() for function in functions] == ["a", "b"]
+        (tmp_path / name / "mine.py").write_text(
+            "def f():\n    import utils\n    return utils.NAME"
+        )
+    entries = [{"file": tmp_path / name / "mine.py", "function": "f"} for name in "ab"]
+    functions = [UserFunction(entry, "", "fit") for entry in entries]
+    assert [function((0,)) for function in functions * 2] == ["a", "b", "a", "b"]
 
 
 def selection_arm(visits, **changes):

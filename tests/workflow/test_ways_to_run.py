@@ -1,12 +1,19 @@
+import os
 import re
 import shutil
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 
+from nonignorable.locations import cache_folder
+from nonignorable.pipeline.yaml_files import load_yaml
 from tests.support import (
     EXAMPLES,
     ROOT,
@@ -131,3 +138,76 @@ def test_the_data_commands_run_without_fcntl(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['fcntl'] = None\n")
     mean = ["mean", EXAMPLES / "survey.csv", "--formula", "income ~ age", "--method", "ml"]
     assert "proxy correlation" in nonignorable(tmp_path, *mean, PYTHONPATH=str(tmp_path))
+
+
+SCENARIO = "ppma:\n  scenarios:\n    s: {file: s.py, function: f, true_mean: 0,\n      "
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "ppma: {designs: [1A]}\nseed: 1\nppma: {lambdas: [0]}",
+            "line 3: the key ppma is given twice",
+        ),
+        (SCENARIO + "vary: {informative: [no, yes]}}", "line 4: YAML reads no as true or false"),
+        (SCENARIO + "options: {code: 010}}", "line 4: YAML may read 010 as another number"),
+        ("results_dir: study.yaml", "results_dir: study.yaml is a file"),
+        ("ppma: {designs: [9Z]}", "ppma.designs: unknown design"),
+    ],
+)
+def test_a_refused_setting_is_one_message(tmp_path, text, message):
+    (tmp_path / "study.yaml").write_text(text)
+    output = reproduce(tmp_path, "--configfile", "study.yaml", succeeds=False)
+    assert output.count(message) == 1 and not re.search(r"Traceback|\.smk", output)
+
+
+def test_a_refused_target_and_a_mistyped_file_are_one_message_too(tmp_path):
+    shard = "results/shards/ppl/truth-MM1/n-5/fit-MM1.parquet"
+    for words, message in [
+        ([shard], "minimum of 20"),
+        (["--configfile", "x.yml"], "no file x.yml"),
+    ]:
+        output = nonignorable(tmp_path, "reproduce", *words, succeeds=False)
+        assert message in output and not re.search(r"Traceback|\.smk", output)
+
+
+def test_the_command_joins_settings_and_runs_in_an_awkward_folder(tmp_path):
+    (tmp_path / "random.py").write_text("raise ImportError('this is not the standard library')")
+    for name in ("default", "site"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "site/config.yaml").write_text("cores: 1\n")
+    (tmp_path / "home").touch()
+    words = ["--config", "results_dir=out", "--config", "ppma.designs=[3A]", "ppma.lambdas=[0]"]
+    words += ["-C", "replications=3", "--profile", "site", "ppma", "--until", "ppma_shard"]
+    unwritable = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": ""}
+    unwritable["NUMBA_CACHE_DIR"] = str(cache_folder())
+    program = Path(sys.executable).with_name("nonignorable")
+    output = subprocess.check_output(
+        [program, "reproduce", *words],
+        cwd=tmp_path,
+        env=os.environ | unwritable,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert "Provided cores: 1 " in output
+    assert len(list(tmp_path.glob("out/shards/**/*.parquet"))) == 2
+    assert load_yaml(tmp_path / "out/settings.yaml")["replications"] == 3
+
+
+def test_a_sites_profile_beats_ours(checkout):
+    (checkout / "site").mkdir()
+    (checkout / "site/config.yaml").write_text(
+        "cores: 1\ndefault-resources: {slurm_account: lab}\n"
+    )
+    shard = "results/shards/ppma/scenario-3/mechanism-A/n-100/lambda-0.parquet"
+    words = [shard, "--profile", "site", "--config", "replications=2"]
+    on_slurm = nonignorable(checkout, "reproduce", *words, "--slurm", "--executor", "local", "-n")
+    assert "slurm_account=lab" in on_slurm
+    assert "Provided cores: 1 " in run_module(checkout, "snakemake", *words)
+
+
+def test_outputs_are_not_deleted_under_a_run(folder):
+    with FileLock(folder / "results/.lock"):
+        output = nonignorable(folder, "reproduce", "ppma", "--delete-all-output", succeeds=False)
+    assert "Another run" in output and "results/.lock" in output and shard_files(folder)

@@ -28,8 +28,7 @@ if is_new_run():
             RESULTS / "stamps/begin-run.log",
         localrule: True
         params:
-            settings=lambda wildcards: SETTINGS_TEXT,
-            settings_file=on_disk("settings.yaml"),
+            results=on_disk(),
             derived=[*(path.relative_to(on_disk()) for path in derived_files()), *COPIES],
             copies=COPIES,
         script:

@@ -1,5 +1,6 @@
 # The checked configuration, its grid, and the files that results depend on.
 
+import contextlib
 import functools
 import os
 import re
@@ -9,19 +10,17 @@ import time
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import yaml
-from snakemake.exceptions import WorkflowError
-
 from nonignorable.errors import InputError
 from nonignorable.locations import PACKAGE, RESOURCES, WORKFLOW
 from nonignorable.pipeline import locks
 from nonignorable.pipeline.config import checked, checked_config, load_yaml, schema_at
-from nonignorable.pipeline.config import compared_with, existing_file, grids_of, own_functions
-from nonignorable.pipeline.jobs import Cell
-from nonignorable.pipeline.own_files import copies_of
+from nonignorable.pipeline.config import compared_with, example_data, grids_of, own_functions
+from nonignorable.pipeline.own_files import copies_of, record_run
 from nonignorable.pipeline.progress import show_only_progress
 from nonignorable.pipeline.sources import Sources, digest_of
-from nonignorable.pipeline.superseded import Replacement
+from nonignorable.pipeline.stamps import all_sources, has_changed_files, note_earlier_run, stamp_of
+from nonignorable.pipeline.superseded import DISTURBED, Cell, Replacement, stamps_in
+from nonignorable.pipeline.yaml_files import to_yaml
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl import design as ppl_design
 from nonignorable.studies.ppl.grid import CRITERION_SHARD, EXAMPLE_SHARD, PPL_SHARD
@@ -42,27 +41,26 @@ if Path("config/config.yaml").exists():
     configfile: "config/config.yaml"
 
 
-try:
+@contextlib.contextmanager
+def refusing():
+    """End the run with a refusal's message alone. Snakemake would add the rule file's lines."""
+    try:
+        yield
+    except InputError as error:
+        raise SystemExit(f"nonignorable: {error}") from None
+
+
+with refusing():
+    # Snakemake's own reading may have dropped or changed a setting.
+    for file in map(Path, workflow.configfiles):
+        load_yaml(file)
     SETTINGS = checked_config(config)
     GRIDS = grids_of(SETTINGS)
     PPMA, PPL = SETTINGS["ppma"], SETTINGS["ppl"]
     PPMA_GRID, PPL_GRID = GRIDS["ppma"], GRIDS["ppl"]
-    RECORDS = PPL["growth_hormone"]["records"]
-    MOMENTS = RESOURCES / "published/growth-hormone-moments.csv"
-    EXAMPLE_DATA = existing_file("ppl.growth_hormone.records", RECORDS or MOMENTS)
-    # All that anything derived from shards can depend on.
-    ALL_SOURCES = Sources.of(
-        *SCRIPTS.glob("*.py"),
-        *RULES.glob("*.smk"),
-        *RESOURCES.rglob("[!.]*.*"),
-        *PACKAGE.glob("report/templates/[!.]*"),
-        *(Path(own["file"]) for own in own_functions(SETTINGS)),
-        *(file for study in GRIDS for file in compared_with(study, SETTINGS).values()),
-        EXAMPLE_DATA,
-    )
+    RECORDS, EXAMPLE_DATA = PPL["growth_hormone"]["records"], example_data(SETTINGS)
+    ALL_SOURCES = all_sources(SETTINGS, RULES.parent)
     COPIES = copies_of(SETTINGS)
-except InputError as error:
-    raise WorkflowError(str(error)) from None
 config.clear()
 config.update(SETTINGS)
 

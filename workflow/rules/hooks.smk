@@ -28,8 +28,14 @@ def verify_run():
         replacement().verify()
     except InputError as error:
         if stamps():
-            on_disk(STAMP).with_name("disturbed").touch()
-        raise WorkflowError(str(error)) from None
+            on_disk(DISTURBED).touch()
+        raise SystemExit(f"nonignorable: {error}") from None
+
+
+def record_shards_alone():
+    """Record the settings of a run that made only shards, so that `show` takes them as they are."""
+    if on_disk("shards").exists() and not on_disk("settings.yaml").exists():
+        record_run(on_disk(), SETTINGS, COPIES)
 
 
 def print_verdict():

@@ -2,10 +2,7 @@
 # one stamp, a file named after a digest of the settings, code and published numbers. Those files
 # are `ancient` as inputs, so that their dates do not matter.
 
-STAMP = Path(
-    "stamps/run", digest_of(config, PPMA_GRID.science, PPL_GRID.science, ALL_SOURCES.digest)
-)
-SETTINGS_TEXT = yaml.safe_dump(config, sort_keys=False)
+STAMP = stamp_of(SETTINGS, GRIDS, ALL_SOURCES)
 SET_ASIDE = RESULTS / "stamps/set-aside"
 # Snakemake leaves a finished job alone unless something upstream of it has a newer input. This
 # file, which only this process knows, is dated in the future until set_aside has seen it.
@@ -21,6 +18,7 @@ def replacement():
 def if_outdated(cell_of):
     """Make the input function by which an outdated shard or chunk is set aside and made again."""
 
+    @refusing()
     def inputs(wildcards):
         # On a cluster's node, the main process has done all this.
         if not workflow.is_main_process:
@@ -37,10 +35,11 @@ def if_outdated(cell_of):
 
 def after_setting_aside():
     if workflow.touch:
-        raise WorkflowError("--touch cannot make results of other settings or code current.")
+        raise InputError("--touch cannot make results of other settings or code current.")
     return [SET_ASIDE]
 
 
+@refusing()
 def run_stamp(wildcards):
     hold_lock()
     return RESULTS / STAMP if is_new_run() else ancient(RESULTS / STAMP)
@@ -57,9 +56,11 @@ def is_new_run():
         stamps() != [on_disk(STAMP)]
         or not on_disk("settings.yaml").exists()
         or any(path.exists() and not log.exists() for path, log in derived_files().items())
+        or (own_functions(SETTINGS) and has_changed_files(on_disk(), GRIDS))
     )
 
 
+@refusing()
 def earlier_run(wildcards):
     """Have the earlier run's files set aside, and any others that this run could overwrite."""
     listed = [Path(line) for stamp in stamps() for line in stamp.read_text("utf-8").splitlines()]
@@ -70,13 +71,14 @@ def earlier_run(wildcards):
     )
     # `show` records the settings before any run has begun.
     settings = on_disk("settings.yaml")
-    if settings.exists() and settings.read_bytes() != SETTINGS_TEXT.encode():
+    if settings.exists() and settings.read_bytes() != to_yaml(SETTINGS).encode():
         replacement().files.add(settings)
+        note_earlier_run(replacement(), RULES.parent)
     return after_setting_aside()
 
 
 def stamps():
-    return list(on_disk(STAMP.parent).glob("[!.]*"))
+    return stamps_in(on_disk())
 
 
 @functools.cache
@@ -100,8 +102,8 @@ def derived_files():
 
 def hold_lock():
     """Lock while planning, since `onstart` is too late for that and a module has none."""
-    if workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun:
-        try:
-            locks.hold(on_disk(), resuming=workflow.dag_settings.force_incomplete)
-        except InputError as error:
-            raise WorkflowError(str(error)) from None
+    # The options that delete outputs have no executor, and are not among the workflow's settings.
+    deletes = any(word.startswith("--delete-") for word in sys.argv)
+    is_dry = {"-n", "--dry-run", "--dryrun"} & set(sys.argv) if deletes else workflow.dryrun
+    if workflow.is_main_process and (workflow.executor_plugin or deletes) and not is_dry:
+        locks.hold(on_disk(), resuming=workflow.dag_settings.force_incomplete)

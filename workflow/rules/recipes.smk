@@ -9,11 +9,11 @@ def simulation_code(script, *files):
 
 
 def functions_of(entry, *others):
-    """List the file and name of the function that an entry names, if any, and of `others`."""
+    """List the file and name of an entry's function and of `others`, and what it `depends` on."""
     if not isinstance(entry, dict):
         return []
     names = [entry["function"], *(name for name in others if isinstance(name, str))]
-    return [(Path(entry["file"]), name) for name in names]
+    return [*((Path(entry["file"]), name) for name in names), *map(Path, entry.get("depends", []))]
 
 
 @functools.cache
@@ -26,7 +26,7 @@ def checked_wildcard(text, spell, study, setting):
     """Refuse a value in a path unless the configuration allows it, and it is spelt as usual."""
     (value,) = checked([text], schema_at(study, setting), f"{study}.{setting}")
     if spell(value) != text:
-        raise WorkflowError(f"In a path, write {text} as {spell(value)}.")
+        raise InputError(f"In a path, write {text} as {spell(value)}.")
     return value
 
 
@@ -34,6 +34,7 @@ def cell_with(sources, **recipe):
     return Cell(Recipe(**recipe, seed=SEED, source=sources.digest), sources, on_disk())
 
 
+@refusing()
 def cell_of_design(pattern, wildcards, code, settings):
     """Describe a cell of the first study.
 
@@ -42,9 +43,7 @@ def cell_of_design(pattern, wildcards, code, settings):
     mechanism, lam = wildcards.mechanism, wildcards.get("lambda_a")
     entry = PPMA_GRID.variants.get((wildcards.scenario, mechanism))
     if entry is None:
-        raise WorkflowError(
-            f"The settings have no {wildcards.scenario} with mechanism {mechanism}."
-        )
+        raise InputError(f"The settings have no {wildcards.scenario} with mechanism {mechanism}.")
     scenario = entry.design.scenario
     n = checked_wildcard(wildcards.n, str, "ppma", "sample_sizes")
     if lam is not None:
@@ -67,7 +66,7 @@ def cell_of_design(pattern, wildcards, code, settings):
 def ppma_cell(wildcards):
     def settings(entry, n):
         if not (methods := PPMA_GRID.methods_of(entry.design)):
-            raise WorkflowError(f"ppma.builtin leaves no method to run on {entry.design.name}.")
+            raise InputError(f"ppma.builtin leaves no method to run on {entry.design.name}.")
         return {"effort": asdict(entry.effort(n, PPMA)), "methods": methods}
 
     return cell_of_design(PPMA_SHARD, wildcards, ["simulate_ppma.py"], settings)
@@ -85,6 +84,7 @@ def audit_cell(wildcards):
     return cell_of_design(AUDIT_SHARD, wildcards, ["simulate_audit.py"], lambda *_: {})
 
 
+@refusing()
 def cell_of_trials(pattern, wildcards, code, **settings):
     """Describe a cell of the second study. `code` is the script and any criterion's function."""
     checked_wildcard(wildcards.n, str, "ppl", "sample_sizes")

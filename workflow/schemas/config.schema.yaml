@@ -50,6 +50,7 @@ properties:
             file: {type: string}
             function: {type: string}
             options: &options {type: object, additionalProperties: {format: option}}
+            depends: &depends {type: array, uniqueItems: true, items: {type: string, minLength: 1}}
             vary:
               type: object
               propertyNames: {pattern: "^[A-Za-z][A-Za-z0-9_]*$", maxLength: 40}
@@ -118,6 +119,7 @@ properties:
             file: {type: string}
             function: {type: string}
             options: *options
+            depends: *depends
             uses_lambda: {type: boolean}
       null_value: {type: [number, "null"]}
       reference: {type: string}
@@ -140,6 +142,7 @@ properties:
             file: {type: string}
             function: {type: string}
             options: *options
+            depends: *depends
       criteria: {type: object, propertyNames: *name, additionalProperties: *function}
       published: {type: [string, "null"]}
       models: {type: [array, "null"], uniqueItems: true, minItems: 1, items: {type: string}}

@@ -2,9 +2,10 @@ import pandas as pd
 
 from nonignorable.atomic import write_text
 from nonignorable.comparison.compare import read_numbers
-from nonignorable.pipeline.jobs import job, read_shards
+from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import write_csv
 from nonignorable.presentation.typeset import to_json
+from nonignorable.store.shards import read_shards
 from nonignorable.studies.ppma.layout import audit_coverage, audit_table
 from nonignorable.studies.ppma.study import PPMA
 

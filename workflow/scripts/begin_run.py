@@ -1,13 +1,8 @@
-import shutil
-
-from nonignorable.atomic import atomic_path, write_text
+from nonignorable.atomic import write_text
 from nonignorable.pipeline.jobs import job
+from nonignorable.pipeline.own_files import record_run
 
 with job(snakemake):
     params = snakemake.params
-    write_text(params.settings_file, params.settings)
-    for copy, original in params.copies.items():
-        (path := params.settings_file.parent / copy).parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(path) as temporary:
-            shutil.copyfile(original, temporary)
+    record_run(params.results, snakemake.config, params.copies)
     write_text(snakemake.output.stamp, "".join(f"{path.as_posix()}\n" for path in params.derived))

@@ -1,7 +1,7 @@
 """Show a table's cells beside the published numbers, computing any cells that are absent."""
 
 import argparse
-import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nonignorable.atomic import write_text
-from nonignorable.cli.pipeline import snakemake_command
+from nonignorable.cli.pipeline import snakemake_command, snakemake_environment
 from nonignorable.cli.shared import add_format, print_frame
 from nonignorable.errors import InputError
 from nonignorable.names import unaliased
@@ -32,6 +32,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Compute the cells that are needed, compare them, and print the chosen rows."""
+    from nonignorable.pipeline.own_files import working_folder_of
+
+    with working_folder_of(*_settings(options.results)) as settings:
+        _show(options, settings)
+
+
+def _show(options: argparse.Namespace, settings: dict[str, Any]) -> None:
     from nonignorable.comparison.compare import Comparison, means_and_sds
     from nonignorable.comparison.summary import side_by_side
     from nonignorable.pipeline.config import compared_with, grids_of, narrowed
@@ -41,7 +48,6 @@ def run(options: argparse.Namespace) -> None:
 
     if options.mcse is not None and not options.mcse > 0:
         raise InputError("--mcse must be above 0.")
-    settings = _settings(options.results)
     grids = grids_of(narrowed(settings, options.n, options.lam, options.model))
     study_name, table_name = _table_named(options.table, grids)
     names = grids[study_name].shards_of(table_name)
@@ -66,7 +72,9 @@ def run(options: argparse.Namespace) -> None:
         if numbers.empty:
             raise InputError(f"Table {options.table} has no {column} {wanted}. It has: {found}.")
     for rows in (numbers, sds) if options.mcse else ():
-        needed = replications_needed(rows["mcse"], rows["replications"], options.mcse)
+        needed = replications_needed(
+            rows["mcse"], rows["replications"] + rows["failed"], options.mcse
+        )
         rows["replications_needed"] = needed
     comparison = Comparison(comparison.study, numbers, sds)
     table = side_by_side(comparison, measures)
@@ -86,10 +94,9 @@ def _table_named(text: str, grids: dict[str, Any]) -> tuple[str, str]:
     raise InputError(f"There is no table {text}. Allowed: {', '.join(t for _, t in names)}.")
 
 
-def _settings(results: Path | None) -> dict[str, Any]:
+def _settings(results: Path | None) -> tuple[dict[str, Any], Path]:
     """Give the settings that `results` was made with, or else those of a run started here."""
     from nonignorable.pipeline.config import settings_of
-    from nonignorable.pipeline.own_files import with_copies
     from nonignorable.pipeline.superseded import changed_settings
 
     here = settings_of(None)
@@ -103,28 +110,32 @@ def _settings(results: Path | None) -> dict[str, Any]:
             f"{', '.join(changed)}. To use those, run the pipeline or give a new --results.",
             file=sys.stderr,
         )
-    return with_copies(settings, results)
+    return settings, results
 
 
 def _compute(shards: list[Path], settings: dict[str, Any], rerun: bool) -> None:
     """Ask the workflow for `shards`, and record the settings if the folder has none yet."""
-    import yaml
-
     from nonignorable.pipeline.config import no_smaller_than
+    from nonignorable.pipeline.yaml_files import to_yaml
 
+    is_recorded = (recorded := Path(settings["results_dir"], "settings.yaml")).exists()
     words = [*map(str, shards), "--rerun-incomplete", *(["--force"] if rerun else [])]
+    # Snakemake's records would be clutter among the copies of an archive's code.
+    is_tidy = Path.cwd().name == "code" and not Path(".snakemake").exists()
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "settings.yaml")
-        write_text(file, yaml.safe_dump(no_smaller_than(shards, settings), sort_keys=False))
+        write_text(file, to_yaml(no_smaller_than(shards, settings)))
         # Standard output is kept for the table, and Snakemake's account matters only on failure.
         run = subprocess.run(
             snakemake_command([*words, "--replace-workflow-config", "--configfile", str(file)]),
             stdout=sys.__stderr__,
             stderr=subprocess.PIPE,
-            env=os.environ | {"NONIGNORABLE_BRIEF": "1"},
+            env=snakemake_environment() | {"NONIGNORABLE_BRIEF": "1"},
             errors="replace",
         )
+    if is_tidy:
+        shutil.rmtree(".snakemake", ignore_errors=True)
     if run.returncode:
         raise InputError(f"The cells could not be computed.\n{run.stderr.strip()}")
-    if not (recorded := Path(settings["results_dir"], "settings.yaml")).exists():
-        write_text(recorded, yaml.safe_dump(settings, sort_keys=False))
+    if not is_recorded:
+        write_text(recorded, to_yaml(settings))

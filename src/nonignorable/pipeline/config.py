@@ -33,7 +33,10 @@ def checked_config(*layers: Config, what: str = "The configuration") -> Config:
     for layer in layers:
         merged = _merge(merged, layer)
     settings = checked(_without_retired_keys(merged), schema_at(), what=what)
-    return settings | {"results_dir": str(Path(settings["results_dir"]).expanduser())}
+    results = Path(settings["results_dir"]).expanduser()
+    if file := next((path for path in (results, *results.parents) if path.is_file()), None):
+        raise InputError(f"results_dir: {file} is a file, and not a folder.")
+    return settings | {"results_dir": str(results)}
 
 
 def checked(value: Any, schema: Config, where: str = "", what: str = "The configuration") -> Any:
@@ -142,6 +145,13 @@ def compared_with(study: str, settings: Config) -> dict[str, Path]:
     return {"published": RESOURCES / "published" / f"{study}.csv", **notes}
 
 
+def example_data(settings: Config) -> Path:
+    """Name the growth hormone trial's records or, by default, the file of their moments."""
+    records = settings["ppl"]["growth_hormone"]["records"]
+    moments = RESOURCES / "published/growth-hormone-moments.csv"
+    return existing_file("ppl.growth_hormone.records", records or moments)
+
+
 def existing_file(key: str, file: str | Path) -> Path:
     if not Path(file).is_file():
         raise InputError(f"{key}: no file {file}.")
@@ -212,7 +222,8 @@ def _option(value: Any) -> Any:
     if isinstance(value, int | float | None):
         return value
     text = str(value)
-    if re.fullmatch(NUMBER, text):
+    # Leading zeros make it a code.
+    if re.fullmatch(NUMBER, text) and not re.fullmatch(r"[-+]?0\d+", text):
         return int(text) if text.lstrip("+-").isdecimal() else float(text)
     return {"true": True, "false": False, "null": None}.get(text.lower(), text)
 

@@ -1,11 +1,11 @@
-"""This module holds what every script of the workflow does around its own work."""
+"""What every script of the workflow does around its own work."""
 
+import contextlib
 import gc
+import io
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,27 +13,18 @@ from typing import Any
 import numpy as np
 
 from nonignorable.errors import InputError
-from nonignorable.pipeline.sources import Sources
-from nonignorable.pipeline.superseded import reusable_files
-from nonignorable.store.assemble import assemble
+from nonignorable.pipeline.superseded import Cell, keep_copies, reusable_files
+from nonignorable.pipeline.used_files import Observer, scripts_among
+from nonignorable.store.assemble import assemble, joined_files, reusable, still_holds
 from nonignorable.store.recipe import Columns, Recipe, Schema
-from nonignorable.store.shards import Shard, UnusableShard, read_shard, write_shard
+from nonignorable.store.shards import Shard, write_shard
 
 # A job is short, and searching its libraries' objects for cycles takes longer than importing them.
+# Only the scripts import this module, so no other program's collector is touched.
 gc.set_threshold(1_000_000)
 
 
-@dataclass(frozen=True)
-class Cell:
-    """Hold all that the job of one shard, or of one chunk, is told."""
-
-    recipe: Recipe
-    #: The files behind the recipe's digest of code.
-    sources: Sources
-    results: Path
-
-
-@contextmanager
+@contextlib.contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Log the job's failure, and a user's error as its message alone."""
     log = Path(snakemake.log[0])
@@ -57,20 +48,39 @@ def make_shard(
     snakemake: Any, simulate: Callable[[Recipe, range], Columns], schema: Schema
 ) -> None:
     """Write the job's shard. `simulate` is asked only for replicates that no file has yet."""
-    cell = snakemake.params.cell
-    chunks = map(Path, snakemake.input.get("chunks", []))
-    kept = reusable_files(cell.results, cell.recipe)
+    cell, folder = snakemake.params.cell, Path.cwd()
+    recipe, began = cell.recipe, Path(snakemake.log[0]).stat().st_ctime_ns
+    observer = Observer(began, cell.sources) if recipe.function_files else None
+    chunks = list(map(Path, snakemake.input.get("chunks", [])))
     # Rows from code that was edited meanwhile must never carry the planned digest.
     cell.sources.verify()
-    shard = assemble(cell.recipe, partial(simulate, cell.recipe), schema, chunks, kept)
+    # A user's function may move to another folder.
+    with contextlib.chdir(folder):
+        kept = [] if chunks else _kept_shards(cell, partial(simulate, recipe), schema)
+        header, rows = assemble(recipe, partial(simulate, recipe), schema, chunks, kept)
     cell.sources.verify()
-    write_shard(Path(snakemake.output[0]), shard)
+    if observer:
+        header = header._replace(used=joined_files(header.used, observer.used_files()))
+        keep_copies(cell.results, scripts_among(header.used, recipe.function_files))
+    write_shard(Path(snakemake.output[0]), Shard(header, rows))
 
 
-def read_shards(paths: Iterable[str | Path]) -> Iterator[Shard]:
-    """Read shards one at a time, refusing any that is damaged or is a copy of another cell."""
-    for path in map(Path, paths):
-        shard = read_shard(path)
-        if not path.as_posix().endswith(f"shards/{shard.header.recipe.name}.parquet"):
-            raise UnusableShard(path, f"holds the rows of another cell, {shard.header.recipe.name}")
-        yield shard
+def _kept_shards(cell: Cell, simulate: Callable[[range], Columns], schema: Schema) -> list[Shard]:
+    """Find rows to build on. A user's code may depend on what nobody saw, so its rows are tried."""
+    recipe = cell.recipe
+    kept = reusable(reusable_files(cell.results, recipe), recipe)
+    if kept and recipe.function_files:
+        with contextlib.redirect_stdout(io.StringIO()):
+            hold = all(still_holds(shard, recipe, simulate, schema) for shard in kept)
+        if not hold:
+            print(
+                f"{recipe.name}: rows kept from an earlier run came out differently when computed "
+                "again, so none is reused. Either the code reads something that `depends` should "
+                "name, or it has randomness that does not come from rng."
+            )
+            return []
+    if count := len(
+        {k for shard in kept for k in shard.header.recipe.replicates} & {*recipe.replicates}
+    ):
+        print(f"{recipe.name}: reusing {count:,} replicates from superseded/.")
+    return kept

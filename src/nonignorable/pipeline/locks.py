@@ -20,7 +20,11 @@ def hold(results: Path, resuming: bool) -> None:
         try:
             lock.acquire()
         except Timeout:
-            raise InputError(f"Another run is at work in {results}. Wait, or stop it.") from None
+            # On a file system without locks, the lock is a file that outlives a kill.
+            raise InputError(
+                f"Another run is at work in {results}. Wait, or stop it. If it is gone, delete "
+                f"{lock.lock_file}."
+            ) from None
         atexit.register(lock.release)
     if unfinished.exists() and not resuming:
         raise InputError(

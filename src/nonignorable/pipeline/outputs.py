@@ -15,11 +15,10 @@ from nonignorable.atomic import atomic_path, write_text
 from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
 from nonignorable.comparison.verdicts import selected
 from nonignorable.locations import RESOURCES
-from nonignorable.pipeline.jobs import read_shards
 from nonignorable.pipeline.yaml_files import Config, load_yaml
 from nonignorable.presentation.latex import to_latex
 from nonignorable.presentation.typeset import Table, to_json, to_markdown
-from nonignorable.store.shards import read_header
+from nonignorable.store.shards import read_header, read_shards
 from nonignorable.studies.measures import SD
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study

@@ -1,19 +1,18 @@
-"""This module lists the user's files that a results folder keeps copies of, so that it can be
-archived.
-"""
+"""The copies of users' files that a results folder keeps, so that it can be archived."""
 
+import contextlib
 import copy
+import filecmp
+from collections.abc import Iterator
 from pathlib import Path
 
+from nonignorable.atomic import write_text
 from nonignorable.locations import CONFIG, PACKAGE
-from nonignorable.pipeline.config import (
-    SCIENCE_FILES,
-    Config,
-    own_data,
-    own_functions,
-    science_file,
-)
+from nonignorable.pipeline.config import SCIENCE_FILES, own_data, own_functions, science_file
 from nonignorable.pipeline.sources import Sources, users_folders
+from nonignorable.pipeline.superseded import keep_copies
+from nonignorable.pipeline.used_files import LARGEST_COPY, copy_of
+from nonignorable.pipeline.yaml_files import Config, to_yaml
 
 
 def copies_of(settings: Config) -> dict[Path, Path]:
@@ -21,31 +20,70 @@ def copies_of(settings: Config) -> dict[Path, Path]:
 
     The modules that a file imports are put beside its copy, where it will find them.
     """
-    copies = {_copy_of(own[key]): Path(own[key]).resolve() for own, key in own_data(settings)}
+    copies = {copy_of(own[key]): Path(own[key]).resolve() for own, key in own_data(settings)}
     for name in SCIENCE_FILES:
         if (own_copy := science_file(name)) != (CONFIG / name).resolve():
-            copies[_copy_of(f"config/{name}")] = own_copy
-    for name in {entry["file"] for entry in own_functions(settings)}:
+            copies[copy_of(f"config/{name}")] = own_copy
+    entries = own_functions(settings)
+    for name in {name for entry in entries for name in (entry["file"], *entry.get("depends", []))}:
         roots = [Path(name).resolve().parent, *users_folders()]
         for file in Sources.of(Path(name)).files:
             root = next((root for root in roots if file.is_relative_to(root)), None)
-            if root and not file.is_relative_to(PACKAGE.resolve()):
-                copies[_copy_of(name).parent / file.relative_to(root)] = file
-        copies[_copy_of(name)] = Path(name).resolve()
+            if file.is_relative_to(PACKAGE.resolve()) or file.stat().st_size > LARGEST_COPY:
+                continue
+            if file == Path(name).resolve():
+                copies[copy_of(name)] = file
+            elif root:
+                copies[copy_of(name).parent / file.relative_to(root)] = file
     return dict(sorted(copies.items()))
 
 
-def with_copies(settings: Config, results: Path) -> Config:
-    """Point the settings of a run at its copies, if the originals are gone or it has been moved."""
-    was_moved = Path(settings["results_dir"]).resolve() != results.resolve()
+def record_run(results: Path, settings: Config, copies: dict[Path, Path]) -> None:
+    """Keep a run's settings and the user's files with its results."""
+    write_text(results / "settings.yaml", to_yaml(settings))
+    keep_copies(results, copies)
+
+
+@contextlib.contextmanager
+def working_folder_of(settings: Config, results: Path) -> Iterator[Config]:
+    """Work among a run's copies if its originals are not here, and give the settings to use.
+
+    The copies are laid out as the working folder was, so the paths in users' code still hold.
+    """
+    if not _needs_copies(settings, results):
+        yield settings | {"results_dir": str(results)}
+        return
+    results = results.resolve()
+
+    def kept(name: str) -> str:
+        own = copy_of(name)
+        return str(own.relative_to("code") if (results / own).exists() else Path(name).resolve())
+
     settings = copy.deepcopy(settings) | {"results_dir": str(results)}
-    for own, key in [*own_data(settings), *((entry, "file") for entry in own_functions(settings))]:
-        kept = results / _copy_of(own[key])
-        if kept.is_file() and (was_moved or not Path(own[key]).is_file()):
-            own[key] = str(kept)
-    return settings
+    for own, key in own_data(settings):
+        own[key] = kept(own[key])
+    for entry in own_functions(settings):
+        entry["file"] = kept(entry["file"])
+        if "depends" in entry:
+            entry["depends"] = list(map(kept, entry["depends"]))
+    with contextlib.chdir(results / "code"):
+        yield settings
 
 
-def _copy_of(name: str) -> Path:
-    parts = Path(name).relative_to(Path(name).anchor).parts
-    return Path("code", *("parent" if part == ".." else part for part in parts))
+def _needs_copies(settings: Config, results: Path) -> bool:
+    """Say whether an original is gone or, if the results were moved, is another project's file."""
+    code = results / "code"
+    names = [own[key] for own, key in own_data(settings)]
+    names += [f"config/{name}" for name in SCIENCE_FILES]
+    names += [
+        name for own in own_functions(settings) for name in (own["file"], *own.get("depends", []))
+    ]
+    originals = {results / copy_of(name): Path(name) for name in names}
+    if Path(settings["results_dir"]).resolve() == results.resolve():
+        return any(kept.exists() and not original.exists() for kept, original in originals.items())
+    for kept in filter(Path.is_file, code.rglob("*")):
+        parts = kept.relative_to(code).parts
+        original = originals.get(kept) or Path(*(".." if p == "parent" else p for p in parts))
+        if not (original.is_file() and filecmp.cmp(kept, original, shallow=False)):
+            return True
+    return False

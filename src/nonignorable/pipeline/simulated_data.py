@@ -2,6 +2,7 @@
 either study.
 """
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,12 @@ import pandas as pd
 
 from nonignorable.errors import InputError
 from nonignorable.pipeline.config import grids_of, narrowed, settings_of
-from nonignorable.pipeline.own_files import with_copies
+from nonignorable.pipeline.own_files import working_folder_of
 from nonignorable.studies.ppl.sample import trial_of
 from nonignorable.studies.ppl.study import PPL
 from nonignorable.studies.ppma.sample import sample_of
 from nonignorable.studies.ppma.study import PPMA
+from nonignorable.studies.user_code import keeping_global_generators
 
 
 def simulate_sample(
@@ -45,7 +47,7 @@ def simulate_sample(
     -------
     DataFrame
         For a design, a row per unit: ``y``, NaN where missing; the proxy ``x``, NaN if too few
-        units respond or fail to; the columns that the proxy was made from; and any further ones of
+        units respond to fit it; the columns that the proxy was made from; and any further ones of
         the scenario. For a truth, a row per subject: ``arm``, 1 or 2, and ``y1``, ``y2`` and so on,
         NaN after the subject left.
     """
@@ -54,7 +56,23 @@ def simulate_sample(
     if replicate < 0:
         raise InputError("Replicates are numbered from 0.")
     settings = settings_of(Path(results_dir) if results_dir else None)
-    settings = with_copies(settings, Path(results_dir)) if results_dir else settings
+    folder = (
+        working_folder_of(settings, Path(results_dir))
+        if results_dir
+        else contextlib.nullcontext(settings)
+    )
+    with keeping_global_generators(), folder as usable:
+        return _sample(usable, design, n, replicate, seed, levels)
+
+
+def _sample(
+    settings: dict[str, Any],
+    design: str,
+    n: int,
+    replicate: int,
+    seed: int | None,
+    levels: dict[str, Any],
+) -> pd.DataFrame:
     # Narrowing refuses an impossible n.
     grids = grids_of(narrowed(settings, str(n), None, None))
     where = int(n), settings["seed"] if seed is None else int(seed), int(replicate)

@@ -22,9 +22,10 @@ _OWN_CODE = Path(__file__).read_bytes()
 
 
 class Fingerprint(NamedTuple):
-    """Hold the digests of one file's bytes and of its meaning."""
+    """Hold the digest of one file's meaning."""
 
-    content: str
+    #: Its size and times. While these stay, it need not be read again.
+    state: tuple[int, ...]
     #: For Python, this ignores comments, docstrings and layout.
     meaning: str
     #: If there are any, `meaning` covers only these functions and the code that they reach.
@@ -42,19 +43,25 @@ class Sources:
         """Fingerprint these files and the modules that they import, apart from installed libraries.
 
         For a pair `(path, name)`, the file's functions that `name` never reaches are ignored. Files
-        that lie directly in a folder of `without` are left out, and so are their imports.
+        that lie directly in a folder of `without` are left out, and so are their imports. A folder
+        stands for its files.
         """
         pairs = [each if isinstance(each, tuple) else (each, "") for each in paths]
         pending = [(path.resolve(), path.resolve().parent, name) for path, name in pairs]
+        given = {path for path, _, _ in pending}
         files: dict[Path, Fingerprint] = {}
         # The empty name stands for the whole file.
         used: dict[Path, frozenset[str]] = defaultdict(frozenset)
         while pending:
             path, home, name = pending.pop()
-            if name not in used[path] and path.is_file() and path.parent not in without:
+            if path.is_dir() and path in given:
+                pending += [
+                    (file, home, "") for file in sorted(path.rglob("[!.]*")) if _counts(file)
+                ]
+            elif name not in used[path] and path.is_file() and path.parent not in without:
                 used[path] |= {name}
                 functions = frozenset() if "" in used[path] else used[path]
-                files[path], modules = _inspect(path, path.read_bytes(), functions)
+                files[path], modules = _inspect(path, functions)
                 pending += [(file, home, "") for file in _files_of(modules, path, home)]
         return cls(files)
 
@@ -67,9 +74,8 @@ class Sources:
         for path, planned in self.files.items():
             if not path.is_file():
                 raise InputError(f"{path} was moved or deleted during the run.")
-            content = path.read_bytes()
-            if _hash(content) != planned.content and (
-                _inspect(path, content, planned.functions)[0].meaning != planned.meaning
+            if _state_of(path) != planned.state and (
+                _inspect(path, planned.functions)[0].meaning != planned.meaning
             ):
                 raise InputError(f"{path} was edited during the run. Run the same command again.")
 
@@ -78,16 +84,40 @@ def digest_of(*values: object) -> str:
     return _hash(ascii(values).encode())
 
 
+def meaning_of(path: Path) -> str:
+    """Digest one whole file, or give "" if there is none."""
+    return _inspect(path.absolute(), frozenset())[0].meaning if path.is_file() else ""
+
+
+def _counts(file: Path) -> bool:
+    return file.is_file() and file.parent.name != "__pycache__"
+
+
+def _state_of(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 @functools.cache
-def _inspect(
-    path: Path, content: bytes, functions: frozenset[str]
-) -> tuple[Fingerprint, list[str]]:
+def _digest_of_data(path: Path, state: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _inspect(path: Path, functions: frozenset[str]) -> tuple[Fingerprint, list[str]]:
     """Return a file's fingerprint, and the modules that it may import.
 
     Relative imports keep their dots.
     """
+    state = _state_of(path)
     if path.suffix != ".py":
-        return Fingerprint(_hash(content), _hash(content), functions), []
+        return Fingerprint(state, _digest_of_data(path, state), functions), []
+    meaning, modules = _remembered(path, path.read_bytes(), functions)
+    return Fingerprint(state, meaning, functions), modules
+
+
+@functools.cache
+def _remembered(path: Path, content: bytes, functions: frozenset[str]) -> tuple[str, list[str]]:
     # Parsing every module would take a third of a run in which everything is up to date.
     key = _hash(_OWN_CODE + content + ascii(sorted(functions)).encode())
     remembered = cache_folder() / "sources" / f"{key}.json"
@@ -98,7 +128,7 @@ def _inspect(
         with contextlib.suppress(OSError):
             remembered.parent.mkdir(parents=True, exist_ok=True)
             write_text(remembered, json.dumps([meaning, modules]))
-    return Fingerprint(_hash(content), meaning, functions), modules
+    return meaning, modules
 
 
 def _parsed(path: Path, content: bytes, functions: frozenset[str]) -> tuple[str, list[str]]:

@@ -1,8 +1,7 @@
-"""This module moves what a run replaces into superseded/, and finds rows there that can
-be reused.
-"""
+"""Moving what a run replaces into superseded/, and finding rows there that can be reused."""
 
 import contextlib
+import filecmp
 import glob
 import shlex
 import shutil
@@ -11,86 +10,140 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from nonignorable.atomic import atomic_path
 from nonignorable.errors import InputError
+from nonignorable.pipeline.sources import Sources
+from nonignorable.pipeline.used_files import changed_files, copy_whole, scripts_among
 from nonignorable.store.recipe import Recipe
-from nonignorable.store.shards import UnusableShard, read_header
+from nonignorable.store.shards import Header, UnusableShard, read_header
 
 #: The name of a folder in superseded/, and the ending of a file that bars its namesake's rows.
 _TIME, _BAR = "%Y-%m-%dT%H%M%SZ", ".not-reusable"
+#: The folder of the stamp, and a second stamp that puts the tables out of date.
+STAMPS = Path("stamps/run")
+DISTURBED = STAMPS / "disturbed"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """All that the job of one shard, or of one chunk, is told."""
+
+    recipe: Recipe
+    #: The files behind the recipe's digest of code.
+    sources: Sources
+    results: Path
 
 
 @dataclass
 class Replacement:
-    """List what a run replaces in its results folder. It is filled in while the run is planned."""
+    """What a run replaces in its results folder. It is filled in while the run is planned."""
 
     results: Path
     #: The recipe of each shard that the run needs, by its path.
     wanted: dict[Path, Recipe] = field(default_factory=dict)
     files: set[Path] = field(default_factory=set)
     forced: list[Recipe] = field(default_factory=list)
+    #: The settings of the run that is replaced, and whether its code is still as it was.
+    earlier: dict[str, Any] | None = None
+    has_same_code: bool = True
 
     def add_shard(self, recipe: Recipe, forced: bool, keep_forced: bool) -> bool:
         """Note what has to be set aside before this shard is made, and say whether anything has."""
         shard = self.results / "shards" / f"{recipe.name}.parquet"
         self.wanted[shard] = recipe
         chunks = (self.results / "chunks" / recipe.name).glob("[!.]*.parquet")
-        outdated = [path for path in chunks if forced or not _has_rows_of(path, recipe)]
-        outdated += [shard] if keep_forced or _is_outdated(shard, recipe) else []
+        outdated = [
+            path for path in chunks if forced or not _has_rows_of(path, recipe, self.results)
+        ]
+        outdated += [shard] if keep_forced or _is_outdated(shard, recipe, self.results) else []
         self.files.update(outdated)
         self.forced += [recipe] if forced else []
         return bool(outdated or (forced and reusable_files(self.results, recipe)))
 
     def bar_forced_rows(self) -> None:
-        """Mark the kept copies of shards that the user forced, so that their rows never
-        come back.
-        """
+        """Mark the kept copies of forced shards, so that their rows never come back."""
         for recipe in self.forced:
             for path in reusable_files(self.results, recipe):
                 path.with_suffix(_BAR).touch()
 
     def set_aside(self, settings: dict[str, Any]) -> None:
         """Move the files into a new folder, and say so. `settings` are those of the new run."""
-        if not (files := sorted(filter(Path.is_file, self.files))):
+        # Until the settings and then the stamp have gone, the next run knows what is left to move.
+        last = {self.results / "settings.yaml": 1} | dict.fromkeys(stamps_in(self.results), 2)
+        files = sorted(filter(Path.is_file, self.files), key=lambda path: (last.get(path, 0), path))
+        if not files:
             return
-        while (
-            folder := self.results / "superseded" / time.strftime(_TIME, time.gmtime())
-        ).exists():
+        shards = [path for path in files if path.is_relative_to(self.results / "shards")]
+        headers = [header for path in shards if (header := _header_of(path))]
+        edited = sorted({name for h in headers for name in changed_files(h.used, self.results)})
+        if edited and stamps_in(self.results) and not self.files & last.keys():
+            (self.results / DISTURBED).touch()
+        while (folder := _folder_for_now(self.results)).exists():
             time.sleep(1)
         folder.mkdir(parents=True)
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copy(self.results / "settings.yaml", folder)
+        scripts = {copy for h in headers for copy in scripts_among(h.used, h.recipe.function_files)}
+        for name in (Path("settings.yaml"), *scripts):
+            if (self.results / name).is_file():
+                copy_whole(self.results / name, folder / name)
         for path in files:
-            kept = folder / path.relative_to(self.results)
+            kept = folder / (name := path.relative_to(self.results))
             kept.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(path, kept)
-        shards = sum(path.is_relative_to(self.results / "shards") for path in files)
-        moved = f"Moved {shards:,} shards and {len(files) - shards:,} other files to {folder}."
+            if kept.suffix == ".parquet" and (twin := _kept_twin(self.results, name, kept)):
+                # Each folder stays whole, and the disk has the rows once.
+                with contextlib.suppress(OSError), atomic_path(kept) as temporary:
+                    temporary.hardlink_to(twin)
+        others = len(files) - len(shards)
+        text = f"Moved {len(shards):,} shards and {others:,} other files to {folder}."
+        text += f" Changed since: {', '.join(edited[:5])}." if edited else ""
         # The line of progress may stand unfinished on the terminal.
-        print("\n" + moved + self._way_back(folder / "settings.yaml", settings))
+        print("\n" + text + self._way_back(folder, settings))
 
     def verify(self) -> None:
-        """Refuse a shard that a job left over from an earlier run wrote during this one."""
+        """Refuse a shard that a job of an earlier run wrote, or whose files have been edited."""
         for path, recipe in self.wanted.items():
-            if _is_outdated(path, recipe):
-                raise InputError(f"Another run's job wrote {path}. Run the same command again.")
+            if _is_outdated(path, recipe, self.results):
+                edited = changed_files(read_header(path).used, self.results)
+                fault = (
+                    f"{edited[0]} was edited during the run"
+                    if edited
+                    else f"Another run's job wrote {path}"
+                )
+                raise InputError(f"{fault}. Run the same command again.")
 
-    def _way_back(self, file: Path, settings: dict[str, Any]) -> str:
-        # Every shard's job imports this module, and none of them reads YAML.
-        from nonignorable.pipeline.yaml_files import load_yaml
-
-        try:
-            earlier = load_yaml(file)
-            moved_since = Path(earlier["results_dir"]) != self.results
-        except (OSError, InputError, TypeError, KeyError):
-            return ""  # No run wrote that file.
+    def _way_back(self, folder: Path, settings: dict[str, Any]) -> str:
         # A run of shards alone leaves the folder's run, and its settings, where they are.
-        changed = changed_settings(earlier, settings)
-        if not changed or self.results / "settings.yaml" not in self.files:
+        if not (self.earlier and (changed := changed_settings(self.earlier, settings))):
             return ""
-        words = ["nonignorable", "reproduce", "--replace-workflow-config", "--configfile", file]
-        words += ["--config", f"results_dir={self.results}"] if moved_since else []
-        command = shlex.join(map(str, words))
-        return f" This run changes {', '.join(changed)}. To bring that one back: {command}"
+        text = f" This run changes {', '.join(changed)}."
+        if not self.has_same_code:
+            code = f", and its code in {folder / 'code'}" if (folder / "code").exists() else ""
+            return (
+                f"{text} The code has changed too, so the earlier settings would not bring that "
+                f"run back. Its results are in {folder}{code}."
+            )
+        words = ["nonignorable", "reproduce", "--configfile", str(folder / "settings.yaml")]
+        if Path(self.earlier["results_dir"]) != self.results:
+            words += ["--config", f"results_dir={self.results}"]
+        # After this option, which takes no value, a word that the user adds is a target.
+        return f"{text} To bring that one back: {shlex.join(words)} --replace-workflow-config"
+
+
+def stamps_in(results: Path) -> list[Path]:
+    return list((results / STAMPS).glob("[!.]*"))
+
+
+def keep_copies(results: Path, copies: dict[Path, Path]) -> None:
+    """Copy users' files into the results. Another version that stands there is set aside first."""
+    for name, original in copies.items():
+        if (path := results / name).is_file():
+            if filecmp.cmp(path, original, shallow=False):
+                continue
+            if not _kept_twin(results, name, path):
+                copy_whole(path, _folder_for_now(results) / name)
+        # A run from the copies themselves has nothing to keep.
+        if not original.resolve().is_relative_to(results.resolve() / "code"):
+            copy_whole(original, path)
 
 
 def changed_settings(earlier: Any, now: Any, key: str = "") -> list[str]:
@@ -106,21 +159,43 @@ def reusable_files(results: Path, recipe: Recipe) -> list[Path]:
     name = glob.escape(recipe.name)
     kept = results / "superseded"
     paths = [*kept.glob(f"*/shards/{name}.parquet"), *kept.glob(f"*/chunks/{name}/*.parquet")]
-    return [p for p in paths if not p.with_suffix(_BAR).exists() and _has_rows_of(p, recipe)]
+    unbarred = (path for path in paths if not path.with_suffix(_BAR).exists())
+    return [path for path in unbarred if _has_rows_of(path, recipe, results)]
 
 
-def _has_rows_of(path: Path, recipe: Recipe) -> bool:
+def uses_changed_files(shard: Path, results: Path) -> bool:
+    return bool((header := _header_of(shard)) and changed_files(header.used, results))
+
+
+def _folder_for_now(results: Path) -> Path:
+    return results / "superseded" / time.strftime(_TIME, time.gmtime())
+
+
+def _kept_twin(results: Path, name: Path, file: Path) -> Path | None:
+    """Find another file of this name in superseded/ that has the same bytes."""
+    others = (results / "superseded").glob(f"*/{glob.escape(name.as_posix())}")
+    return next((p for p in others if p != file and filecmp.cmp(p, file, shallow=False)), None)
+
+
+def _header_of(path: Path) -> Header | None:
+    with contextlib.suppress(UnusableShard):
+        return read_header(path)
+    return None
+
+
+def _has_rows_of(path: Path, recipe: Recipe, results: Path) -> bool:
     with contextlib.suppress(InputError):
-        return read_header(path).recipe.has_the_rows_of(recipe)
+        header = read_header(path)
+        return header.recipe.has_the_rows_of(recipe) and not changed_files(header.used, results)
     return False
 
 
-def _is_outdated(shard: Path, recipe: Recipe) -> bool:
-    """Say whether a shard was made from another recipe than the one wanted.
+def _is_outdated(shard: Path, recipe: Recipe, results: Path) -> bool:
+    """Say whether a shard was made from another recipe than the one wanted, or from other files.
 
     A damaged shard, or another cell's, does not count: the job that reads it will stop and name it.
     """
-    with contextlib.suppress(UnusableShard):
-        made = read_header(shard).recipe
-        return made.name == recipe.name and made.digest != recipe.digest
-    return False
+    header = _header_of(shard)
+    if not header or header.recipe.name != recipe.name:
+        return False
+    return header.recipe.digest != recipe.digest or bool(changed_files(header.used, results))

@@ -1,9 +1,10 @@
 """This module puts a shard together from rows that exist already, and computes the rest."""
 
 import contextlib
+import math
 import platform
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,10 +12,11 @@ import pyarrow as pa
 
 from nonignorable.errors import InputError
 from nonignorable.store.arrow import table_of, with_keys
-from nonignorable.store.recipe import Columns, Recipe, Schema
+from nonignorable.store.recipe import Columns, Recipe, Schema, UsedFiles
 from nonignorable.store.shards import Header, Shard, UnusableShard, read_header, read_shard
 
 _LIBRARIES = ("nonignorable", "numpy", "scipy", "numba", "pyarrow")
+_CHECKED_REPLICATES = 5
 
 
 def assemble(
@@ -22,23 +24,24 @@ def assemble(
     simulate: Callable[[range], Columns],
     schema: Schema,
     chunks: Iterable[Path] = (),
-    superseded: Iterable[Path] = (),
+    kept: Sequence[Shard] = (),
 ) -> Shard:
     """Make the shard of a recipe, calling `simulate` only for replicates that no file has.
 
-    Every one of `chunks` must be usable. Any of the `superseded` files that is not is skipped.
+    Every one of `chunks` must be usable. Failing those, the rows are taken from the `kept` shards.
     """
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
     parts = [_read_chunk(path, recipe) for path in chunks]
-    parts = parts or _reusable(superseded, recipe)
+    used: UsedFiles = {}
     tables, makers, seconds, done = [], [], 0.0, recipe.start
-    for (made, took, made_with), rows in parts:
+    for (made, took, made_with, files), rows in parts or kept:
         stop = min(made.stop, recipe.stop)
         fits = len(rows) // len(made.replicates)
         if made.start <= done < stop:
             tables.append(rows.slice((done - made.start) * fits, (stop - done) * fits))
             seconds += took * (stop - done) / len(made.replicates)
             makers.append(made_with)
+            used = joined_files(used, files)
             done = stop
     if done < recipe.stop:
         began = time.perf_counter()
@@ -53,7 +56,38 @@ def assemble(
     }
     # A user's method may give a diagnostic in only some of the parts.
     rows = pa.concat_tables(tables, promote_options="default")
-    return Shard(Header(recipe, seconds, versions), rows)
+    return Shard(Header(recipe, seconds, versions, used), rows)
+
+
+def joined_files(first: UsedFiles, second: UsedFiles) -> UsedFiles:
+    return {role: first.get(role, {}) | second.get(role, {}) for role in first | second}
+
+
+def still_holds(
+    shard: Shard, wanted: Recipe, simulate: Callable[[range], Columns], schema: Schema
+) -> bool:
+    """Compute a few of a kept shard's replicates again, and say whether only rounding differs."""
+    made = shard.header.recipe
+    shared = range(max(made.start, wanted.start), min(made.stop, wanted.stop))
+    some = shared[:: -(-len(shared) // _CHECKED_REPLICATES)]
+    again = table_of(simulate(some), schema).to_pydict()
+    fits = len(shard.rows) // len(made.replicates)
+    slices = (shard.rows.slice((number - made.start) * fits, fits) for number in some)
+    stored = pa.concat_tables(slices).drop_columns(list(made.cell)).to_pydict()
+    # A method may give a diagnostic in only some replicates.
+    blank = [None] * len(some) * fits
+    return all(
+        all(map(_is_close, stored.get(name, blank), again.get(name, blank)))
+        for name in stored | again
+    )
+
+
+def _is_close(stored: float | str | None, again: float | str | None) -> bool:
+    if isinstance(stored, str) or isinstance(again, str):
+        # The words of an error may hold an address or a temporary name.
+        return str(stored).partition(":")[0] == str(again).partition(":")[0]
+    first, second = (math.nan if value is None else value for value in (stored, again))
+    return math.isclose(first, second, rel_tol=1e-8) or (math.isnan(first) and math.isnan(second))
 
 
 def _read_chunk(path: Path, recipe: Recipe) -> Shard:
@@ -63,7 +97,7 @@ def _read_chunk(path: Path, recipe: Recipe) -> Shard:
     return chunk
 
 
-def _reusable(paths: Iterable[Path], wanted: Recipe) -> list[Shard]:
+def reusable(paths: Iterable[Path], wanted: Recipe) -> list[Shard]:
     """Read one file for each range of replicates that overlaps those wanted, in order."""
     found = {}
     for path in paths:

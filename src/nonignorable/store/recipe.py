@@ -8,6 +8,9 @@ from typing import Any
 
 #: Values by column name, a row for each fit and in the order of the replicates.
 Columns = Mapping[str, Any]
+#: The digest of each file that users' functions were seen to use, by its path from the working
+#: folder. Those that make the data are under "data", and the others under "fit".
+UsedFiles = dict[str, dict[str, str]]
 #: Each column's type: int, float or str.
 Schema = Mapping[str, type]
 
@@ -33,6 +36,12 @@ class Recipe:
         return range(self.start, self.stop)
 
     @property
+    def function_files(self) -> list[str]:
+        """List the files of the users' functions behind the rows."""
+        entries = [*self.settings.values(), self.settings.get("design", {}).get("code")]
+        return [entry["file"] for entry in entries if isinstance(entry, dict) and "file" in entry]
+
+    @property
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(without_paths(vars(self))).encode()).hexdigest()[:16]
 
@@ -48,5 +57,5 @@ def without_paths(settings: Any) -> Any:
     return {
         key: value if key == "options" else without_paths(value)
         for key, value in settings.items()
-        if not (key == "file" and "function" in settings)
+        if not (key in ("file", "depends") and "function" in settings)
     }

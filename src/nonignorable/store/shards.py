@@ -4,6 +4,7 @@ metadata.
 
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,7 +16,7 @@ from nonignorable.atomic import atomic_path
 from nonignorable.errors import InputError
 from nonignorable.store import format_1
 from nonignorable.store.arrow import with_keys
-from nonignorable.store.recipe import Recipe
+from nonignorable.store.recipe import Recipe, UsedFiles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,7 @@ class Header(NamedTuple):
     seconds: float
     #: The versions of Python and the libraries that computed the rows. Format 1 has none.
     versions: dict[str, str]
+    used: UsedFiles
 
 
 class Shard(NamedTuple):
@@ -55,9 +57,9 @@ class UnusableShard(InputError):
 
 def write_shard(path: Path, shard: Shard) -> None:
     """Write a shard whole, with a checksum of the entire file in its metadata."""
-    recipe, seconds, versions = shard.header
+    recipe, seconds, versions, used = shard.header
     metadata = {"format_version": FORMAT_VERSION, **asdict(recipe)}
-    metadata |= {"seconds": seconds, "versions": versions, "sha256": _BLANK}
+    metadata |= {"seconds": seconds, "versions": versions, "used": used, "sha256": _BLANK}
     buffer = pa.BufferOutputStream()
     with pq.ParquetWriter(
         buffer, shard.rows.schema, store_schema=False, write_page_checksum=True
@@ -94,6 +96,15 @@ def read_shard(path: Path) -> Shard:
     return Shard(header, rows.replace_schema_metadata())
 
 
+def read_shards(paths: Iterable[str | Path]) -> Iterator[Shard]:
+    """Read shards one at a time, refusing any that is damaged or is a copy of another cell."""
+    for path in map(Path, paths):
+        shard = read_shard(path)
+        if not path.as_posix().endswith(f"shards/{shard.header.recipe.name}.parquet"):
+            raise UnusableShard(path, f"holds the rows of another cell, {shard.header.recipe.name}")
+        yield shard
+
+
 def _metadata(source: Any, path: Path) -> dict[str, Any]:
     try:
         stored = json.loads(pq.read_metadata(source).metadata[_KEY])
@@ -110,7 +121,7 @@ def _header_of(stored: dict[str, Any], path: Path) -> Header:
         if stored["format_version"] == 1:
             stored = stored | {"cell": format_1.cell_of(stored["settings"]), "versions": {}}
         recipe = Recipe(**{field.name: stored[field.name] for field in fields(Recipe)})
-        return Header(recipe, stored["seconds"], stored["versions"])
+        return Header(recipe, stored["seconds"], stored["versions"], stored.get("used", {}))
     except KeyError as error:
         raise UnusableShard(path, "is damaged: its header is incomplete") from error
 

@@ -64,9 +64,12 @@ def relative_error(standard_errors: Floats, estimates: Floats) -> Measure:
     return Measure(100 * (ratio - 1), 50 * ratio * influence.mcse, influence.dominated)
 
 
-def replications_needed(mcse: pd.Series, used: pd.Series, wanted: float) -> pd.Series:
-    """Count the replications that would bring each Monte Carlo error down to `wanted`."""
-    return pd.Series(np.ceil(used.astype(float) * (mcse / wanted) ** 2)).where(mcse > 0)
+def replications_needed(mcse: pd.Series, fits: pd.Series, wanted: float) -> pd.Series:
+    """Count the replications that would bring each Monte Carlo error down to `wanted`.
+
+    `fits` includes those that failed, since as large a share of any more would fail.
+    """
+    return pd.Series(np.ceil(fits.astype(float) * (mcse / wanted) ** 2)).where(mcse > 0)
 
 
 def proportion(flags: Mask | Floats) -> Measure:

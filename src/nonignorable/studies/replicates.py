@@ -9,6 +9,7 @@ import pandas as pd
 from nonignorable.errors import InputError
 from nonignorable.store.shards import Shard, read_shard
 from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.user_code import keeping_global_generators
 
 
 def load_replicates(results_dir: str | os.PathLike[str], study: str) -> pd.DataFrame:
@@ -64,7 +65,8 @@ def refit_replicate(shard: str | os.PathLike[str], replicate: int) -> pd.DataFra
         raise InputError(f"{shard} was made by release 0.1.0, whose random streams were different.")
     if replicate not in recipe.replicates:
         raise InputError(f"{shard} has replicates {recipe.start} to {recipe.stop - 1}.")
-    rows = pd.DataFrame(study.simulate(recipe, range(replicate, replicate + 1)))
+    with keeping_global_generators():
+        rows = pd.DataFrame(study.simulate(recipe, range(replicate, replicate + 1)))
     keys = stored.slice(0, len(rows)).select(list(recipe.cell)).to_pandas()
     return rows.join(keys).reindex(columns=stored.column_names)
 

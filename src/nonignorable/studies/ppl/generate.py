@@ -19,11 +19,13 @@ from nonignorable.estimators.streams import stream
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppl.design import PAPER_TRUTHS
 from nonignorable.studies.ppl.truths import MOST_VISITS, Truth
-from nonignorable.studies.user_code import function_of
+from nonignorable.studies.user_code import Key, UserFunction, check_randomness
 
 #: Under the paper's truths, a data set with fewer subjects in some pattern is drawn again.
 SMALLEST_PATTERN = 4
 _MOST_REDRAWS = 10_000
+#: A sampler yields trials from one random stream, for as long as they are discarded.
+Sampler = Callable[[Key], Iterator[list[Floats]]]
 
 
 class Trial(NamedTuple):
@@ -34,7 +36,7 @@ class Trial(NamedTuple):
     #: How many data sets were discarded before it.
     redraws: int
     #: The start of the key of each of its random streams.
-    key: tuple[Any, ...]
+    key: Key
 
     def stream(self, purpose: str) -> np.random.Generator:
         return stream(*self.key, purpose)
@@ -42,16 +44,15 @@ class Trial(NamedTuple):
 
 def draw_trials(name: str, truth: Truth, n: int, seed: int, replicates: range) -> Iterator[Trial]:
     """Simulate a truth as it is written. Only the paper's discard trials with a rare pattern."""
+    if isinstance(truth, dict):
+        check_randomness(f"The truth {name}", lambda: _first_of(_sampler_of(name, truth, n)))
     draw = _sampler_of(name, truth, n)
     smallest = SMALLEST_PATTERN if name in PAPER_TRUTHS else 0
     for number in replicates:
         key = (seed, "ppl", name, n, number)
-        rng, redraws = stream(*key, "data"), 0
-        while True:
-            outcomes = draw(rng)
+        for redraws, outcomes in enumerate(draw((*key, "data"))):
             if min(pattern_counts(y).min() for y in outcomes) >= smallest:
                 break
-            redraws += 1
             if redraws == _MOST_REDRAWS:
                 raise InputError(
                     f"Under the truth {name} with n = {n}, {redraws:,} trials in a row had an arm "
@@ -67,12 +68,22 @@ def trials_of(recipe: Recipe, replicates: range) -> Iterator[Trial]:
     return draw_trials(name, recipe.settings["arms"], n, recipe.seed, replicates)
 
 
-def _sampler_of(name: str, truth: Truth, n: int) -> Callable[[np.random.Generator], list[Floats]]:
-    if isinstance(truth, dict):
-        function = function_of(truth, "n rng")
-        return lambda rng: checked_arms(f"The truth {name} must return", function(n, rng))
-    models = [true_arm(arm, n) for arm in truth]
-    return lambda rng: [model.simulate(rng) for model in models]
+def _sampler_of(name: str, truth: Truth, n: int) -> Sampler:
+    function = UserFunction(truth, "n rng", "data") if isinstance(truth, dict) else None
+    models = [] if isinstance(truth, dict) else [true_arm(arm, n) for arm in truth]
+
+    def trials(key: Key) -> Iterator[list[Floats]]:
+        rng = stream(*key)
+        if function:
+            yield checked_arms(f"The truth {name} must return", function(key, n, rng))
+        while models:
+            yield [model.simulate(rng) for model in models]
+
+    return trials
+
+
+def _first_of(sampler: Sampler) -> Callable[[Key], list[Floats]]:
+    return lambda key: next(sampler(key))
 
 
 def checked_arms(demand: str, given: Any) -> list[Floats]:

@@ -62,7 +62,8 @@ def frames_of_shards(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
 
 def _fits_behind(shard: Shard) -> Any:
     recipe = shard.header.recipe
-    return recipe.seed, without_paths(recipe.settings | {"criterion": None, "artefact": None})
+    settings = without_paths(recipe.settings | {"criterion": None, "artefact": None})
+    return recipe.seed, settings, shard.header.used.get("data")
 
 
 def measure(

@@ -15,7 +15,7 @@ from nonignorable.studies.ppl.design import STATUS
 from nonignorable.studies.ppl.generate import Trial, trials_of
 from nonignorable.studies.ppl.models import FITTERS, priors_for
 from nonignorable.studies.ppl.user_model import Predictions, UsersModel
-from nonignorable.studies.user_code import function_of
+from nonignorable.studies.user_code import UserFunction
 
 #: The criterion adds a column of its name, and one for its status.
 SCHEMA = {"replicate": int}
@@ -24,7 +24,7 @@ SCHEMA = {"replicate": int}
 def simulate_criterion(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
     """Compute the criterion for each replicate. Failures are printed, and written to `log`."""
     name = recipe.settings["criterion"]["name"]
-    function = function_of(recipe.settings["criterion"], "arms log_likelihood replicated")
+    function = UserFunction(recipe.settings["criterion"], "arms log_likelihood replicated", "fit")
     is_own = "model" in recipe.settings
     fit = UsersModel(recipe, log).fit if is_own else partial(_fit_built_in, recipe)
     attempts = Attempts(f"The criterion {name}", log)
@@ -33,9 +33,9 @@ def simulate_criterion(recipe: Recipe, replicates: range, log: TextIO) -> Column
     for trial in trials_of(recipe, replicates):
         (predictions, status), result = fit(trial), None
         if predictions:
-            result, status = attempts.call(
-                trial.number, partial(function, trial.arms, *predictions)
-            )
+            key = (*trial.key, recipe.cell["model"], name)
+            call = partial(function, key, trial.arms, *predictions)
+            result, status = attempts.call(trial.number, call)
         values.append(math.nan if result is None else _as_number(name, result))
         is_usable = status != "ok" or math.isfinite(values[-1])
         statuses.append(status if is_usable else "failed: the criterion is not finite")

@@ -14,7 +14,7 @@ from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.attempts import Attempts
 from nonignorable.studies.ppl.generate import Trial, checked_arms, trials_of
 from nonignorable.studies.ppl.rows import CRITERIA, SCHEMA, dic_values, loss_values
-from nonignorable.studies.user_code import function_of
+from nonignorable.studies.user_code import UserFunction, in_order
 
 
 class Predictions(NamedTuple):
@@ -32,17 +32,20 @@ class UsersModel:
     def __init__(self, recipe: Recipe, log: TextIO) -> None:
         self._name = str(recipe.cell["model"])
         self._draws = recipe.settings["draws"]
-        self._function = function_of(recipe.settings["model"], "arms draws rng")
+        self._function = UserFunction(recipe.settings["model"], "arms draws rng", "fit")
         self.attempts = Attempts(f"The model {self._name}", log)
 
     def fit(self, trial: Trial) -> tuple[Predictions | None, str]:
         """Give the predictions and "ok", or None and the cause of the failure."""
         arms = [y.copy() for y in trial.arms]
-        call = partial(self._function, arms, self._draws, trial.stream(self._name))
+        call = partial(
+            self._function, (*trial.key, self._name), arms, self._draws, trial.stream(self._name)
+        )
         result, status = self.attempts.call(trial.number, call)
         if result is None:
             return None, status
         demand = f"The model {self._name} must return (log_likelihood, replicated)"
+        result = in_order(f"The model {self._name}", result, list(Predictions._fields))
         if not isinstance(result, tuple | list) or len(result) != 2:
             raise InputError(f"{demand}.")
         log_likelihood = np.asarray(result[0])

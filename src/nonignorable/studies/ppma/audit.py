@@ -9,6 +9,7 @@ import numpy as np
 
 from nonignorable.analysis.mean.api import sensitivity_of_mean
 from nonignorable.errors import InputError, UnstableResultWarning
+from nonignorable.estimators.streams import stream
 from nonignorable.store.recipe import Columns
 from nonignorable.studies.failures import failure
 from nonignorable.studies.ppma import rows as shard_rows
@@ -27,14 +28,14 @@ def analyse_all(blocks: Iterable[Block], lam: str) -> Columns:
 def _analyse(block: Block, lam: str) -> Columns:
     values = np.full((len(block.y), len(_METHODS), 5), np.nan)
     refusals = {}
-    for k, rng in enumerate(block.streams("library", lam)):
+    for k, key in enumerate(block.keys("library", lam)):
         try:
             result = sensitivity_of_mean(
                 outcome=block.y[k],
                 covariates=block.z[k],
                 lambdas=[float(lam)],
                 methods=_METHODS,
-                rng=rng,
+                rng=stream(*key),
             )
         except InputError as refusal:
             refusals[k] = failure(refusal)

@@ -12,16 +12,18 @@ import numpy as np
 
 from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
-from nonignorable.estimators.streams import state, stream
+from nonignorable.estimators.streams import state
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppma.design import Design
 from nonignorable.studies.ppma.generate import (
     Extra,
+    check_sampler,
     check_true_mean,
     generate,
     sampler_of,
     true_mean_of,
 )
+from nonignorable.studies.user_code import Key
 
 #: A block has this many replicates, or fewer if they would have more rows than this.
 _REPLICATES, _ROWS = 64, 400_000
@@ -45,23 +47,26 @@ class Block:
         numbers, y, z = self.numbers[chosen], self.y[chosen], self.z[chosen]
         return replace(self, numbers=numbers, y=y, z=z, extras=list(compress(self.extras, chosen)))
 
-    def streams(self, method: str, lam: str | None) -> Iterator[np.random.Generator]:
-        return (stream(*key, method, lam) for key in self._keys())
+    def keys(self, method: str, lam: str | None) -> list[Key]:
+        """Return the key of each replicate's random stream for a method."""
+        cell = self.seed, "ppma", self.design.full_name, self.y.shape[1]
+        return [(*cell, number, method, lam) for number in self.numbers.tolist()]
 
     def states(self, method: str, lam: str | None) -> Integers:
         """Return each replicate's random stream for a method, as the kernels take it."""
-        return np.array([state(*key, method, lam) for key in self._keys()])
+        return np.array([state(*key) for key in self.keys(method, lam)])
 
     @cached_property
     def respondents(self) -> Integers:
         return np.count_nonzero(~np.isnan(self.y), axis=1)
 
     @property
-    def has_a_proxy(self) -> Mask:
+    def has_both_groups(self) -> Mask:
+        """Say where there are enough respondents and nonrespondents for the paper's methods."""
         return (self.respondents >= self.z.shape[2] + 2) & (self.respondents <= self.y.shape[1] - 2)
 
     @property
-    def without_a_proxy(self) -> str:
+    def too_few(self) -> str:
         """Return the `status` of a replicate that has too few respondents or nonrespondents."""
         return f"failed: needs {self.z.shape[2] + 2} respondents and 2 nonrespondents"
 
@@ -79,18 +84,18 @@ class Block:
 
     @cached_property
     def x(self) -> Floats:
-        """Return the proxy, unscaled: a covariate itself, or the least-squares prediction of Y."""
+        """Return the proxy, unscaled: a covariate itself, or the least-squares prediction of Y.
+
+        It is NaN where there are fewer respondents than coefficients.
+        """
         if self.design.proxy:
             return self.z[:, :, 0].copy()
         shift = self.proxy_moments.mean_y - self.proxy_moments.mean_x
+        shift[self.respondents <= self.z.shape[2]] = np.nan
         return (self.z @ self.slopes[:, :, None])[:, :, 0] + shift[:, None]
 
     def proxy_slopes(self, moments: SampleMoments) -> Floats:
         return np.ones(1) if self.design.proxy else moments.least_squares()
-
-    def _keys(self) -> Iterator[tuple[int, str, str, int, int]]:
-        name, n = self.design.full_name, self.y.shape[1]
-        return ((self.seed, "ppma", name, n, number) for number in self.numbers.tolist())
 
 
 def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterator[Block]:
@@ -106,5 +111,6 @@ def samples_of(recipe: Recipe, replicates: range) -> Iterator[Block]:
     design = Design(**recipe.settings["design"])
     n = int(str(recipe.cell["n"]))
     if recipe.settings["own_scenario"]:
+        check_sampler(design, n)
         check_true_mean(design, n)
     return draw_samples(design, n, recipe.seed, replicates)

@@ -12,7 +12,7 @@ from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.estimators.streams import stream
 from nonignorable.studies.ppma.design import Design, Terms, factors_of
-from nonignorable.studies.user_code import function_of
+from nonignorable.studies.user_code import Key, UserFunction, check_randomness, in_order, is_same
 
 _CHECKED_ROWS, _CHECKED_SAMPLES, _BATCHES = 1_000_000, 5000, 50
 Extra = dict[str, np.ndarray]
@@ -32,21 +32,34 @@ class Samples(NamedTuple):
 #: The complete outcomes, z, which outcomes are missing, and the further arrays.
 Drawn = tuple[Floats, Floats, Mask, Sequence[Extra]]
 #: A sampler draws data sets of n units, one from each stream.
-Sampler = Callable[[int, Sequence[np.random.Generator]], Drawn]
+Sampler = Callable[[int, Sequence[Key]], Drawn]
 
 
 def sampler_of(design: Design) -> Sampler:
     if design.code:
-        return partial(_draw_by_function, design.scenario, function_of(design.code, "n rng"))
+        function = UserFunction(design.code, "n rng", "data")
+        return partial(_draw_by_function, design.scenario, function)
     return partial(_draw_as_described, design)
+
+
+def check_sampler(design: Design, n: int) -> None:
+    """Refuse a scenario's function whose randomness the seed does not decide."""
+
+    def load() -> Callable[[Key], Drawn]:
+        sampler = sampler_of(design)
+        return lambda key: sampler(n, [key])
+
+    if design.code:
+        check_randomness(f"The scenario {design.scenario}", load)
 
 
 def generate(
     design: Design, n: int, seed: int, replicates: Sequence[int], sampler: Sampler | None = None
 ) -> Samples:
     """Simulate the data sets that every method and every λ of these replicates see."""
-    streams = [stream(seed, "ppma", design.full_name, n, number, "data") for number in replicates]
-    y, z, missing, extras = (sampler or sampler_of(design))(n, streams)
+    name = design.full_name
+    keys = [(seed, "ppma", name, n, number, "data") for number in replicates]
+    y, z, missing, extras = (sampler or sampler_of(design))(n, keys)
     return Samples(np.where(missing, np.nan, y), z, extras)
 
 
@@ -54,11 +67,17 @@ def true_mean_of(design: Design) -> float:
     """Return the design's true mean, calling the user's function if it names one."""
     if not isinstance(design.true_mean, str):
         return design.true_mean
-    value = function_of((design.code or {}) | {"function": design.true_mean}, "")()
+    entry = (design.code or {}) | {"function": design.true_mean}
+    value, again = (UserFunction(entry, "", "data")((0, "true mean")) for _ in range(2))
     if not (isinstance(value, Real) and math.isfinite(value)):
         raise InputError(
             f"The true_mean of {design.full_name} must be one finite number, and the function "
             f"{design.true_mean} gave {value!r}."
+        )
+    if not is_same(value, again):
+        raise InputError(
+            f"The true_mean of {design.full_name} is {value:g} at one call and {again:g} at the "
+            f"next. Give the generator in {design.true_mean} a seed."
         )
     return float(value)
 
@@ -72,9 +91,9 @@ def check_true_mean(design: Design, n: int) -> None:
         # A pattern-mixture design never draws the nonrespondents' outcomes.
         return
     sampler = sampler_of(design)
-    rng = stream(0, "true mean", design.name, n)
     batch = max(min(_CHECKED_ROWS // n, _CHECKED_SAMPLES) // _BATCHES, 1)
-    means = np.concatenate([sampler(n, [rng] * batch)[0].mean(axis=1) for _ in range(_BATCHES)])
+    keys = ([(0, "true mean", design.name, n, b, k) for k in range(batch)] for b in range(_BATCHES))
+    means = np.concatenate([sampler(n, some)[0].mean(axis=1) for some in keys])
     error = means.std(ddof=1) / math.sqrt(len(means))
     given = true_mean_of(design)
     if abs(means.mean() - given) > 5 * error + 1e-9 * abs(given):
@@ -85,11 +104,9 @@ def check_true_mean(design: Design, n: int) -> None:
         )
 
 
-def _draw_by_function(
-    name: str, function: Callable[..., Any], n: int, streams: Sequence[np.random.Generator]
-) -> Drawn:
+def _draw_by_function(name: str, function: UserFunction, n: int, keys: Sequence[Key]) -> Drawn:
     y, z, missing, extras = zip(
-        *(_as_sample(name, function(n, r), n) for r in streams), strict=True
+        *(_as_sample(name, function(key, n, stream(*key)), n) for key in keys), strict=True
     )
     if len({columns.shape for columns in z}) > 1:
         raise InputError(f"The function of scenario {name} must always give z the same columns.")
@@ -100,6 +117,7 @@ def _as_sample(name: str, result: Any, n: int) -> tuple[Floats, Floats, Mask, Ex
     def fault(cause: str) -> InputError:
         return InputError(f"The function of scenario {name} returns (y, z, missing), {cause}.")
 
+    result = in_order(f"The scenario {name}", result, ["y", "z", "missing"], "extra")
     if not isinstance(result, tuple | list) or len(result) not in (3, 4):
         raise fault("which is three arrays, and may add a mapping of further ones")
     y, z, missing = (np.array(part, dtype=float) for part in result[:3])
@@ -119,7 +137,8 @@ def _as_sample(name: str, result: Any, n: int) -> tuple[Floats, Floats, Mask, Ex
     return y, z.reshape(n, -1), missing == 1, extra
 
 
-def _draw_as_described(design: Design, n: int, streams: Sequence[np.random.Generator]) -> Drawn:
+def _draw_as_described(design: Design, n: int, keys: Sequence[Key]) -> Drawn:
+    streams = [stream(*key) for key in keys]
     drawn = np.empty((len(design.covariates) + 2, len(streams), n))
     laws = [dict(description) for description in design.covariates.values()]
     laws.append({"distribution": "normal", "scale": design.outcome_sd})

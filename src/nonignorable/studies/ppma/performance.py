@@ -40,7 +40,8 @@ def frames_of_shards(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
         free = rows["method"].isin(LAMBDA_FREE)
         rows["lambda_a"] = rows["lambda_a"].mask(free)
         design = without_paths(recipe.settings["design"])
-        described = json.dumps([design, recipe.settings.get("scenario_source")])
+        files = sorted(shard.header.used.get("data", {}).values())
+        described = json.dumps([design, recipe.settings.get("scenario_source"), *files])
         rows["generator"] = generator = hashlib.sha256(described.encode()).hexdigest()[:8]
         repeated = pd.Series(False, rows.index)
         for method in rows.loc[free, "method"].unique():

@@ -8,6 +8,7 @@ import pandas as pd
 from nonignorable.errors import InputError
 from nonignorable.studies.factors import level_text
 from nonignorable.studies.ppma.block import draw_samples
+from nonignorable.studies.ppma.generate import check_sampler
 from nonignorable.studies.ppma.scenarios import Entry, choose
 from nonignorable.studies.ppma.sweeps import crossed
 
@@ -34,9 +35,10 @@ def sample_of(
         raise InputError(
             f"Give one level of each factor of {name}: {', '.join(factors) or 'none'}."
         )
+    check_sampler(found[0], n)
     (data,) = draw_samples(found[0], n, seed, range(replicate, replicate + 1))
     names = entry.design.proxy_terms or [f"z{k + 1}" for k in range(data.z.shape[2])]
-    frame = pd.DataFrame({"y": data.y[0], "x": data.x[0] if data.has_a_proxy[0] else float("nan")})
+    frame = pd.DataFrame({"y": data.y[0], "x": data.x[0]})
     frame = frame.join(pd.DataFrame(data.z[0], columns=names), rsuffix="_covariate")
     for key, values in data.extras[0].items():
         columns = values.reshape(n, -1)

@@ -22,7 +22,7 @@ from nonignorable.studies.user_code import check_files
 
 Config = dict[str, Any]
 _SCENARIO_KEYS = ("nonrespondent_shift", "proxy", "cc_divisor", "bootstrap_slope")
-_CODE_KEYS = ("file", "function", "options")
+_CODE_KEYS = ("file", "function", "options", "depends")
 _DESCRIPTION_KEYS = ("covariates", "outcome", "mechanisms", "proxy", "nonrespondent_shift")
 _MECHANISM_KEYS = ("link", "scale", "true_method")
 

@@ -26,7 +26,7 @@ def fit_all(blocks: Iterable[Block], methods: Sequence[str], lam: str, effort: E
     """Fit the methods to every data set, with a row for each replicate and method."""
     parts = []
     for block in blocks:
-        usable = block.has_a_proxy
+        usable = block.has_both_groups
         data = block if usable.all() else block.only(usable)
         values = np.full((len(usable), len(methods), len(Estimate._fields)), np.nan)
         # A degenerate data set gives values that are not finite, and its status says so.
@@ -38,6 +38,6 @@ def fit_all(blocks: Iterable[Block], methods: Sequence[str], lam: str, effort: E
                 elif usable.any():
                     values[usable, k] = BY_NAME[method](data, states[usable], float(lam), effort)
         status = statuses(values)
-        status[~usable[:, None] & (status != "ok")] = block.without_a_proxy
+        status[~usable[:, None] & (status != "ok")] = block.too_few
         parts.append(rows_of(block, methods, values, status))
     return joined(parts)

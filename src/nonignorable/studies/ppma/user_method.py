@@ -1,55 +1,63 @@
 """This module runs a method that a user wrote."""
 
 import math
+import re
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any, TextIO
 
 import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.estimators.interval import Estimate, t_quantile
+from nonignorable.estimators.streams import stream
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.attempts import Attempts
 from nonignorable.studies.ppma.block import samples_of
 from nonignorable.studies.ppma.design import RESERVED_COLUMNS
 from nonignorable.studies.ppma.rows import joined, rows_of, statuses
-from nonignorable.studies.user_code import function_of
+from nonignorable.studies.user_code import UserFunction, by_name
+
+#: Other names that people give an estimate, its standard error and its limits, in that order.
+_OTHER_NAMES = (
+    r"est\w*|mean|average|mu|theta|beta|value|point",
+    r"se|sem|sd|std\w*|err\w*",
+    r"lo|low\w*|lb|lcl|left",
+    r"hi|high|up\w*|ub|ucl|right",
+)
+_quantile = cache(t_quantile)
 
 
 def simulate_method(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
     """Run the method on each replicate. Failures are printed, and written to `log`."""
     name, lam = recipe.settings["method"]["name"], recipe.cell["lambda_a"]
-    function = function_of(recipe.settings["method"], "y x z lam rng")
+    function = UserFunction(recipe.settings["method"], "y x z lam rng", "fit")
     attempts = Attempts(f"The method {name}", log)
-    assumed = float(lam or "nan")
-    quantile = t_quantile(int(str(recipe.cell["n"])) - 1)
+    assumed, df = float(lam or "nan"), int(str(recipe.cell["n"])) - 1
     parts, results = [], []
     for block in samples_of(recipe, replicates):
         values = np.full((len(block.y), 1, len(Estimate._fields)), np.nan)
-        status = np.full((len(block.y), 1), block.without_a_proxy, object)
-        usable = block.has_a_proxy
+        status = np.empty((len(block.y), 1), object)
         taken = RESERVED_COLUMNS | block.design.levels.keys()
-        for k, rng in enumerate(block.streams(name, lam)):
+        for k, key in enumerate(block.keys(name, lam)):
             numbers: dict[str, float] = {}
-            if usable[k]:
-                arrays = (array[k].copy() for array in (block.y, block.x, block.z))
-                call = partial(function, *arrays, assumed, rng, extra=block.extras[k])
-                result, status[k] = attempts.call(block.numbers[k], call)
-                if result is not None:
-                    numbers = _numbers_of(name, result, quantile, taken)
-                    values[k] = [numbers.get(field, math.nan) for field in Estimate._fields]
-                    status[k] = _status_of(numbers, values[k])
+            arrays = (array[k].copy() for array in (block.y, block.x, block.z))
+            call = partial(function, key, *arrays, assumed, stream(*key), extra=block.extras[k])
+            result, status[k] = attempts.call(block.numbers[k], call)
+            if result is not None:
+                numbers = _numbers_of(name, result, df, taken)
+                values[k] = [numbers.get(field, math.nan) for field in Estimate._fields]
+                status[k] = _status_of(numbers, values[k])
             results.append(numbers)
         parts.append(rows_of(block, [name], values, status))
     rows = dict(joined(parts))
-    for key in dict.fromkeys(key for numbers in results for key in numbers if key not in rows):
-        rows[key] = np.array([numbers.get(key, math.nan) for numbers in results])
+    for further in dict.fromkeys(n for numbers in results for n in numbers if n not in rows):
+        rows[further] = np.array([numbers.get(further, math.nan) for numbers in results])
     attempts.report(rows["replicate"], rows["status"])
     return rows
 
 
-def _numbers_of(name: str, result: Any, quantile: float, taken: set[str]) -> dict[str, float]:
+def _numbers_of(name: str, result: Any, df: float, taken: set[str]) -> dict[str, float]:
     """Name what a method returned. A standard error without limits gives a t interval."""
 
     def fault(cause: str) -> InputError:
@@ -58,11 +66,16 @@ def _numbers_of(name: str, result: Any, quantile: float, taken: set[str]) -> dic
             "(estimate, se, lower, upper), or a mapping of numbers that has an estimate."
         )
 
-    if not isinstance(result, Mapping):
-        items = list(result) if np.iterable(result) else [result]
+    named = by_name(result)
+    if isinstance(result, Mapping) or (named and not _is_in_order(list(named))):
+        result = named or {}
+    else:
+        items = [*named.values()] if named else list(result) if np.iterable(result) else [result]
         if len(items) not in (1, 2, 4):
             raise fault(f"{len(items)} items")
         result = dict(zip(Estimate._fields, items, strict=False))
+    if "estimate" not in result:
+        raise fault(f"only {', '.join(map(str, result)) or 'an empty mapping'}")
     numbers = {}
     for key, value in result.items():
         if key in taken - {*Estimate._fields, "p_value"}:
@@ -71,13 +84,21 @@ def _numbers_of(name: str, result: Any, quantile: float, taken: set[str]) -> dic
             if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf":
                 raise fault(f"something other than one number as its {key}")
             numbers[str(key)] = float(value)
-    if "estimate" not in result or ("lower" in numbers) != ("upper" in numbers):
-        raise fault(f"only {', '.join(numbers) or 'None'}")
+    if ("lower" in numbers) != ("upper" in numbers):
+        raise fault(f"only {', '.join(numbers)}")
     if "se" in numbers and "lower" not in numbers:
         centre = numbers.get("estimate", math.nan)
-        reach = quantile * numbers["se"]
+        reach = _quantile(numbers.get("df", df)) * numbers["se"]
         numbers |= {"lower": centre - reach, "upper": centre + reach}
     return numbers
+
+
+def _is_in_order(names: list[str]) -> bool:
+    """Say whether each name, such as `mean` or `std_err`, plainly fits the position that it has."""
+    return len(names) in (1, 2, 4) and all(
+        re.search(rf"(?i)(?:^|[\W_])(?:{pattern})(?:$|[\W_])", name)
+        for pattern, name in zip(_OTHER_NAMES, names, strict=False)
+    )
 
 
 def _status_of(numbers: dict[str, float], values: np.ndarray) -> str:

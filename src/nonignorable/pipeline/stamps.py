@@ -1,0 +1,58 @@
+"""The stamp, which names the settings and code that a folder's tables and report were made by."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+from nonignorable.errors import InputError
+from nonignorable.locations import PACKAGE, RESOURCES
+from nonignorable.pipeline.config import (
+    checked_config,
+    compared_with,
+    example_data,
+    grids_of,
+    own_functions,
+)
+from nonignorable.pipeline.sources import Sources, digest_of
+from nonignorable.pipeline.superseded import STAMPS, Replacement, stamps_in, uses_changed_files
+from nonignorable.pipeline.yaml_files import Config, load_yaml
+
+
+def all_sources(settings: Config, workflow: Path) -> Sources:
+    """Fingerprint all that anything derived from shards can depend on."""
+    entries = own_functions(settings)
+    return Sources.of(
+        *workflow.glob("scripts/*.py"),
+        *workflow.glob("rules/*.smk"),
+        *RESOURCES.rglob("[!.]*.*"),
+        *PACKAGE.glob("report/templates/[!.]*"),
+        *(Path(name) for entry in entries for name in (entry["file"], *entry.get("depends", []))),
+        *(file for study in ("ppma", "ppl") for file in compared_with(study, settings).values()),
+        example_data(settings),
+    )
+
+
+def stamp_of(settings: Config, grids: dict[str, Any], sources: Sources) -> Path:
+    """Give the stamp's path under the results."""
+    science = [grid.science for grid in grids.values()]
+    return STAMPS / digest_of(settings, *science, sources.digest)
+
+
+def has_changed_files(results: Path, grids: dict[str, Any]) -> bool:
+    """Say whether a file that a user's function used for any of these shards has changed."""
+    shards = (results / f"shards/{name}.parquet" for grid in grids.values() for name in grid.shards)
+    return any(uses_changed_files(shard, results) for shard in shards)
+
+
+def note_earlier_run(replacement: Replacement, workflow: Path) -> None:
+    """Find the settings of the run that is replaced, and whether they would still give it."""
+    results = replacement.results
+    # Otherwise no run wrote that file.
+    with contextlib.suppress(OSError, InputError):
+        earlier = load_yaml(results / "settings.yaml")
+        if isinstance(earlier, dict) and "results_dir" in earlier:
+            replacement.earlier, replacement.has_same_code = earlier, False
+            settings = checked_config(earlier)
+            stamp = stamp_of(settings, grids := grids_of(settings), all_sources(settings, workflow))
+            is_current = stamps_in(results) == [results / stamp]
+            replacement.has_same_code = is_current and not has_changed_files(results, grids)
