@@ -51,7 +51,8 @@ class KernelCache(NullCache):
             # Without the lock, as on a read-only disk, each process compiles for itself.
             with contextlib.suppress(OSError, NotImplementedError):
                 self._folder.mkdir(parents=True, exist_ok=True)
-                self._compiling.enter_context(FileLock(file.with_suffix(".lock"), _PATIENCE))
+                lock = FileLock(file.with_suffix(".lock"), _PATIENCE, fallback_to_soft=False)
+                self._compiling.enter_context(lock)
             if (payload := _whole(file)) is None:
                 return None
             self._compiling.close()

@@ -5,6 +5,7 @@ import csv
 import io
 import itertools
 import re
+import threading
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -20,6 +21,8 @@ from nonignorable.messages import Message, Option
 _SEPARATORS = ",;\t| "
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _ENCODINGS = ["utf-8", "windows-1252"]
+#: The limit on a field's size is shared by all threads.
+_LIMIT_LOCK = threading.Lock()
 
 
 def read_delimited(
@@ -35,8 +38,17 @@ def read_delimited(
         raise InputError("The file is empty.")
     content = stored.decode(encoding).encode() if encoding else _as_utf_8(stored, notes)
     # The default limit would pass off a long comment as a stray quotation mark.
-    csv.field_size_limit(max(len(content), csv.field_size_limit()))
+    with _LIMIT_LOCK:
+        limit = csv.field_size_limit(max(len(content), csv.field_size_limit()))
+        try:
+            return _table_in(content, wanted, decimal, skip, notes)
+        finally:
+            csv.field_size_limit(limit)
 
+
+def _table_in(
+    content: bytes, wanted: Sequence[str], decimal: str | None, skip: int, notes: list[str]
+) -> pd.DataFrame:
     def header_with(separator: str) -> Header:
         rows: list[Row] = []
         with contextlib.suppress(InputError):
