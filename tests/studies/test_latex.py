@@ -23,7 +23,7 @@ def test_text_is_spelt_in_commands_that_need_no_package(text, latex):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_any_character_compiles_in_a_caption_and_at_the_start_of_a_row(tmp_path):
     points = [*range(0x500), *range(0x1E00, 0x2300), 0x4E2D, 0xFB01, 0xFF05, 0xFF3C, 0x1F600]
-    groups = ["".join(map(chr, points[k : k + 40])) for k in range(0, len(points), 40)]
+    groups = ["".join(map(chr, points[k : k + 30])) for k in range(0, len(points), 30)]
     tables = (to_latex(Table(text, ["a"], [[c] for c in text], 1), "t") for text in groups)
     body = "\\clearpage\n".join(tables)
     source = rf"\documentclass{{article}}\begin{{document}}\listoftables {body}\end{{document}}"

@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
+from matplotlib.text import Text
 
 from nonignorable.atomic import atomic_path
 
@@ -31,6 +32,8 @@ ARM_COLOURS = (
 )
 #: The width of the report's figures in inches, at which their text can be read on a phone.
 WIDTH = 5.8
+#: That of a journal's column, and the size of type in a figure that is made for one.
+COLUMN_WIDTH, COLUMN_TYPE = 3.4, 7
 _STYLES = {
     ("CC", "cc"): (GREY, "x"),
     ("True",): (PINK, "D"),
@@ -42,7 +45,8 @@ _STYLES = {
     ("MM1", "mixture"): (RED, "P"),
     ("MM2", "mixture-shared"): (SKY, "h"),
 }
-_OTHERS = [("#882255", "*"), ("#44AA99", ">"), ("#DDCC77", "X"), ("#AA4499", "d"), ("#661100", "p")]
+_OTHERS = [("#882255", "*"), ("#44AA99", ">"), ("#8C6D31", "X"), ("#AA4499", "d"), ("#661100", "p")]
+_OTHERS += [("#332288", "v"), ("#999933", "+"), (RED, "1"), (SKY, "<"), ("black", "2")]
 
 
 def style_of(method: str, others: list[str] | None = None) -> dict[str, Any]:
@@ -66,6 +70,15 @@ def label(axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
+def in_small_type(figure: Figure) -> Figure:
+    """Set a figure's text in the size of a journal's column."""
+    for axes in figure.axes:
+        axes.tick_params(labelsize=COLUMN_TYPE, length=2, pad=1.5)
+    for text in figure.findobj(Text):
+        text.set_fontsize(min(float(text.get_fontsize()), COLUMN_TYPE))
+    return figure
+
+
 def legend_below(figure: FigureBase, panels: Iterable[Axes], columns: int) -> None:
     """Add one legend for several panels, below them, where it covers no data."""
     entries = {
@@ -85,7 +98,11 @@ def legend_below(figure: FigureBase, panels: Iterable[Axes], columns: int) -> No
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     with atomic_path(path) as temporary:
-        figure.savefig(temporary, format=Path(path).suffix[1:].lower(), dpi=160)
+        figure.savefig(
+            temporary,
+            format=Path(path).suffix[1:].lower(),
+            dpi=300 if figure.get_figwidth() <= COLUMN_WIDTH else 160,
+        )
 
 
 def save_each(figures: Sequence[Figure], *formats: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 """This module lays out tables of text for a terminal and for Markdown."""
 
+import itertools
 import json
 import math
 import re
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 ERRORS_TEXT = "Monte Carlo standard errors are in brackets."
 #: The subscripted symbols of our own headings and captions. Any other underscore is plain text.
-SUBSCRIPTED = re.compile(r"(?<!\w)(λ_[AT]|C_∞|r_[2Kj]|y_[1KS]|n_s)(?!\w)")
+SUBSCRIPTED = re.compile(r"(?<!\w)(λ_[AT]|C_[∞k]|r_[2Kj]|y_[1KS]|n_s)(?!\w)")
 
 
 class Table(NamedTuple):
@@ -20,6 +21,15 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     #: This many columns, on the left, hold labels; the rest hold numbers.
     labels: int
+    #: Rows of headings above the header, with a text for every column. Equal neighbours are one.
+    spans: Sequence[Sequence[str]] = ()
+    #: Whether it is a user's own. The supplements' tables keep their layouts wherever those fit.
+    is_flexible: bool = False
+
+    def merged(self, level: int) -> list[tuple[str, int]]:
+        """Give each heading of one row of `spans`, and how many columns it spans."""
+        paths = zip(*self.spans[: level + 1], strict=True)
+        return [(path[-1], len(list(same))) for path, same in itertools.groupby(paths)]
 
     def adding(self, *sentences: str) -> "Table":
         return self._replace(caption=" ".join(filter(None, [self.caption, *sentences])))
@@ -44,7 +54,7 @@ def decimals_for(error: float) -> int:
 
 
 def lambda_text(label: str) -> str:
-    return label.replace("inf", "∞")
+    return {"inf": "∞", "-inf": "−∞"}.get(label, label)
 
 
 def run_text(seed: int, replications: int) -> str:
@@ -64,7 +74,11 @@ def without_repeats(rows: Sequence[Sequence[str]], columns: int) -> list[list[st
 
 def to_markdown(table: Table) -> str:
     """Write the caption, and under it the table in Markdown."""
-    rows = [[_escape_markdown(text) for text in row] for row in (table.header, *table.rows)]
+    # Markdown has one row of headings.
+    header = [
+        ": ".join(filter(None, path)) for path in zip(*table.spans, table.header, strict=True)
+    ]
+    rows = [[_escape_markdown(text) for text in row] for row in (header, *table.rows)]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rule = [
         ":" + "-" * (w - 1) if k < table.labels else "-" * (w - 1) + ":"
