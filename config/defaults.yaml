@@ -6,6 +6,7 @@ results_dir: results
 title: null # of the report on a study of your own; null: one made from its scenarios and truths
 generators: tables # "printed" uses six formulas as the supplement prints them, and fails the check
 chunk_size: 10000 # a cell with more replications than this is split over several jobs
+tables: {} # laid out as you say: see docs/tables.md
 
 ppma:
   designs: null # such as [1A, 3C]; null: all 26 and your own; []: skip this study
@@ -23,7 +24,7 @@ ppma:
   scenarios: {} # your own: see docs/extending.md
   methods: {}
   null_value: null # a mean whose rejection by each method is measured
-  reference: S-PPMA # the method that paired tables compare the others with
+  reference: S-PPMA # the method that paired tables compare the others with; without S-PPMA, the first
   published: null # a CSV file of your own to compare with, in place of the paper's numbers
 
 ppl:
@@ -31,6 +32,8 @@ ppl:
   own_truths: {} # see docs/extending.md
   own_models: {}
   criteria: {}
+  summaries: {}
+  k: .inf # the loss is complexity + k / (k + 1) × GOF, in your own truths' tables and in picks
   published: null
   models: null # null: SM0, MM1, MM2 and your own; SM, the MNAR selection model, is far slower
   sample_sizes: [50, 100, 2000] # in each arm

@@ -18,7 +18,7 @@ FIGURES = {
     "surveys.md": {"insured.png": "surveys.png"},
     "dropout.md": {"trial.png": "dropout.png"},
     "effect.md": {"effect.png": "effect.png", "grid.png": "tipping-grid.png"},
-    "sweep.md": {"sweep/figures/sweep-sweep-a.png": "sweep.png"},
+    "sweep.md": {"sweep/figures/nested-loop-sweep-a.png": "sweep.png"},
     "criteria.md": {"criteria/figures/picks.png": "criteria.png"},
 }
 #: A block of code, and the block of output that may follow it.

@@ -3,6 +3,8 @@
 import ast
 import doctest
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -51,7 +53,11 @@ def test_the_guides_run_as_written_and_print_what_they_show(guide, tmp_path):
     shown, printed = (ROOT / "docs" / guide).read_text(), run_guide(guide, tmp_path)
     assert "```text" in shown
     for made, name in FIGURES.get(guide, {}).items():
-        assert (tmp_path / made).stat().st_size and f"(figures/{name})" in shown
+        assert (tmp_path / made).stat().st_size and f"figures/{name}" in shown
+    for source in re.findall(r"(?s)```latex\n(.*?)```", shown) if shutil.which("pdflatex") else []:
+        (tmp_path / "paper.tex").write_text(source)
+        command = ["pdflatex", "-halt-on-error", "paper"]
+        assert b"Overfull" not in subprocess.check_output(command, cwd=tmp_path, input=b"")
     chaotic = False
     for old, new in zip(shown.splitlines(), printed.splitlines(), strict=True):
         # On another processor, rounding sends a Hamiltonian chain along another path.

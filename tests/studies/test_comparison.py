@@ -37,7 +37,7 @@ def judged(key, reproduced, mcse=1.0, dominated=False, emulated=None, **changes)
     study, parts = PPL if key.startswith("S.") else PPMA, key.split(",")
     row = dict(zip(study.keys, parts, strict=True))
     row |= {"value": reproduced, "mcse": mcse, "dominated": False, "used": 1000, "failed": 0}
-    row |= {"sd": 1.1, "seed": 0, "artefact": ""}
+    row |= {"seed": 0, "artefact": ""}
     rows = [row | {"dominated": dominated} | changes]
     if emulated:
         rows.append(row | {"artefact": "The cause."} | emulated)
@@ -89,9 +89,7 @@ def test_z_counts_both_errors_and_the_rounding():
         -10 / math.sqrt(variance)
     )
     variance = 0.3**2 + 4.7**2 / 200 + 0.01 / 12
-    assert judged("S.4,SM0,50,SM0,T1,gof", 42.2, 0.3, sd=9)["z"] == pytest.approx(
-        1 / math.sqrt(variance)
-    )
+    assert judged("S.4,SM0,50,SM0,T1,gof", 42.2, 0.3)["z"] == pytest.approx(1 / math.sqrt(variance))
 
 
 P_D, OPEN = "S.3,MM2,2000,MM1,,p_d", "S.3,MM1,50,MM2,,p_d"
@@ -113,7 +111,7 @@ P_D, OPEN = "S.3,MM2,2000,MM1,,p_d", "S.3,MM1,50,MM2,,p_d"
         (P_D, {"reproduced": 34.3, "mcse": 0.08, "emulated": {"value": 34.3}}, "agrees"),
         (P_D, {"reproduced": 9, "emulated": {"value": 34.3, "dominated": True}}, "differs"),
         (P_D, {"reproduced": 9, "failed": 20, "emulated": {"value": 34.3}}, "unstable"),
-        (OPEN, {"reproduced": 30, "emulated": {"value": 35.5}}, "differs"),
+        (OPEN, {"reproduced": 30, "mcse": 0.08, "emulated": {"value": 35.5}}, "differs"),
         ("S.2,growth-hormone,,SM,,dic", {"reproduced": 99.1}, "not-judged"),
     ],
 )
@@ -124,8 +122,8 @@ def test_verdicts(key, values, verdict):
 @pytest.mark.parametrize("explosions", [[400], [300, -900, 2000], [500, 500, 500]])
 def test_a_few_exploded_replicates_are_not_agreement(explosions, rng):
     errors = np.append(rng.normal(0.003, 0.147, 1000 - len(explosions)), explosions) * 1000
-    rmse = judged("3a,3,A,400,0,PPMA-ML,rmse", *root_mean_square(errors))
-    bias = judged("3a,3,A,400,0,PPMA-ML,bias", *mean_of(errors))
+    rmse = judged("3a,3,A,400,0,PPMA-ML,rmse", *root_mean_square(errors)[:3])
+    bias = judged("3a,3,A,400,0,PPMA-ML,bias", *mean_of(errors)[:3])
     assert abs(bias["z"]) < 3
     assert {rmse["verdict"], bias["verdict"]} == {"unstable"}
 

@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy import stats
 
+from nonignorable.cli.main import main
 from nonignorable.comparison.runs import compare_runs
-from nonignorable.store.shards import Shard, write_shard
+from nonignorable.store.shards import Shard, read_shard, write_shard
 from tests.support import DESIGNS, ppma_shard
 
 
@@ -38,3 +40,20 @@ def test_failures_are_part_of_the_comparison(tmp_path, cells, before, after, agr
     assert f"on {sum(after)} of {100 * len(after)} in the second" in " ".join(found.sentences)
     shares = found.numbers.query("measure == 'failed'")[["value", "other"]].to_numpy()
     assert shares == pytest.approx(np.transpose([before, after]) / 100)
+
+
+def test_under_one_seed_z_is_paired_and_only_what_changed_is_printed(tmp_path, cells, rng, capsys):
+    before, after = (run_with_failures(tmp_path / name, cells, [0, 0]) for name in "ab")
+    header, rows = read_shard(path := after / "shards/ppma/0.parquet")
+    is_edited = np.array(rows["method"].to_pylist()) == "PPMA-ML"
+    change = rng.normal(0.001, 0.001, is_edited.sum())
+    estimate = rows["estimate"].to_numpy().copy()
+    estimate[is_edited] += change
+    write_shard(path, Shard(header, rows.set_column(2, "estimate", pa.array(estimate))))
+    numbers = compare_runs(after, before).numbers
+    (z,) = numbers.query("n == '50' and method == 'PPMA-ML' and measure == 'bias'")["z"]
+    assert z == pytest.approx(stats.ttest_1samp(change, 0).statistic) and len(numbers) == 64
+    assert main(["diff", str(after), str(before)]) == 1
+    printed = capsys.readouterr().out.partition("\n\n")[0].splitlines()[1:]
+    assert printed and all(" 50 " in line and "PPMA-ML" in line for line in printed)
+    assert not any("ciw" in line for line in printed)

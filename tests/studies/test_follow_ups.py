@@ -71,6 +71,9 @@ def fit(arms, draws, rng):
     replicated = [rng.normal(mean[:, None], 1, (draws, 3)) for _ in arms]
     return FIT
 
+def change(y):
+    return SUMMARY
+
 def criterion(arms, log_likelihood, replicated):
     return CRITERION
 """
@@ -78,6 +81,7 @@ PARTS = {
     "RESULT": "mean, se",
     "TRIAL": "arms",
     "FIT": "log_likelihood, replicated",
+    "SUMMARY": "np.nan_to_num(y[:, -1] - y[:, 0])",
     "CRITERION": "-2 * log_likelihood.sum(axis=0).mean()",
 }
 
@@ -231,13 +235,13 @@ def test_a_method_that_returns_the_wrong_shape_is_refused(write_code, result, me
         next(method_shards({"shift": [0]}))
 
 
-def test_a_users_table_is_scaled_to_its_numbers_and_paired_by_its_levels():
+def test_a_users_table_has_the_decimals_of_its_numbers_and_is_paired_by_its_levels():
     vary = {"size": [0.001], "shift": [0, 1]}
     rows = rows_of([*method_shards(vary), *method_shards(vary, name="twin")])
     table, values = PPMA.lay_out(TableTitle("own-a", ""), PPMA.measure("own-a", rows, {}))
-    assert "× 1000000;" in table.caption and table.header[:3] == ["size", "shift", "n"]
-    shown = [int(row[table.header.index("RMSE")]) for row in table.rows]
-    assert shown == (1000 * values["rmse"]).round().tolist() and 100 < min(shown) < 1000
+    assert "size = 0.001, n = 50." in table.caption and table.header[:2] == ["shift", "Method"]
+    shown = [float(row[table.header.index("RMSE")]) for row in table.rows]
+    assert shown == pytest.approx(values["rmse"] / 1000, rel=0.03)
     paired = paired_differences(rows, "mine").query("measure == 'mse'")
     assert paired[["shift", "value", "used"]].to_numpy().tolist() == [[0, 0, 20], [1, 0, 20]]
 
@@ -245,11 +249,27 @@ def test_a_users_table_is_scaled_to_its_numbers_and_paired_by_its_levels():
 def test_one_wild_cell_flattens_no_figure():
     measures = PPMA.measure("own-a", rows_of(method_shards({"shift": [0, 1, 2, 3]})), {})
     measures.loc[measures["shift"] == 3, "value"] *= 1e6
-    plain = measures.assign(scenario=measures["shift"].astype(str))
-    assert (
-        0.1 < np.ptp(figures.nested_loop(plain, figures.cells_of(plain, {})).axes[0].get_ylim()) < 6
-    )
+    figure = figures.nested_loop(measures, figures.grid_of(measures, {}))
+    assert 0.1 < np.ptp(figure.axes[0].get_ylim()) < 6
     assert [axes.get_yscale() for axes in sweep(measures).axes] == ["symlog"] * 3 + ["linear"]
+
+
+def test_the_figures_show_every_cell_and_an_infinite_level():
+    rows = rows_of(method_shards({"shift": [0, 1, 2], "size": [1, 2]}))
+    measures = PPMA.measure("own-a", rows, {})
+    grid = figures.grid_of(measures, {})
+    by_measure = measures.set_index("measure")["value"]
+    (_, bias), *_ = (axes.patches for axes in figures.nested_loop(measures, grid).axes)
+    assert bias.get_data().values.tolist() == by_measure["bias"].tolist()
+    (zips,) = figures.zip_plots(rows, grid).axes
+    assert [float(text.get_text()) for text in zips.texts] == pytest.approx(
+        100 * by_measure["coverage"]
+    )
+    assert zips.get_yticklabels()[-1].get_text() == "2, 2"
+
+    *_, width, _ = sweep(measures.assign(shift=measures["shift"].replace(2, np.inf))).axes
+    assert [text.get_text() for text in width.get_xticklabels()] == ["0", "1", "∞"]
+    assert np.isfinite(width.lines[0].get_xydata()).shape == (3, 2) and width.get_ylim()[0] == 0
 
 
 def test_an_edit_reruns_only_the_functions_that_use_what_was_edited(tmp_path):
@@ -268,12 +288,14 @@ def test_an_edit_reruns_only_the_functions_that_use_what_was_edited(tmp_path):
         assert changed((1, 1, indirect), (1, 2, indirect)) == [True, True]
 
 
-def trial_shard(model, count=12, criterion=None):
+def trial_shard(model, count=12, criterion=None, function=None):
     fitted = {"model": entry("fit")} if model == "own" else {"priors": None}
     settings = {"arms": entry("trial"), **fitted, "draws": 400}
     schema = user_criterion.SCHEMA if criterion else ppl_rows.SCHEMA
     settings |= (
-        {"criterion": entry("criterion", name=criterion)} if criterion else {"artefact": None}
+        {"criterion": (function or entry("criterion")) | {"name": criterion}}
+        if criterion
+        else {"artefact": None}
     )
     recipe = Recipe("", {"truth": "mine", "n": "40", "model": model}, 1, settings, "", count)
     return assemble(recipe, partial(PPL.simulate, recipe), schema)
@@ -342,7 +364,7 @@ def test_a_criterions_failures_are_counted_apart_from_its_models(write_code, tmp
     assert picks.loc[("c", "own"), ["value", "failed"]].tolist() == [0.5, failed] and failed
     assert picks.loc[("Loss T1", "own"), "failed"] == 0
     table, _ = PPL.lay_out(TableTitle("S.3", ""), measures_of(PPL, "S.3", shards))
-    assert f"c of own under mine at n = 40 leaves out {failed} failures" in table.caption
+    assert f"c of own, up to {failed} of 12" in table.caption
 
     write_code()
     for name, criterion in {"flaky": shards[1], "sound": trial_shard("MM1", criterion="c")}.items():
@@ -521,3 +543,30 @@ def test_a_methods_degrees_of_freedom_set_its_interval(write_code):
     write_code(RESULT="dict(estimate=0, se=1, df=3)")
     rows = rows_of(method_shards({"shift": [0]}, 1))
     assert rows["upper"][0] == pytest.approx(3.182446, abs=1e-6)
+
+
+SUMMARY = entry("change", is_summary=True)
+
+
+def test_t2_written_as_ones_own_gives_the_built_in_loss_and_a_finite_k_decides_the_picks():
+    models = ["SM0", "MM2", "own"]
+    shards = [trial_shard(m, 12, *own) for m in models for own in ((), ("Mine", SUMMARY))]
+    rows = pd.concat(PPL.frames_of_shards(shards), ignore_index=True)
+    np.testing.assert_allclose(rows["loss_mine"], rows["loss_t2"], rtol=0.01)
+    losses = PPL.measure("mine-n40", rows, {"k": 1}).query("summary == 'Mine' and measure == 'c_k'")
+    by_hand = rows.assign(loss=rows["complexity_mine"] + rows["gof_mine"] / 2)
+    assert losses["value"].tolist() == pytest.approx(
+        by_hand.groupby("model", sort=False)["loss"].mean()
+    )
+    picks = PPL.measure("picks", rows, {"k": 1}).query("summary == 'Loss Mine'")
+    winners = by_hand.pivot(index="replicate", columns="model", values="loss").idxmin(axis=1)
+    assert picks["value"].tolist() == [(winners == model).mean() for model in models]
+
+
+def test_a_summary_that_ignores_dropout_fails_and_one_of_another_shape_is_refused(write_code):
+    write_code(SUMMARY="y[:, -1]")
+    (status,) = trial_shard("MM1", 1, "s", SUMMARY).to_frame()["s_status"]
+    assert status == "failed: the summary is not finite for some subject"
+    write_code(SUMMARY="y")
+    with pytest.raises(InputError, match="The summary s must return a number for each subject"):
+        trial_shard("MM1", 1, "s", SUMMARY)

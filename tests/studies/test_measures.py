@@ -45,8 +45,15 @@ def test_paired_differences_of_five_replicates():
     assert found.loc[1.0, "mse"].tolist() == pytest.approx([3.25, (64.75 / 12) ** 0.5, 4, 1])
     assert found.loc[1.0, "coverage"].tolist() == pytest.approx([-0.75, 0.25, 4, 1])
     assert found.loc[0.0, "mse"]["value"] == 10.75
+    # The estimates are 0, 3, 3, 5 against 1, 2, 3, 4, and the widths 4 against 4, 4, 8, 12.
+    assert found.loc[1.0, "value"][["bias", "ciw", "relative_precision"]].tolist() == pytest.approx(
+        [0.25, -3, 100 * (5 / 12.75 - 1)]
+    )
+    assert set(paired_differences(pd.concat([mine, mine.assign(method="b")]))["reference"]) == {
+        "mine"
+    }
     with pytest.raises(InputError, match="not among the methods: mine"):
-        paired_differences(mine)
+        paired_differences(mine, "other")
     with pytest.raises(InputError, match="different versions of one design"):
         paired_differences(pd.concat([reference, mine.assign(generator="edited")]))
 

@@ -119,17 +119,22 @@ def test_a_truth_whose_patterns_stay_empty_does_not_run_for_ever():
 def test_a_published_table_as_people_type_it(tmp_path):
     study, path = STUDIES["ppma"], tmp_path / "mine.csv"
     measures = measures_of(study, "3a", [ppma_shard(DESIGNS["3A"], 100, "0.5", range(20))])
+    planned = list(grids_of(checked_config({"ppma": {"lambdas": [0.5]}}))["ppma"].numbers())
     header = "My results\nTable;Scenario;Mechanism;N;Lambda_A;Method;Measure;Value;Replications\n"
     path.write_text(f"{header}3A;3;a;100;0,50;s-bnpm;Bias;1,5;20\n\n3a;3;A;100;;cc;RMSE;9;\n")
-    numbers = compare(study, measures, read_published(path, study, measures), Notes()).numbers
+    numbers = compare(study, measures, read_published(path, study, planned), Notes()).numbers
     assert numbers["published"][:2].tolist() == [1.5, 9]
-    assert numbers["se"][0] == pytest.approx((2 * numbers["mcse"][0] ** 2 + 1 / 12) ** 0.5)
+    assert numbers["se"][0] == pytest.approx((2 * numbers["mcse"][0] ** 2 + 0.1**2 / 12) ** 0.5)
     assert pd.notna(numbers["z"][1])
     for rows, message in {
         "3a;3;A;100;;CC;bias;1;\n" * 2: r"same keys \(lines 3, 4\)",
-        "3a;3;A;100;;CC;coverage;1;\n": "none of bias, rmse, ciw, noncoverage",
+        "3a;3;A;100;;CC;power;1;\n": "none of bias, rmse, ciw, noncoverage, coverage",
+        "3a;3;A;100;;CC;coverage;95;\n": "A share is out of range",
+        "".join(
+            f"3{m};3;{m};100;;CC;bias;-1{k}0;\n" for k, m in enumerate("abcde")
+        ): "Add a column rounding",
         "3a;3;A;100;;CC;bias;;\n": "value is missing",
     }.items():
         path.write_text(header + rows)
         with pytest.raises(InputError, match=message):
-            read_published(path, study, measures)
+            read_published(path, study, planned)

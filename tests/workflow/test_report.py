@@ -76,7 +76,7 @@ def test_every_latex_table_compiles(results, tmp_path):
     )
     assert r"50\% \& \$x\_1 \textbackslash{}input\{y\}" in tables
     (tmp_path / "all.tex").write_text(
-        rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}"
+        rf"\documentclass{{article}}\usepackage{{longtable}}\begin{{document}}{tables}\end{{document}}"
     )
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "all"],
@@ -84,7 +84,7 @@ def test_every_latex_table_compiles(results, tmp_path):
         capture_output=True,
         stdin=subprocess.DEVNULL,
     )
-    assert done.returncode == 0, done.stdout[-1000:]
+    assert done.returncode == 0 and b"Overfull" not in done.stdout, done.stdout[-1000:]
 
 
 @pytest.fixture(scope="module")
@@ -291,10 +291,9 @@ def test_an_exported_table_names_its_departures(results, table, present, absent)
         assert [text for text in present + absent if spelt(text) in caption] == present
 
 
-def test_a_calibrated_generator_is_named_in_its_tables_caption(results):
-    (shard, *_) = results.glob("shards/ppma/scenario-2/*/*/lambda-0.parquet")
+def test_a_calibrated_generator_is_named_in_its_tables_caption():
     rows = pd.DataFrame({"table": ["2b"], "method": ["CC"]})
-    (text,) = departures(rows, shard, DEFAULTS)
+    (text,) = departures(rows, {}, DEFAULTS)
     assert "calibrated to the published table" in text
 
 

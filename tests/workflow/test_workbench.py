@@ -148,7 +148,7 @@ def test_own_scenario_truth_and_published_tables_go_through_the_whole_workflow(t
     results = tmp_path / "results"
     assert "| differs |" in " ".join((results / "comparison/ppma/mine-a.md").read_text().split())
     assert pd.read_csv(results / "comparison/ppl.csv")["z"].count() == 1
-    assert "shift=1" in (results / "report.html").read_text()
+    assert "shift = 1" in (results / "report.html").read_text()
     rows = pd.read_parquet(results / "replicates/ppl.parquet")
     pd.testing.assert_frame_equal(rows, load_replicates(results, "ppl"))
     shard = results / "shards/ppl/truth-two/n-50/fit-SM0.parquet"
@@ -183,7 +183,7 @@ def test_a_sweep_has_its_own_report_and_reruns_and_its_archive_can_be_shown(
     output = reproduce(work)
     assert not re.search("evidence|agreement|ppl|check fails", output)
     page = BeautifulSoup((work / "results/report.html").read_text(), "html.parser")
-    assert page.h1.text == "<b>Mine" and len(page("img")) == 1 and not page.select(".map")
+    assert page.h1.text == "<b>Mine" and len(page("img")) == 4 and not page.select(".map")
     assert "ZeroDivisionError" in page.find(id="failures").find_next("table").text
     for rows in (
         pd.read_parquet(work / "results/replicates/ppma.parquet"),

@@ -65,7 +65,7 @@
   calibrated_on: &splines {table: [1a, 3e, 4a, 4b, 5a, 5b, 6a, 6d], method: [S-PPMA]}
   setting: {ppma.spline_prior: 1.0e-4}
   departure:
-    where: {method: [S-PPMA]}
+    where: {method: [S-PPMA], scenario: [1, 2, 3, 4, 5, 6]}
     text: S-PPMA's prior has ε = 0.0001, calibrated to the published tables, where the supplement prints 0.00001.
 - study: ppma
   name: knots

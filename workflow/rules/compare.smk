@@ -18,6 +18,7 @@ for study, grid in GRIDS.items():
         params:
             study=study,
             title=lambda wildcards, titles=grid.titles: titles[wildcards.table],
+            designs=QUIRKS,
         script:
             "../scripts/table.py"
 
@@ -62,6 +63,24 @@ for study, grid in GRIDS.items():
             "../scripts/side_by_side.py"
 
 
+rule own_table:
+    """Lay out one of the configuration's `tables`."""
+    input:
+        measures=lambda wildcards: RESULTS / "performance" / f"{study_of(wildcards)}.csv",
+    output:
+        **table_formats("own", "{table}"),
+    log:
+        RESULTS / "logs/tables/own/{table}.log",
+    wildcard_constraints:
+        table=one_of(config["tables"]),
+    params:
+        study=study_of,
+        replications=lambda wildcards: REPLICATIONS[study_of(wildcards)],
+        designs=QUIRKS,
+    script:
+        "../scripts/own_table.py"
+
+
 rule gather:
     """Gather all of a study's rows into one file, each of them once."""
     input:
@@ -91,6 +110,7 @@ rule ppma:
     input:
         SHARDS["ppma"],
         table_files("ppma", PPMA_GRID.tables),
+        table_files("paired", PPMA_GRID.paired),
         RESULTS / "replicates/ppma.parquet",
         RESULTS / "performance/ppma.csv",
         RESULTS / "comparison/ppma.csv",

@@ -13,7 +13,13 @@ from pathlib import Path
 from nonignorable.errors import InputError
 from nonignorable.locations import PACKAGE, RESOURCES, WORKFLOW
 from nonignorable.pipeline import locks
-from nonignorable.pipeline.config import checked, checked_config, load_yaml, schema_at
+from nonignorable.pipeline.config import (
+    check_own_numbers,
+    checked,
+    checked_config,
+    load_yaml,
+    schema_at,
+)
 from nonignorable.pipeline.config import compared_with, example_data, grids_of, own_functions
 from nonignorable.pipeline.own_files import copies_of, record_run
 from nonignorable.pipeline.progress import show_only_progress
@@ -61,6 +67,8 @@ with refusing():
     RECORDS, EXAMPLE_DATA = PPL["growth_hormone"]["records"], example_data(SETTINGS)
     ALL_SOURCES = all_sources(SETTINGS, RULES.parent)
     COPIES = copies_of(SETTINGS)
+    if workflow.is_main_process:
+        check_own_numbers(SETTINGS, GRIDS)
 config.clear()
 config.update(SETTINGS)
 

@@ -87,6 +87,7 @@ def derived_files():
     jobs = [(rule, {}) for rule in (rules.audit, rules.table_s1, rules.summary, rules.html_report)]
     jobs += [(getattr(rules, f"{kind}_figures"), {}) for kind in FIGURES]
     jobs += [(rules.paired_table, {"table": table}) for table in PPMA_GRID.titles]
+    jobs += [(rules.own_table, {"table": table}) for table in config["tables"]]
     for study, grid in GRIDS.items():
         of_study = lambda kind: getattr(rules, f"{study}_{kind}")
         jobs += [(rules.gather, {"study": study}), (of_study("comparison"), {})]

@@ -8,6 +8,7 @@ IS_REPRODUCTION = any(
     grid.overlaps_paper or (grid.tables and config[study]["published"])
     for study, grid in GRIDS.items()
 )
+IS_THE_PAPERS = any(grid.overlaps_paper for grid in GRIDS.values())
 ALL_MODELS = [*ppl_design.MODELS, *PPL["own_models"]]
 # A design that varies its factors has a figure of its own, and the others share theirs.
 SWEEPS = [entry.table for entry in PPMA_GRID.designs if entry.vary]
@@ -17,14 +18,19 @@ TRUE_LAMBDAS = {e.table: lambda_label(e.true_lambda) for e in PLAIN if e.true_la
 HAS_ZIPS = PPMA_GRID.has_lambda and set(TRUE_LAMBDAS.values()) & set(PPMA_GRID.lambdas)
 ZIP_SIZES = PPMA_GRID.sample_sizes if HAS_ZIPS else []
 FIGURES = {
-    "agreement": ["z-scores", "reproduced-against-published"] if IS_REPRODUCTION else [],
+    "agreement": ["z-scores", "reproduced-against-published"] if IS_THE_PAPERS else [],
     "ppma": [
         *(["nested-loop", "coverage", *expand("zip-n{n}", n=ZIP_SIZES)] if PLAIN else []),
-        *expand("sweep-{table}", table=SWEEPS),
+        *expand("{kind}-{table}", kind=["sweep", "nested-loop", "coverage", "zip"], table=SWEEPS),
     ],
     "ppl": ["picks"] if PPL_GRID.tables else [],
 }
 DRAWN = [name for names in FIGURES.values() for name in names]
+# The quirks that a table's caption names, by table.
+QUIRKS = {
+    entry.table: {key: getattr(entry.design, key) for key in ("cc_divisor", "bootstrap_slope")}
+    for entry in PPMA_GRID.catalogue.values()
+}
 ERRATA = load_yaml(RESOURCES / "errata.yaml")
 
 
@@ -97,6 +103,10 @@ def table_files(study, tables):
     return [path for table in tables for path in table_formats(study, table).values()]
 
 
+def study_of(wildcards):
+    return config["tables"][wildcards.table].get("study", "ppma")
+
+
 def figure_formats(names):
     return {end: [RESULTS / f"figures/{name}.{end}" for name in names] for end in ("png", "pdf")}
 
@@ -118,8 +128,8 @@ wildcard_constraints:
     mechanism="[A-Z]",
     n="[^/]+",
     lambda_a=r"((?!\.method-)[^/])+",
-    truth=one_of(PPL_GRID.truths),
+    truth=one_of(PPL_GRID.variants),
     model=one_of(ALL_MODELS),
-    criterion=one_of(PPL["criteria"]),
+    criterion=one_of(PPL_GRID.criteria),
     start=r"\d+",
     stop=r"\d+",

@@ -43,7 +43,7 @@ use rule method_shard as lambda_free_method_shard with:
 
 
 rule paired_table:
-    """Compare methods on the same data sets. The default run leaves this out."""
+    """Compare methods on the same data sets. The default run does so for users' designs."""
     input:
         run=run_stamp,
         shards=table_shards("ppma"),
@@ -56,6 +56,7 @@ rule paired_table:
     params:
         title=lambda wildcards: PPMA_GRID.titles[wildcards.table],
         reference=PPMA["reference"],
+        designs=QUIRKS,
     script:
         "../scripts/paired_table.py"
 

@@ -88,7 +88,9 @@ def audit_cell(wildcards):
 def cell_of_trials(pattern, wildcards, code, **settings):
     """Describe a cell of the second study. `code` is the script and any criterion's function."""
     checked_wildcard(wildcards.n, str, "ppl", "sample_sizes")
-    truth, model = PPL_GRID.truths[wildcards.truth], PPL["own_models"].get(wildcards.model)
+    (name, truth), model = PPL_GRID.variants[wildcards.truth], PPL["own_models"].get(
+        wildcards.model
+    )
     is_papers = wildcards.truth in ppl_design.PAPER_TRUTHS
     priors = PPL_GRID.science["priors"]["simulation"] if is_papers else None
     fitted = {"model": model} if model else {"priors": priors}
@@ -97,7 +99,7 @@ def cell_of_trials(pattern, wildcards, code, **settings):
     return cell_with(
         simulation_code(*code, *files),
         name=pattern.format(**wildcards),
-        cell={"truth": wildcards.truth, "n": wildcards.n, "model": wildcards.model},
+        cell={"truth": name, "n": wildcards.n, "model": wildcards.model},
         settings={"arms": truth, **fitted, "draws": PPL["draws"], **settings},
         stop=REPLICATIONS["ppl"],
     )
@@ -113,7 +115,7 @@ def model_cell(wildcards):
 
 
 def criterion_cell(wildcards):
-    own = {"name": wildcards.criterion, **PPL["criteria"][wildcards.criterion]}
+    own = {"name": wildcards.criterion, **PPL_GRID.criteria[wildcards.criterion]}
     code = ["simulate_criterion.py", *functions_of(own)]
     return cell_of_trials(CRITERION_SHARD, wildcards, code, criterion=own)
 

@@ -22,8 +22,8 @@ rule ppma_figures:
         RESULTS / "logs/figures/ppma.log",
     params:
         true_lambdas=TRUE_LAMBDAS,
-        zip_sizes=ZIP_SIZES,
         sweeps=SWEEPS,
+        names=FIGURES["ppma"],
     script:
         "../scripts/ppma_figures.py"
 
@@ -53,12 +53,15 @@ rule errata:
 RUN_STUDIES = [study for study, grid in GRIDS.items() if grid.tables]
 ANY_REPORT = {
     "run": run_stamp,
+    "own_tables": [table_formats("own", table)["json"] for table in config["tables"]],
+    "paired": [table_formats("paired", table)["json"] for table in PPMA_GRID.paired],
+    "glossary": ancient(RESOURCES / "glossary.yaml"),
     "figures": figure_formats(DRAWN)["png"],
     "shards": [*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],
     **{f"{study}_rows": RESULTS / "replicates" / f"{study}.parquet" for study in RUN_STUDIES},
 }
 
-if IS_REPRODUCTION:
+if IS_THE_PAPERS:
 
     rule html_report:
         input:
@@ -69,7 +72,6 @@ if IS_REPRODUCTION:
             audit=audit_if_run,
             before=TABLE_S1 if PPL_GRID.overlaps_paper else [],
             after=[RESULTS / "tables/ppl/picks.json"] if PPL_GRID.tables else [],
-            glossary=ancient(RESOURCES / "glossary.yaml"),
             errata=ancient(RESOURCES / "errata.yaml"),
             choices=ancient(RESOURCES / "choices.yaml"),
         output:
@@ -89,6 +91,8 @@ else:
     rule html_report:
         input:
             **ANY_REPORT,
+            **(rules.summary.input if IS_REPRODUCTION else {}),
+            **{f"{s}_measures": RESULTS / "performance" / f"{s}.csv" for s in RUN_STUDIES},
             tables=[table_formats(s, t)["json"] for s in RUN_STUDIES for t in GRIDS[s].tables],
         output:
             report(RESULTS / "report.html", category="Report"),
@@ -96,5 +100,6 @@ else:
             RESULTS / "logs/report.log",
         params:
             figures=DRAWN,
+            defaults=checked_config(),
         script:
             "../scripts/own_report.py"

@@ -9,6 +9,27 @@ properties:
   title: {type: [string, "null"]}
   generators: {enum: [tables, printed]}
   chunk_size: {type: integer, minimum: 1}
+  tables:
+    type: object
+    propertyNames: &name {pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$", maxLength: 40}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [rows, measures]
+      properties:
+        study: {enum: [ppma, ppl]}
+        caption: {type: string}
+        where: {type: object, additionalProperties: {format: option, minItems: 1}}
+        rows: &keys {type: array, minItems: 1, items: {type: string}}
+        columns: *keys
+        measures: *keys
+        labels: {type: object, additionalProperties: {type: string}}
+        digits:
+          type: [integer, object]
+          minimum: 0
+          maximum: 12
+          additionalProperties: {type: integer, minimum: 0, maximum: 12}
+        mcse: {type: boolean}
 
   ppma:
     type: object
@@ -39,7 +60,7 @@ properties:
       spline_prior: {type: number, minimum: 1.0e-12, maximum: 100}
       scenarios:
         type: object
-        propertyNames: &name {pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$", maxLength: 40}
+        propertyNames: *name
         additionalProperties:
           type: object
           additionalProperties: false
@@ -144,6 +165,8 @@ properties:
             options: *options
             depends: *depends
       criteria: {type: object, propertyNames: *name, additionalProperties: *function}
+      summaries: {type: object, propertyNames: *name, additionalProperties: *function}
+      k: {type: number, minimum: 0}
       published: {type: [string, "null"]}
       models: {type: [array, "null"], uniqueItems: true, minItems: 1, items: {type: string}}
       sample_sizes:

@@ -1,11 +1,27 @@
 from pathlib import Path
 
 from nonignorable.atomic import write_text
+from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.jobs import job
-from nonignorable.pipeline.report_inputs import read_run, read_tables
+from nonignorable.pipeline.outputs import read_comparisons
+from nonignorable.pipeline.report_inputs import read_run, tables_by_path
+from nonignorable.pipeline.yaml_files import load_yaml
 from nonignorable.report.parts import render_own_study
+from nonignorable.studies.registry import STUDIES
 
 with job(snakemake):
-    names = [f"{Path(file).parent.name}/{Path(file).stem}" for file in snakemake.input.tables]
-    tables = dict(zip(names, read_tables(snakemake.input.tables), strict=True))
-    write_text(snakemake.output[0], render_own_study(read_run(snakemake), tables))
+    files = snakemake.input
+    measures = {
+        name: read_numbers(file, study)
+        for name, study in STUDIES.items()
+        if (file := files.get(f"{name}_measures"))
+    }
+    page = render_own_study(
+        read_run(snakemake),
+        tables_by_path(files.tables),
+        measures,
+        read_comparisons(files, snakemake.config) if files.get("ppma") else [],
+        load_yaml(Path(files.glossary))["own"],
+        snakemake.params.defaults,
+    )
+    write_text(snakemake.output[0], page)

@@ -16,7 +16,7 @@ with job(snakemake):
     wording = load_yaml(Path(files.errata))
     evidence = zip(params.errata, files.evidence, strict=True)
     contents = Contents(
-        comparisons=read_comparisons(files),
+        comparisons=read_comparisons(files, snakemake.config),
         titles=params.titles,
         measures={name: read_numbers(files[f"{name}_measures"], s) for name, s in STUDIES.items()},
         errata=[

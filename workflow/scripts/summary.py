@@ -4,4 +4,6 @@ from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import read_comparisons
 
 with job(snakemake):
-    write_text(snakemake.output[0], summary_markdown(read_comparisons(snakemake.input)))
+    write_text(
+        snakemake.output[0], summary_markdown(read_comparisons(snakemake.input, snakemake.config))
+    )

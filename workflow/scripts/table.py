@@ -1,3 +1,4 @@
+from nonignorable.atomic import write_text
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import (
     departures,
@@ -6,7 +7,7 @@ from nonignorable.pipeline.outputs import (
     write_latex,
     write_table,
 )
-from nonignorable.presentation.typeset import ERRORS_TEXT, run_text
+from nonignorable.presentation.typeset import ERRORS_TEXT, run_text, to_json
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import TableTitle
 
@@ -16,9 +17,16 @@ with job(snakemake):
     seed, replications = rows["seed"].iloc[0], rows["replicate"].nunique()
     measures = study.measure(name, rows, snakemake.config[study.name]).assign(seed=seed)
     write_csv(snakemake.output.measures, measures)
-    title, run = TableTitle(name, snakemake.params.title), run_text(seed, replications)
-    notes = departures(measures, snakemake.input.shards[0], snakemake.config)
+    title, run = (
+        TableTitle(name, snakemake.params.title, k=snakemake.config["ppl"]["k"]),
+        run_text(seed, replications),
+    )
+    notes = departures(measures, snakemake.params.designs, snakemake.config)
     table, values = study.lay_out(title, measures)
     write_table(snakemake.output, table.adding(*notes, run), values.assign(seed=seed))
     table, _ = study.lay_out(title._replace(errors=True), measures)
-    write_latex(snakemake.output.with_errors, table.adding(ERRORS_TEXT, *notes, run))
+    table = table.adding("" if table.is_flexible else ERRORS_TEXT, *notes, run)
+    write_latex(snakemake.output.with_errors, table)
+    if table.is_flexible:
+        # The report shows a user's own table with its errors.
+        write_text(snakemake.output.json, to_json(table))

@@ -1,6 +1,7 @@
 """Compare two runs of the pipeline, measure by measure."""
 
 import argparse
+import textwrap
 from pathlib import Path
 
 from nonignorable.cli.shared import add_format, print_frame
@@ -20,11 +21,15 @@ def run(options: argparse.Namespace) -> int:
 
     numbers, sentences, agree = compare_runs(options.folder, options.other)
     if options.format == "table":
+        same = (numbers["z"] == 0) | (numbers["value"].isna() & numbers["other"].isna())
+        changed = numbers[~same & (numbers["value"] != numbers["other"])]
+        changed = changed.loc[:, (changed != "").any()]
         rows = [
-            [*keys, number(value, 4), number(other, 4), number(z, 1)]
-            for *keys, value, other, z in numbers.itertuples(index=False)
+            [*keys, number(value, 4), number(other, 4), number(z, 1).replace("inf", "∞")]
+            for *keys, value, other, z in changed.itertuples(index=False)
         ]
-        print(to_text(Table(" ".join(sentences), list(numbers), rows, numbers.shape[1] - 3)))
+        table = Table(" ".join(sentences), list(changed), rows, changed.shape[1] - 3)
+        print(to_text(table) if rows else textwrap.fill(table.caption, 100))
     else:
         print_frame(numbers, options.format, sentences)
     return 0 if agree else 1

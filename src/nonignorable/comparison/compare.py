@@ -9,12 +9,12 @@ import pandas as pd
 
 from nonignorable.comparison.verdicts import Z_LIMIT, judge, selected
 from nonignorable.studies.factors import LEVELS, factors_in, with_factors
-from nonignorable.studies.measures import SD
+from nonignorable.studies.measures import SD, combined_error
 from nonignorable.studies.study import Study
 
 _COLUMNS = ["published", "reproduced", "mcse", "z", "replications", "failed", "verdict", "note"]
 _COLUMNS += ["difference", "se", "as_printed", "as_printed_z", "listed", "calibrated", "seed"]
-_COLUMNS += ["artefact", "calibrated_by"]
+_COLUMNS += ["artefact", "calibrated_by", "rounding"]
 _TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by", LEVELS]
 CHANCE = "Probably chance: it is not among the few that differ with 2,000 replications."
 #: A function that takes numbers with both sides, and gives their differences and errors.
@@ -45,18 +45,31 @@ def compare(
     """Judge the published numbers in their published order, and then list any others."""
 
     def gap(both: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-        return both["reproduced"] - both["published"], study.standard_error(both)
+        return both["reproduced"] - both["published"], combined_error(both)
 
     study = study.keyed_like(measures)
     if LEVELS in study.keys:
         measures = measures.fillna({LEVELS: ""})
-        published = published.assign(**{LEVELS: ""})
+        published = published.assign(**{LEVELS: published.get(LEVELS, "")})
+    elif LEVELS in published:
+        published = published[published[LEVELS] == ""].drop(columns=LEVELS)
     factors = measures
     measures = measures.drop(columns=factors_in(measures))
     given = published.reindex(columns=["replications"])
     published = published.assign(replications=given.fillna(study.paper_replications))
-    numbers = _judged(study, study.as_printed(measures), published, gap, notes)
+    is_own = "rounding" in published
+    if not is_own:
+        published["rounding"] = [
+            10.0 ** -study.decimals(row) for row in published.to_dict("records")
+        ]
+    ours = study.as_printed(measures)
+    # A user's published table may have any other measure too.
+    others = set(published["measure"]) - set(ours["measure"])
+    ours = pd.concat([ours, measures[measures["measure"].isin(others)]])
+    numbers = _judged(study, ours, published, gap, notes)
     sds = _compare_sds(study, measures, published, notes) if study.prints_sds else numbers[:0]
+    if not is_own:
+        numbers, sds = (rows.drop(columns="rounding") for rows in (numbers, sds))
     return Comparison(study, with_factors(numbers, factors), sds)
 
 
@@ -69,8 +82,7 @@ def _compare_sds(
         # The relative error of an SD, √((κ − 1) / 4K), rests on our replicates' kurtosis κ.
         sides = 1 + both["replications"] / both["published_replications"]
         sampling = (both["mcse"] / both["reproduced"]) ** 2 * sides
-        last_digit = np.array([10.0 ** -study.decimals(row) for row in both.to_dict("records")])
-        rounding = (last_digit / both["published"]) ** 2 / 12
+        rounding = (both["rounding"] / both["published"]) ** 2 / 12
         with np.errstate(divide="ignore"):
             return np.log(both["reproduced"] / both["published"]), np.sqrt(sampling + rounding)
 
@@ -90,7 +102,9 @@ def _judged(
     study: Study, ours: pd.DataFrame, published: pd.DataFrame, gap: Gap, notes: Notes
 ) -> pd.DataFrame:
     keys = list(study.keys)
-    names = {"value": "published", "sd": "published_sd", "replications": "published_replications"}
+    names = {name: f"published_{name}" for name in ("sd", "mcse", "replications")} | {
+        "value": "published"
+    }
     theirs = published.rename(columns=names).set_index(keys).astype(float)
     ours = ours.rename(columns={"value": "reproduced", "used": "replications"}).set_index(keys)
     artefacts = ours["artefact"]

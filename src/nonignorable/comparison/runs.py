@@ -1,8 +1,9 @@
 """This module compares two runs of the pipeline, measure by measure."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact, norm
 
@@ -71,7 +72,15 @@ def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Differen
     theirs = study.measure_all(others)
     both = ours.merge(theirs, on=keys, suffixes=("", "_other"))
     gap = both["value"] - both["value_other"]
-    z = (gap / (both["mcse"] ** 2 + both["mcse_other"] ** 2) ** 0.5).mask(gap == 0, 0.0)
+    error = (both["mcse"] ** 2 + both["mcse_other"] ** 2) ** 0.5
+    # On another processor, rounding alone would otherwise look like a difference.
+    is_same = (gap == 0) | (gap.abs() < 1e-6 * error)
+    is_paired = set(rows["seed"]) == set(others["seed"])
+    if is_paired:
+        error = pd.Series(
+            map(_paired_error, both["influence"], both["influence_other"]), both.index, float
+        )
+    z = (gap / error.mask(error < 1e-9 * gap.abs(), 0)).mask(is_same, 0.0)
     numbers = both[[*keys, "value"]].assign(other=both["value_other"], z=z)
     numbers.insert(0, "study", study.name)
 
@@ -79,8 +88,9 @@ def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Differen
     far_off = (z.abs() > FAR_OFF).sum()
     lost = ((both["used"] == 0) != (both["used_other"] == 0)).sum()
     text = (
-        f"{study.name}: {_sameness(study, rows, others)} Of {z.count():,} measures with a z, "
-        f"{misses:,} have |z| > {Z_LIMIT} and {far_off:,} have |z| > {FAR_OFF}."
+        f"{study.name}: {_sameness(study, rows, others)} Of {z.count():,} measures with a "
+        f"{'paired ' * is_paired}z, {misses:,} have |z| > {Z_LIMIT} and {far_off:,} have "
+        f"|z| > {FAR_OFF}."
     )
     if lost:
         text += f" For {lost:,} more, every fit failed in one run."
@@ -89,6 +99,15 @@ def _compare(study: Study, rows: pd.DataFrame, others: pd.DataFrame) -> Differen
     failures = _failures(study, both)
     agree = failures.agree and not (far_off or lost or too_many(misses, z.count()))
     return Difference(pd.concat([numbers, failures.numbers]), [text, *failures.sentences], agree)
+
+
+def _paired_error(ours: Any, theirs: Any) -> float:
+    """Give the error of a difference between runs, from each one's replicates and influences."""
+    if not (ours and theirs):
+        return np.nan
+    replicates, place = np.unique(np.r_[ours[0], theirs[0]], return_inverse=True)
+    differences = np.bincount(place, np.r_[ours[1], -theirs[1]])
+    return float(differences @ differences * len(replicates) / max(len(replicates) - 1, 1)) ** 0.5
 
 
 def _failures(study: Study, both: pd.DataFrame) -> Difference:

@@ -101,8 +101,11 @@ def side_by_side(comparison: Comparison, measures: pd.DataFrame) -> Table:
         rows.append([*(row[label] for label in labels), *cells, row["verdict"]])
     notes = numbers.loc[numbers["note"] != "", ["verdict", "note"]].drop_duplicates()
     sentences = [f"{verdict.capitalize()}: {note}" for verdict, note in notes.to_numpy()]
-    caption = f"Table {name} beside the published numbers. {study.units}"
-    errors = "mcse is our Monte Carlo error; z also counts the paper's error and its rounding."
+    units = study.units if numbers["measure"].isin(study.headings).any() else ""
+    caption = f"Table {name} beside the published numbers. {units}".rstrip()
+    errors = (
+        "mcse is our Monte Carlo error; z also counts the published number's error and rounding."
+    )
     run = f"Seed {numbers['seed'].iloc[0]}."
     table = Table(caption, [*labels, *values, "verdict"], rows, len(labels))
     return table.adding(

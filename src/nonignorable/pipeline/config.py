@@ -14,7 +14,7 @@ import jsonschema
 
 from nonignorable.errors import InputError
 from nonignorable.locations import CONFIG, RESOURCES, WORKFLOW
-from nonignorable.names import NUMBER
+from nonignorable.names import NUMBER, refuse_taken
 from nonignorable.pipeline.yaml_files import Config, load_yaml
 from nonignorable.store.shards import UnusableShard, read_header
 from nonignorable.studies.ppl.design import MODELS
@@ -111,6 +111,8 @@ def grids_of(settings: Config) -> dict[str, Any]:
     scenarios = load_scenarios(science_file(_SCENARIOS))
     described = schema_at("truths", file="truths")["additionalProperties"]
     function = schema_at("ppl", "own_models")["additionalProperties"]
+    vary = schema_at("ppma", "scenarios")["additionalProperties"]["properties"]["vary"]
+    function = function | {"properties": function["properties"] | {"vary": vary}}
     truths = {
         name: checked(it, function if isinstance(it, dict) else described, f"ppl.own_truths.{name}")
         for name, it in settings["ppl"]["own_truths"].items()
@@ -122,11 +124,30 @@ def grids_of(settings: Config) -> dict[str, Any]:
     }
 
 
+def check_own_numbers(settings: Config, grids: dict[str, Any]) -> None:
+    """Refuse a faulty layout or published table. Only these need pandas, which is slow to load."""
+    refuse_taken("tables", settings["tables"], [])
+    if settings["tables"]:
+        from nonignorable.pipeline.own_tables import check_tables
+
+        check_tables(settings["tables"], grids)
+    for name, grid in grids.items():
+        if own := settings[name]["published"]:
+            from nonignorable.comparison.published import read_published
+            from nonignorable.studies.registry import STUDIES
+
+            read_published(Path(own), STUDIES[name], grid.numbers())
+
+
 def own_functions(settings: Config) -> list[Config]:
     """List every entry of the settings that names a `file` and a `function`."""
     ppma, ppl = settings["ppma"], settings["ppl"]
     sections = [ppma["scenarios"], ppma["methods"], ppl["own_truths"], ppl["own_models"]]
-    entries = (entry for section in [*sections, ppl["criteria"]] for entry in section.values())
+    entries = (
+        entry
+        for section in [*sections, ppl["criteria"], ppl["summaries"]]
+        for entry in section.values()
+    )
     return [entry for entry in entries if isinstance(entry, dict) and "file" in entry]
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -18,7 +19,7 @@ from nonignorable.locations import RESOURCES
 from nonignorable.pipeline.yaml_files import Config, load_yaml
 from nonignorable.presentation.latex import to_latex
 from nonignorable.presentation.typeset import Table, to_json, to_markdown
-from nonignorable.store.shards import read_header, read_shards
+from nonignorable.store.shards import read_shards
 from nonignorable.studies.measures import SD
 from nonignorable.studies.registry import STUDIES
 from nonignorable.studies.study import Study
@@ -63,13 +64,13 @@ def table_rows(study: Study, shards: Iterable[str | Path]) -> pd.DataFrame:
     return pd.concat(study.frames_of_shards(read_shards(shards)), ignore_index=True)
 
 
-def read_comparisons(files: Any) -> list[Comparison]:
+def read_comparisons(files: Any, settings: Config) -> list[Comparison]:
     """Read them from a job's inputs, which are named after their studies."""
     comparisons = []
     for name, study in STUDIES.items():
         numbers = read_numbers(files[name], study)
         sds = read_numbers(files[name + SD], study) if study.prints_sds else numbers[:0]
-        comparisons.append(Comparison(study.keyed_like(numbers), numbers, sds))
+        comparisons.append(Comparison(_titled(study, settings).keyed_like(numbers), numbers, sds))
     return comparisons
 
 
@@ -80,13 +81,21 @@ def compare_with_files(
     if own := files.get("own_published"):
         # Imported here, since only a user's file needs the readers.
         from nonignorable.comparison.published import read_published
+        from nonignorable.pipeline.config import grids_of
 
-        measures = measures[measures["artefact"] == ""]
-        return compare(study, measures, read_published(Path(own), study, measures), Notes())
+        published = read_published(Path(own), study, grids_of(settings)[study.name].numbers())
+        return compare(
+            _titled(study, settings), measures[measures["artefact"] == ""], published, Notes()
+        )
     notes = Notes(
         load_yaml(Path(files["exceptions"])), choices_in_force(files["choices"], settings)
     )
     return compare(study, measures, read_numbers(files["published"], study), notes)
+
+
+def _titled(study: Study, settings: Config) -> Study:
+    """Name a study after the user's published table, if that takes the paper's place."""
+    return replace(study, title=settings[study.name]["published"] or study.title)
 
 
 def choices_in_force(file: str | Path, settings: Config) -> list[dict[str, Any]]:
@@ -101,13 +110,14 @@ def choices_in_force(file: str | Path, settings: Config) -> list[dict[str, Any]]
     ]
 
 
-def departures(rows: pd.DataFrame, shard: str, settings: Config) -> list[str]:
+def departures(rows: pd.DataFrame, designs: Mapping[str, Config], settings: Config) -> list[str]:
     """Say where a table departs from the supplement, or from a right computation.
 
-    `rows` have the table's keys, and `shard` is any of its shards.
+    `rows` have the table's keys, and `designs` has the quirks of each table's design.
     """
-    design = read_header(Path(shard)).recipe.settings.get("design", {})
-    rows = rows.assign(**{key: value for key, value in design.items() if isinstance(value, str)})
+    rows = (
+        rows.join(pd.DataFrame.from_dict(designs, orient="index"), on="table") if designs else rows
+    )
     choices = choices_in_force(RESOURCES / "choices.yaml", settings)
     notes = [*choices, *load_yaml(RESOURCES / "errata.yaml").values()]
     found = (note["departure"] for note in notes if "departure" in note)

@@ -12,8 +12,10 @@ import pandas as pd
 from nonignorable.errors import InputError
 from nonignorable.pipeline.config import grids_of, narrowed, settings_of
 from nonignorable.pipeline.own_files import working_folder_of
+from nonignorable.studies.factors import chosen_levels
 from nonignorable.studies.ppl.sample import trial_of
 from nonignorable.studies.ppl.study import PPL
+from nonignorable.studies.ppl.truths import truth_at, vary_of
 from nonignorable.studies.ppma.sample import sample_of
 from nonignorable.studies.ppma.study import PPMA
 from nonignorable.studies.user_code import keeping_global_generators
@@ -41,7 +43,7 @@ def simulate_sample(
     results_dir : str or path, optional
         A run whose settings to use. By default, those of a run started in the current folder.
     **levels
-        For a scenario that varies its factors, the level of each.
+        For a scenario or truth that varies its factors, the level of each.
 
     Returns
     -------
@@ -79,7 +81,7 @@ def _sample(
     scenarios = {entry.design.scenario.lower() for entry in grids[PPMA.name].catalogue.values()}
     for name, truth in grids[PPL.name].truths.items():
         if design.lower() in {name.lower(), f"truth-{name.lower()}"} - scenarios:
-            if levels:
-                raise InputError(f"The truth {name} has no factor {next(iter(levels))}.")
-            return trial_of(name, truth, *where)
+            return trial_of(
+                name, truth_at(truth, chosen_levels(name, vary_of(truth), levels)), *where
+            )
     return sample_of(grids[PPMA.name].catalogue, design, levels, *where)

@@ -55,7 +55,7 @@ def _check(path: Path, node: yaml.Node, keys: tuple[str, ...]) -> None:
         for item in node.value:
             _check(path, item, keys)
     # Elsewhere the schema knows the type, and refuses any other.
-    elif {"ppma", "ppl"} & set(keys) and {"options", "vary"} & set(keys) and not node.style:  # type: ignore[attr-defined]
+    elif isinstance(node, yaml.ScalarNode) and not node.style and _is_untyped(keys):
         where, text = f"{path}, line {node.start_mark.line + 1}", node.value
         if _MISREAD_WORD.match(text):
             raise InputError(
@@ -67,3 +67,8 @@ def _check(path: Path, node: yaml.Node, keys: tuple[str, ...]) -> None:
                 f"{where}: YAML may read {text} as another number. For text, quote it as '{text}'; "
                 "otherwise write the number plainly."
             )
+
+
+def _is_untyped(keys: tuple[str, ...]) -> bool:
+    is_ours = {"ppma", "ppl", "tables"} & set(keys)
+    return bool(is_ours and {"options", "vary", "where", "labels"} & set(keys))

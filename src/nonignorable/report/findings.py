@@ -86,9 +86,7 @@ def caveats(
         )
     for study in studies:
         if own := config[study.name]["published"]:
-            found.append(
-                f"For {study.title}, the published numbers are those of {own}, and not the paper's."
-            )
+            found.append(f"The numbers of {own} take the place of the paper's.")
     if config["generators"] == "printed":
         found.append(
             "It deletes outcomes by the supplement's formulas, and not as its tables imply."

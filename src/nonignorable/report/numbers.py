@@ -124,6 +124,7 @@ def _arranged(
         key = tuple(lambda_text(record[k]) if k == "lambda_a" else record[k] for k in labels)
         by_row.setdefault(key, []).append(record)
     measures = [measure for measure in study.headings if measure in set(table["measure"])]
+    measures += [measure for measure in table["measure"].unique() if measure not in measures]
     rows = [
         Row(
             list(key),
@@ -134,7 +135,7 @@ def _arranged(
         )
         for key, records in by_row.items()
     ]
-    headings = [*labels.values()], [study.headings[measure] for measure in measures]
+    headings = [*labels.values()], [study.headings.get(measure, measure) for measure in measures]
     return ComparedTable(name, "", "", *headings, rows, counts_of(table))
 
 
@@ -147,7 +148,7 @@ def _numbers(
     """
     by_measure, numbers = {record["measure"]: record for record in records}, []
     for measure in measures:
-        heading = study.headings[measure]
+        heading = study.headings.get(measure, measure)
         record = by_measure.get(measure)
         if record is None:
             numbers.append(Number("", "", "not-run", heading, "", _CAUSES["not-run"]))

@@ -10,6 +10,11 @@ from nonignorable.estimators.arrays import Floats, Mask
 
 #: The columns of a measure, after its keys. `artefact` is empty unless the row emulates one.
 VALUES = ["value", "mcse", "dominated", "used", "failed", "artefact"]
+#: The same columns as they are computed, before `artefact` takes the place of the last.
+MEASURED = [*VALUES[:-1], "influence"]
+#: The measures that are shares of the replicates, and what each is out of.
+SHARES = ("coverage", "bias_eliminated_coverage", "rejection", "picked")
+WHOLES = {**dict.fromkeys(SHARES, 1), "noncoverage": 1000}
 #: This ends the name of a measure that is the SD over replications of another's values.
 SD = "_sd"
 
@@ -21,6 +26,18 @@ class Measure(NamedTuple):
     mcse: float = math.nan
     #: Whether one replicate, or a few, supply most of the variance behind `mcse`.
     dominated: bool = False
+    #: Each replicate's share of the error. Two runs on the same data sets are compared by these.
+    influence: Floats | None = None
+
+    def record(self, replicates: Any, fits: int) -> tuple[Any, ...]:
+        """Give the columns `MEASURED`, from the numbers of the replicates that were used."""
+        influence = None if self.influence is None else (replicates, self.influence)
+        return *self[:3], len(replicates), fits - len(replicates), influence
+
+    def times(self, factor: float, value: float) -> "Measure":
+        """Apply the delta method, for a function with this slope and this value."""
+        influence = None if self.influence is None else factor * self.influence
+        return Measure(value, abs(factor) * self.mcse, self.dominated, influence)
 
 
 def mean_of(values: Floats) -> Measure:
@@ -33,13 +50,15 @@ def mean_of(values: Floats) -> Measure:
     few = min(len(values) // 10, max(len(values) // 100, 5))
     dominated = squares[0] > 0.5 * total or squares[:few].sum() > 0.95 * total
     mcse = math.sqrt(total / (len(values) - 1) / len(values))
-    return Measure(float(values.mean()), mcse, bool(dominated))
+    return Measure(
+        float(values.mean()), mcse, bool(dominated), (values - values.mean()) / len(values)
+    )
 
 
 def root_mean_square(errors: Floats) -> Measure:
     mean_square = mean_of(errors**2)
     root = math.sqrt(mean_square.value)
-    return Measure(root, mean_square.mcse / (2 * root) if root else 0.0, mean_square.dominated)
+    return mean_square.times(1 / (2 * root) if root else 0.0, root)
 
 
 def standard_deviation(values: Floats) -> Measure:
@@ -61,7 +80,18 @@ def relative_error(standard_errors: Floats, estimates: Floats) -> Measure:
     squares = (estimates - estimates.mean()) ** 2
     influence = mean_of((standard_errors / claimed) ** 2 - squares / squares.mean())
     ratio = claimed / actual
-    return Measure(100 * (ratio - 1), 50 * ratio * influence.mcse, influence.dominated)
+    return influence.times(50 * ratio, 100 * (ratio - 1))
+
+
+def relative_precision(estimates: Floats, reference: Floats) -> Measure:
+    """Measure, in per cent, how far the estimates' precision exceeds that of paired ones."""
+    if len(estimates) < 2 or not (np.ptp(estimates) > 0 and np.ptp(reference) > 0):
+        return Measure()
+    ours, theirs = ((values - values.mean()) ** 2 for values in (estimates, reference))
+    ratio = theirs.mean() / ours.mean()
+    return mean_of(theirs / theirs.mean() - ours / ours.mean()).times(
+        100 * ratio, 100 * (ratio - 1)
+    )
 
 
 def replications_needed(mcse: pd.Series, fits: pd.Series, wanted: float) -> pd.Series:
@@ -76,7 +106,12 @@ def proportion(flags: Mask | Floats) -> Measure:
     if len(flags) == 0:
         return Measure()
     share = float(np.mean(flags))
-    return Measure(share, math.sqrt(share * (1 - share) / len(flags)))
+    return Measure(
+        share,
+        math.sqrt(share * (1 - share) / len(flags)),
+        False,
+        (np.asarray(flags, float) - share) / len(flags),
+    )
 
 
 def widen(measures: pd.DataFrame, labels: list[str], extras: list[str]) -> pd.DataFrame:
@@ -94,3 +129,20 @@ def widen(measures: pd.DataFrame, labels: list[str], extras: list[str]) -> pd.Da
     names = list(measures["measure"].unique())
     more = [f"{name}_{extra}" for extra in extras for name in names]
     return pd.DataFrame(records.values(), columns=[*labels, *names, *more, "used", "failed"])
+
+
+def combined_error(numbers: pd.DataFrame) -> pd.Series:
+    """Give the standard error of each number's difference from the published one.
+
+    It counts the Monte Carlo errors of both, and the `rounding` of the published number. Where
+    neither an error nor an SD is published, ours stands in.
+    """
+    ours, theirs = numbers["replications"], numbers["published_replications"]
+    given = numbers.reindex(columns=["published_mcse", "published_sd"]).astype(float)
+    stated = (given["published_mcse"] ** 2).fillna(given["published_sd"] ** 2 / theirs)
+    variance = numbers["mcse"] ** 2 + stated.fillna(numbers["mcse"] ** 2 * ours / theirs)
+    # Pooling keeps a share of none or all from passing as exact.
+    whole = numbers["measure"].map(WHOLES).where(stated.fillna(0) == 0)
+    pooled = (numbers["reproduced"] * ours + numbers["published"] * theirs) / (ours + theirs)
+    variance = (pooled * (whole - pooled) * (1 / ours + 1 / theirs)).fillna(variance)
+    return np.sqrt(variance + numbers["rounding"] ** 2 / 12)

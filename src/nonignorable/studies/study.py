@@ -1,5 +1,6 @@
 """This module describes what the tables, the comparison and the report need to know of a study."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ class TableTitle(NamedTuple):
     title: str
     #: Whether each number is followed by its Monte Carlo error.
     errors: bool = False
+    #: The loss that a user's own table shows is complexity + k / (k + 1) × GOF.
+    k: float = math.inf
 
     def cell(self, value: float, mcse: float, decimals: int = 0) -> str:
         return with_error(value, mcse, decimals) if self.errors else number(value, decimals)
@@ -56,8 +59,6 @@ class Study:
 
     #: The measures of the kinds that the supplement prints, in its units.
     as_printed: Callable[[pd.DataFrame], pd.DataFrame]
-    #: The standard error of each number's difference from the published one.
-    standard_error: Callable[[pd.DataFrame], pd.Series]
     #: The tables of one data set, which stand beside the published ones without a verdict.
     unjudged: Sequence[str]
     #: Whether the supplement prints SDs beside its means.
@@ -91,5 +92,7 @@ class Study:
         """Count a number's published decimals or, if it has none, those that its error
         calls for.
         """
+        if number.get("rounding", 0) > 0:
+            return decimals_for(number["rounding"])
         own = decimals_for(number["mcse"]) if pd.isna(number["published"]) else 0
         return max(self.decimals(number), own)

@@ -10,7 +10,7 @@ from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout.posterior import ArmPosterior, Fit
 from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
 
-_SIMULATED_SUBJECTS = 200_000
+SIMULATED_SUBJECTS = 200_000
 
 
 class Loss(NamedTuple):
@@ -39,7 +39,7 @@ def predictive_loss(
     for posterior in fit.arms:
         exact = posterior.summary_moments() if summaries is SUMMARIES else None
         if exact is None:
-            subjects = simulate_subjects(posterior, _SIMULATED_SUBJECTS, rng)
+            subjects = simulate_subjects(posterior, SIMULATED_SUBJECTS, rng)
             moments.append(moments_of(subjects, summaries))
         else:
             moments.append((exact[0], exact[1] - exact[0] ** 2))

@@ -11,6 +11,14 @@ MODELS = ("SM0", "SM", "MM1", "MM2")
 PAPER_SETTINGS = list(itertools.product(PAPER_TRUTHS, (50, 100, 2000)))
 #: A column with this suffix, such as waic_status, says whether a user's criterion was computed.
 STATUS = "_status"
+SUMMARIES = ("T1", "T2", "T3", "T4")
+BOTH_DEFINITIONS = ("p_d_plug_in", "p_d_variance", "dic_plug_in", "dic_variance")
+#: The shard's column behind each kind of DIC; "{}" stands for the model's printed definition.
+DICS = {
+    "DIC as printed": "dic_{}",
+    "DIC, plug-in pD": "dic_plug_in",
+    "DIC, variance pD": "dic_variance",
+}
 TITLES = {
     "S.2": "Observed-data DIC in the growth hormone trial",
     "S.3": "Observed-data DIC, averaged over replications",

@@ -16,9 +16,10 @@ from nonignorable.estimators.dropout.posterior import ArmPosterior
 from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.selection import SelectionArm, regressions_of_normal
 from nonignorable.estimators.streams import stream
-from nonignorable.store.recipe import Recipe
+from nonignorable.store.recipe import Columns, Recipe
+from nonignorable.studies.factors import columns_of, stream_name
 from nonignorable.studies.ppl.design import PAPER_TRUTHS
-from nonignorable.studies.ppl.truths import MOST_VISITS, Truth
+from nonignorable.studies.ppl.truths import MOST_VISITS, Truth, levels_of
 from nonignorable.studies.user_code import Key, UserFunction, check_randomness
 
 #: Under the paper's truths, a data set with fewer subjects in some pattern is drawn again.
@@ -49,7 +50,7 @@ def draw_trials(name: str, truth: Truth, n: int, seed: int, replicates: range) -
     draw = _sampler_of(name, truth, n)
     smallest = SMALLEST_PATTERN if name in PAPER_TRUTHS else 0
     for number in replicates:
-        key = (seed, "ppl", name, n, number)
+        key = (seed, "ppl", stream_name(name, levels_of(truth)), n, number)
         for redraws, outcomes in enumerate(draw((*key, "data"))):
             if min(pattern_counts(y).min() for y in outcomes) >= smallest:
                 break
@@ -66,6 +67,15 @@ def trials_of(recipe: Recipe, replicates: range) -> Iterator[Trial]:
     name = str(recipe.cell["truth"])
     n = int(str(recipe.cell["n"]))
     return draw_trials(name, recipe.settings["arms"], n, recipe.seed, replicates)
+
+
+def with_levels(columns: Columns, recipe: Recipe) -> Columns:
+    """Add a column for each factor that the cell's truth varies."""
+    levels = columns_of(levels_of(recipe.settings["arms"]))
+    return {
+        **columns,
+        **{key: [level] * len(columns["replicate"]) for key, level in levels.items()},
+    }
 
 
 def _sampler_of(name: str, truth: Truth, n: int) -> Sampler:

@@ -1,7 +1,9 @@
 """This module averages the criteria over replicates, and counts how often each picks each model."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,26 +12,27 @@ from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
 from nonignorable.store.recipe import without_paths
 from nonignorable.store.shards import Shard
+from nonignorable.studies.factors import by_levels
 from nonignorable.studies.measures import (
+    MEASURED,
     SD,
-    VALUES,
     Measure,
     mean_of,
     proportion,
     standard_deviation,
 )
-from nonignorable.studies.ppl.design import MODELS, STATUS, loss_table
+from nonignorable.studies.ppl.design import (
+    BOTH_DEFINITIONS,
+    DICS,
+    MODELS,
+    STATUS,
+    SUMMARIES,
+    loss_table,
+)
+from nonignorable.studies.ppl.truths import levels_of
 
 KEYS = ["table", "truth", "n", "model", "summary", "measure"]
-SUMMARIES = ("T1", "T2", "T3", "T4")
-BOTH_DEFINITIONS = ("p_d_plug_in", "p_d_variance", "dic_plug_in", "dic_variance")
-#: The shard's column behind each criterion; "{}" stands for the model's printed definition.
-CRITERIA = {
-    "DIC as printed": "dic_{}",
-    "DIC, plug-in pD": "dic_plug_in",
-    "DIC, variance pD": "dic_variance",
-    **{f"Loss {summary}": f"loss_{summary.lower()}" for summary in SUMMARIES},
-}
+_COLUMNS = [*KEYS, *MEASURED, "artefact"]
 #: The column that names an artefact, and the prefix of the criteria with it. The simpler is first.
 _EMULATIONS = [("rounding", "rounded_"), ("artefact", "as_printed_")]
 Records = Iterator[tuple[Any, ...]]
@@ -41,12 +44,20 @@ def printed_p_d(model: str) -> str:
 
 
 def own_criteria(rows: pd.DataFrame) -> list[str]:
+    return [name for name in _with_status(rows) if name in rows]
+
+
+def summaries_in(rows: pd.DataFrame) -> list[str]:
+    return [*SUMMARIES, *(name for name in _with_status(rows) if name not in rows)]
+
+
+def _with_status(rows: pd.DataFrame) -> list[str]:
     return [name.removesuffix(STATUS) for name in rows.columns if name.endswith(STATUS)]
 
 
 def frames_of_shards(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
     """Join the shard of each of the user's criteria to that of its fits, as two more columns."""
-    for _, own in itertools.groupby(shards, lambda shard: shard.header.recipe.cell):
+    for _, own in itertools.groupby(shards, _fit_of):
         fits, *others = sorted(own, key=lambda shard: "criterion" in shard.header.recipe.settings)
         rows = fits.to_frame()
         for other in others:
@@ -60,6 +71,11 @@ def frames_of_shards(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
         yield rows
 
 
+def _fit_of(shard: Shard) -> Any:
+    recipe = shard.header.recipe
+    return recipe.cell, levels_of(recipe.settings.get("arms", []))
+
+
 def _fits_behind(shard: Shard) -> Any:
     recipe = shard.header.recipe
     settings = without_paths(recipe.settings | {"criterion": None, "artefact": None})
@@ -70,28 +86,38 @@ def measure(
     table: str, rows: pd.DataFrame, options: Mapping[str, Any] | None = None
 ) -> pd.DataFrame:
     """Compute one table's measures, and again for each cell's emulated artefacts."""
-    special = {"S.2": _example, "S.3": _dic, "picks": _picks}
-    records = [(table, *record, "") for record in special.get(table, _losses)(rows)]
+    k = (options or {}).get("k", math.inf)
+    return by_levels(rows, partial(_measure, table, k)).drop(columns="influence")
+
+
+def _measure(table: str, k: float, rows: pd.DataFrame) -> pd.DataFrame:
+    special = {"S.2": _example, "S.3": _dic, "picks": partial(_picks, k=k)}
+    compute: Any = special.get(table, partial(_losses, k=k))
+    records = [(table, *record, "") for record in compute(rows)]
     records += [(table, *record, "") for record in _redrawn(rows)] if table != "S.2" else []
     for column, prefix in _EMULATIONS if table not in ("S.2", "picks") else []:
         for artefact, cells in rows[rows[column] != ""].groupby(column):
             emulated = cells.filter(like=prefix)
             emulated.columns = emulated.columns.str.removeprefix(prefix)
-            labels = cells[["truth", "n", "model", "status"]]
+            labels = cells[["truth", "n", "model", "replicate", "status"]]
             fits = labels.join(emulated).reindex(columns=cells.columns)
             found = (_printed_dic if table == "S.3" else _losses)(fits)
             records += [(table, *record, artefact) for record in found]
-    measures = pd.DataFrame(records, columns=KEYS + VALUES)
+    measures = pd.DataFrame(records, columns=_COLUMNS)
     was_not_emulated = (measures["artefact"] != "") & measures["value"].isna()
     return measures[~was_not_emulated].reset_index(drop=True)
 
 
 def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
     """Compute the mean DIC and losses of every cell, by which two runs are compared."""
+    return by_levels(rows, _measure_all)
+
+
+def _measure_all(rows: pd.DataFrame) -> pd.DataFrame:
     records = [("S.3", *record, "") for record in _dic(rows)]
     for (truth, n), fits in rows.groupby(["truth", "n"]):
         records += [(loss_table(truth, n), *record, "") for record in _losses(fits, sds=False)]
-    return pd.DataFrame(records, columns=KEYS + VALUES)
+    return pd.DataFrame(records, columns=_COLUMNS)
 
 
 def _cells(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, str, str], pd.DataFrame]]:
@@ -102,9 +128,20 @@ def _cells(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, str, str], pd.DataFr
 def _measured(
     fits: pd.DataFrame, column: str, measure: Callable[[Floats], Measure] = mean_of
 ) -> tuple[Any, ...]:
-    status = fits.get(column + STATUS, fits["status"])
-    values = fits[column].to_numpy()[(status == "ok").to_numpy()]
-    return *measure(values), len(values), len(fits) - len(values)
+    is_used = (fits.get(column + STATUS, fits["status"]) == "ok").to_numpy()
+    values, replicates = (fits[name].to_numpy()[is_used] for name in (column, "replicate"))
+    return measure(values).record(replicates, len(fits))
+
+
+def _loss_of(fits: pd.DataFrame, summary: str, k: float) -> pd.DataFrame:
+    """Give one summary's parts of the loss, under the names of their measures."""
+    gof, complexity, loss = (
+        fits[f"{part}_{summary.lower()}"] for part in ("gof", "complexity", "loss")
+    )
+    parts = {"gof": gof, "complexity": complexity, "c_inf": loss}
+    parts |= {"c_k": complexity + k / (k + 1) * gof} if math.isfinite(k) else {}
+    status = fits.get(summary + STATUS, fits["status"])
+    return pd.DataFrame(parts | {"replicate": fits["replicate"], "status": status})
 
 
 def _dic_parts(fits: pd.DataFrame, definition: str) -> Records:
@@ -122,19 +159,19 @@ def _dic(rows: pd.DataFrame) -> Records:
     for cell, fits in _cells(rows):
         for column in (*BOTH_DEFINITIONS, *own_criteria(rows)):
             yield *cell, "", column, *_measured(fits, column)
-        counts = _measured(fits, "ess")[-2:]
-        yield *cell, "", "least_ess", *Measure(fits["ess"].min()), *counts
-        yield *cell, "", "greatest_r_hat", *Measure(fits["r_hat"].max()), *counts
+        used = fits.loc[fits["status"] == "ok", "replicate"]
+        yield *cell, "", "least_ess", *Measure(fits["ess"].min()).record(used, len(fits))
+        yield *cell, "", "greatest_r_hat", *Measure(fits["r_hat"].max()).record(used, len(fits))
 
 
-def _losses(rows: pd.DataFrame, sds: bool = True) -> Records:
-    for summary in SUMMARIES:
+def _losses(rows: pd.DataFrame, k: float = math.inf, sds: bool = True) -> Records:
+    for summary in summaries_in(rows):
         for cell, fits in _cells(rows):
-            for name, part in (("gof", "gof"), ("complexity", "complexity"), ("c_inf", "loss")):
-                column = f"{part}_{summary.lower()}"
-                yield *cell, summary, name, *_measured(fits, column)
+            parts = _loss_of(fits, summary, k)
+            for name in parts.columns.drop(["replicate", "status"]):
+                yield *cell, summary, name, *_measured(parts, name)
                 if sds:
-                    yield *cell, summary, name + SD, *_measured(fits, column, standard_deviation)
+                    yield *cell, summary, name + SD, *_measured(parts, name, standard_deviation)
 
 
 def _example(rows: pd.DataFrame) -> Records:
@@ -145,13 +182,18 @@ def _example(rows: pd.DataFrame) -> Records:
             yield "growth-hormone", "", model, "", name, value, mcse, False, *counts
 
 
-def _picks(rows: pd.DataFrame) -> Records:
+def _picks(rows: pd.DataFrame, k: float) -> Records:
     """Give the share of data sets in which each criterion is smallest for each model.
 
     A data set counts only if every candidate has the criterion there, and a tie is shared. A user's
     model has no plug-in pD, so it is no candidate for that DIC and has no row.
     """
-    criteria = CRITERIA | {name: name for name in own_criteria(rows)}
+    losses = {}
+    for summary in summaries_in(rows):
+        parts = _loss_of(rows, summary, k)
+        losses[f"Loss {summary}"] = parts.get("c_k", parts["c_inf"]).where(parts["status"] == "ok")
+    criteria = DICS | {name: name for name in (*losses, *own_criteria(rows))}
+    rows = rows.assign(**losses)
     for (truth, n), setting in rows.groupby(["truth", "n"], sort=False):
         by_model = dict(list(setting.set_index("replicate").groupby("model", sort=False)))
         for criterion, column in criteria.items():
@@ -168,12 +210,25 @@ def _picks(rows: pd.DataFrame) -> Records:
             wins = usable.eq(usable.min(axis=1), axis=0)
             for model, won in wins.div(wins.sum(axis=1), axis=0).items():
                 share = proportion(won.to_numpy()) if len(values.columns) > 1 else Measure()
-                counts = len(usable), len(values) - len(usable)
-                yield truth, str(n), model, criterion, "picked", *share, *counts
+                yield (
+                    truth,
+                    str(n),
+                    model,
+                    criterion,
+                    "picked",
+                    *share.record(usable.index, len(values)),
+                )
 
 
 def _redrawn(rows: pd.DataFrame) -> Records:
     """Count the data sets that were discarded, which happens only under the paper's truths."""
     for (truth, n), setting in rows.groupby(["truth", "n"], sort=False):
         redraws = setting.drop_duplicates("replicate")["redraws"]
-        yield truth, str(n), "", "", "redrawn", *Measure(redraws.sum()), len(redraws), 0
+        yield (
+            truth,
+            str(n),
+            "",
+            "",
+            "redrawn",
+            *Measure(redraws.sum()).record(redraws, len(redraws)),
+        )

@@ -15,7 +15,7 @@ from nonignorable.estimators.threads import on_one_thread
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
 from nonignorable.studies.ppl.artefacts import fit_in_one_mode, rounded
-from nonignorable.studies.ppl.generate import Trial, trials_of
+from nonignorable.studies.ppl.generate import Trial, trials_of, with_levels
 from nonignorable.studies.ppl.models import FITTERS, priors_for
 from nonignorable.studies.ppl.rows import COLUMNS, CRITERIA, DIC, SCHEMA, dic_values, loss_values
 
@@ -24,7 +24,8 @@ def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
     settings = recipe.settings
     model = str(recipe.cell["model"])
     trials = trials_of(recipe, replicates)
-    return fit_all(trials, model, settings["priors"], settings["draws"], settings["artefact"])
+    rows = fit_all(trials, model, settings["priors"], settings["draws"], settings["artefact"])
+    return with_levels(rows, recipe)
 
 
 @on_one_thread

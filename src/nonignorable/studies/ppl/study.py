@@ -2,7 +2,6 @@
 
 import io
 
-import numpy as np
 import pandas as pd
 
 from nonignorable.store.recipe import Columns, Recipe
@@ -23,14 +22,6 @@ def simulate(recipe: Recipe, replicates: range) -> Columns:
     if "model" in recipe.settings:
         return simulate_model(recipe, replicates, io.StringIO())
     return simulate_cell(recipe, replicates)
-
-
-def standard_error(numbers: pd.DataFrame) -> pd.Series:
-    """Return the standard error of each difference. Where no SD is published, ours stands in."""
-    theirs = numbers["published_sd"].fillna(numbers["sd"]) ** 2 / numbers["published_replications"]
-    last_digit = np.where(numbers["summary"] == "T4", 1, 0.1)
-    variance = numbers["mcse"] ** 2 + theirs + last_digit**2 / 12
-    return np.sqrt(variance)
 
 
 def findings(compared: pd.DataFrame) -> list[str]:
@@ -57,7 +48,6 @@ PPL = Study(
     measure_all=performance.measure_all,
     lay_out=layout.lay_out,
     as_printed=layout.as_printed,
-    standard_error=standard_error,
     unjudged=["S.2"],
     prints_sds=True,
     headings=layout.DIC_HEADINGS | layout.LOSS_HEADINGS,

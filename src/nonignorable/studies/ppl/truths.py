@@ -7,6 +7,7 @@ import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.names import picked, refuse_taken
+from nonignorable.studies.factors import Level
 from nonignorable.studies.user_code import check_files
 
 Arm = dict[str, Any]
@@ -30,6 +31,23 @@ def catalogue(paper: Truths, own: Truths) -> Truths:
 
 def choose(truths: Truths, names: list[str] | None) -> list[str]:
     return picked("ppl.truths", "truth", {name: [name] for name in truths}, names)
+
+
+def levels_of(truth: Truth) -> dict[str, Level]:
+    return truth.get("levels", {}) if isinstance(truth, dict) else {}
+
+
+def vary_of(truth: Truth) -> dict[str, list[Level]]:
+    return truth.get("vary", {}) if isinstance(truth, dict) else {}
+
+
+def truth_at(truth: Truth, levels: dict[str, Level]) -> Truth:
+    """Give a truth at one combination of levels, without the others that it may take."""
+    if not isinstance(truth, dict):
+        return truth
+    return {key: truth[key] for key in truth if key != "vary"} | (
+        {"levels": levels} if levels else {}
+    )
 
 
 def visits_of(arm: Arm) -> int:

@@ -12,7 +12,7 @@ from nonignorable.estimators.dropout.dic import Deviance
 from nonignorable.estimators.dropout.loss import loss_from_moments, moments_of
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.attempts import Attempts
-from nonignorable.studies.ppl.generate import Trial, checked_arms, trials_of
+from nonignorable.studies.ppl.generate import Trial, checked_arms, trials_of, with_levels
 from nonignorable.studies.ppl.rows import CRITERIA, SCHEMA, dic_values, loss_values
 from nonignorable.studies.user_code import UserFunction, in_order
 
@@ -79,4 +79,4 @@ def simulate_model(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
         rows.append(row)
     columns: Columns = {name: [row[name] for row in rows] for name in SCHEMA}
     model.attempts.report(columns["replicate"], columns["status"])
-    return columns
+    return with_levels(columns, recipe)

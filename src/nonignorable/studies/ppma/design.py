@@ -2,10 +2,13 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nonignorable.studies.factors import LEVELS, Level, label_of
+from nonignorable.errors import InputError
+from nonignorable.names import unaliased
+from nonignorable.studies.factors import LEVELS, Level, stream_name
 
 #: Coefficients by term: "intercept", a variable, or a product such as "Z1*Z2".
 Terms = dict[str, float]
@@ -16,6 +19,9 @@ ALIASES = {"S-BNPM": "S-PPMA", "BNPM-ML": "PPMA-ML", "BNPM-BAYES": "PPMA-BAYES"}
 #: These are in the shard of every λ, with the same rows.
 LAMBDA_FREE = METHODS[:2]
 PAPER_REPLICATIONS = 1000
+#: Each further number that a method returns has a measure too, such as `mean_selection`.
+MEASURES = ["bias", "rmse", "ciw", "coverage", "empirical_se", "model_se", "model_se_error"]
+MEASURES += ["bias_eliminated_coverage", "rejection"]
 #: The columns of the study's rows, which no factor or diagnostic can be named after.
 RESERVED_COLUMNS = {
     *("replicate", "method", "estimate", "se", "lower", "upper", "p_value", "truth", "status"),
@@ -75,7 +81,11 @@ class Design:
     @property
     def full_name(self) -> str:
         """Return the name with any levels, by which random streams are keyed."""
-        return f"{self.name} {label_of(dict(sorted(self.levels.items())))}".rstrip()
+        return stream_name(self.name, self.levels)
+
+    def at(self, levels: dict[str, Level]) -> "Design":
+        """Return the design at one combination of levels."""
+        return replace(self, code=(self.code or {}) | {"levels": levels}) if levels else self
 
     @property
     def proxy_terms(self) -> list[str]:
@@ -84,6 +94,17 @@ class Design:
 
 def papers_methods(design: Design) -> list[str]:
     return [method for method in METHODS if method != "True" or design.true_method]
+
+
+def reference_among(methods: Sequence[str], reference: str) -> str:
+    """Find the method that the others are paired with. Without S-PPMA, the default is the first."""
+    wanted = unaliased(reference, ALIASES, methods).lower()
+    for method in methods:
+        if method.lower() == wanted:
+            return method
+    if reference == "S-PPMA":
+        return methods[0]
+    raise InputError(f"ppma.reference: {reference} is not among the methods: {', '.join(methods)}.")
 
 
 def design_name(scenario: str, mechanism: str) -> str:

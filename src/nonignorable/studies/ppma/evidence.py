@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nonignorable.studies.measures import combined_error
 from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.design import PAPER_REPLICATIONS, Design
 from nonignorable.studies.ppma.layout import as_printed
 from nonignorable.studies.ppma.performance import measure
 from nonignorable.studies.ppma.scenarios import Entry, catalogue
 from nonignorable.studies.ppma.simulate import fit_all
-from nonignorable.studies.ppma.study import standard_error
 
 _N = 400
 #: By scenario, the mechanisms whose tables played no part in choosing the prior or the knots.
@@ -124,7 +124,7 @@ def spline_prior(trials: Trials) -> pd.DataFrame:
                 "replications": len(trials.replicates),
                 "published_replications": PAPER_REPLICATIONS,
             }
-            se = standard_error(pd.DataFrame([run]))
+            se = combined_error(pd.DataFrame([run]).assign(rounding=1))
             record += [width, (width - published) / se.item()]
         records.append(record)
     values = ["printed_prior", "printed_prior_z", "implied_prior", "implied_prior_z"]

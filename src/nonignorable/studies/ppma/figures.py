@@ -1,222 +1,227 @@
-"""This module draws the figures of the methods' performance in the PPMA study."""
+"""Figures of the methods' performance, over any factors, for a journal's column and for grey."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from nonignorable.presentation.plotting import BLUE, WIDTH, label, style_of
+from nonignorable.presentation.plotting import COLUMN_WIDTH, in_small_type, label, style_of
 from nonignorable.presentation.typeset import lambda_text
-from nonignorable.studies.ppma.design import LAMBDA_FREE, METHODS, design_name, is_published
-from nonignorable.studies.ppma.layout import PRINTED_UNIT
+from nonignorable.studies.factors import LEVELS, factors_in, levels_in
+from nonignorable.studies.layouts import HEADINGS
+from nonignorable.studies.ppma.design import METHODS, lambda_label
 
-_MOST_ZIP_LINES = 250
+_MOST_ZIP_LINES = 200
+#: A figure with a row for each cell has no more rows than this, which fill a page.
+_MOST_ROWS = 32
+_KEYS = ["scenario", "mechanism", LEVELS, "n", "lambda_a"]
+_LIGHT, _MIDDLE = "#D5DAE1", "#9AA5B1"
 
 
-class Cell(NamedTuple):
-    """Identify one cell of the grid."""
+class Grid(NamedTuple):
+    """The cells that a figure shows, with a row of text for each."""
 
-    scenario: str
-    mechanism: str
-    n: str
-    lam: str
-    #: Whether the assumed λ is the true one.
-    right: bool
+    cells: pd.DataFrame
+    #: The columns that tell the cells apart, with the one that changes most slowly first.
+    factors: list[str]
+
+    def where(self, chosen: pd.Series) -> "Grid":
+        cells = self.cells[chosen].reset_index(drop=True)
+        return Grid(
+            cells, [name for name in self.factors if cells[name].nunique() > 1] or self.factors[-1:]
+        )
+
+    def row_labels(self) -> list[str]:
+        return [", ".join(map(lambda_text, row)) for row in self.cells[self.factors].to_numpy()]
 
     @property
-    def design(self) -> str:
-        return design_name(self.scenario, self.mechanism)
+    def heading(self) -> str:
+        return ", ".join(HEADINGS.get(name, name) for name in self.factors)
 
 
-def cells_of(measures: pd.DataFrame, true_lambdas: dict[str, str]) -> list[Cell]:
-    """List the cells by λ_A, then n, scenario and mechanism. `true_lambdas` is by table."""
-    keys = measures[["table", "scenario", "mechanism", "n", "lambda_a"]].drop_duplicates()
-    if (has_lambda := keys["lambda_a"] != "").any():
-        keys = keys[has_lambda]
-    cells = [
-        Cell(scenario, mechanism, n, lam, true_lambdas.get(table) == lam)
-        for table, scenario, mechanism, n, lam in keys.to_numpy()
-    ]
-    return sorted(cells, key=lambda cell: (float(cell.lam or 0), int(cell.n)))
+def grid_of(measures: pd.DataFrame, true_lambdas: dict[str, str]) -> Grid:
+    """List the cells by λ, n, and then design or levels. `true_lambdas` is by table."""
+    cells = _keyed(measures)[["table", *_KEYS]].drop_duplicates()
+    if (has_lambda := cells["lambda_a"] != "").any():
+        cells = cells[has_lambda]
+    factors = factors_in(measures)
+    cells = cells.assign(
+        **{name: [levels_in(text)[name] for text in cells[LEVELS]] for name in factors},
+        _right=cells["table"].map(true_lambdas) == cells["lambda_a"],
+    )
+    cells = cells.sort_values(["lambda_a", "n"], key=pd.to_numeric, kind="stable")
+    return Grid(cells, ["lambda_a", "n", *(factors or _KEYS[:2])]).where(cells["n"] != "")
 
 
-def reach_of(sizes: pd.Series) -> float:
+def nested_loop(measures: pd.DataFrame, grid: Grid) -> Figure:
+    """Draw bias and RMSE with every cell along one axis, and a panel for each method."""
+    bias, rmse = (_by_method(measures, name, grid, "value") for name in ("bias", "rmse"))
+    heights = [*[min(0.85, 5 / bias.shape[1])] * bias.shape[1], 0.34 * len(grid.factors)]
+    figure = Figure(figsize=(COLUMN_WIDTH, 0.6 + sum(heights)), layout="constrained")
+    *panels, steps = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    right = np.flatnonzero(grid.cells["_right"])
+    # A method that is far worse than the rest has a scale of its own.
+    is_wild = rmse.median() > 3 * rmse.median().median()
+    shared_reach = _reach_of(rmse.loc[:, ~is_wild].stack())
+    for axes, method in zip(panels, bias, strict=True):
+        axes.stairs(rmse[method], fill=True, color=_LIGHT, label="RMSE")
+        axes.stairs(bias[method], baseline=None, color="black", linewidth=0.8, label="bias")
+        if len(right):
+            axes.plot(right + 0.5, bias[method][right], "k.", markersize=3, label="bias, right λ")
+        reach = _reach_of(rmse[method]) if is_wild[method] else shared_reach
+        axes.set_ylim((-reach, reach) if reach > 0 else None)
+        axes.axhline(0, color=_MIDDLE, linewidth=0.5, zorder=1)
+        label(axes, method + " (its own scale)" * bool(is_wild[method]))
+    handles = panels[-1].get_legend_handles_labels()
+    figure.legend(*handles, loc="outside upper center", ncols=3, frameon=False, fontsize=7)
+
+    for row, name in enumerate(reversed(grid.factors)):
+        codes, distinct = pd.factorize(grid.cells[name])
+        heights = row + 0.35 * codes / max(codes.max(), 1)
+        steps.stairs(heights, baseline=None, color="black", linewidth=0.6)
+        levels = ", ".join(map(lambda_text, distinct))
+        steps.text(0, row + 0.45, f"{HEADINGS.get(name, name)}, rising: {levels}", clip_on=True)
+    steps.set(xlim=(0, len(bias)), ylim=(-0.1, len(grid.factors)), xticks=[], yticks=[])
+    label(steps, x=f"The {len(bias)} cells of the grid" if len(bias) > 1 else "")
+    steps.spines["left"].set_visible(False)
+    return in_small_type(figure)
+
+
+def coverage(measures: pd.DataFrame, grid: Grid) -> Figure:
+    """Draw each method's coverage in the cells where λ is right or, failing those, in all."""
+    is_right = grid.cells["_right"]
+    grid, note = _first_rows(grid.where(is_right) if is_right.any() else grid, 2 * _MOST_ROWS)
+    covered, mcse = (100 * _by_method(measures, "coverage", grid, key) for key in ("value", "mcse"))
+    methods = [method for method in covered if covered[method].notna().any()]
+    # One that seldom covers would leave no room to tell the others apart.
+    if poor := [
+        m for m in methods if covered[m].median() < 50 < covered[methods].median().median()
+    ]:
+        methods = [method for method in methods if method not in poor]
+        note += f" Left out, as usually under 50%: {', '.join(poor)}."
+    row = min(0.1 + 0.055 * len(methods), 5.8 / len(covered))
+    figure = Figure(figsize=(COLUMN_WIDTH, 1.2 + row * len(covered)), layout="constrained")
+    axes = figure.subplots()
+    for k, method in enumerate(methods):
+        place = np.arange(len(covered)) + 0.8 * ((k + 0.5) / len(methods) - 0.5)
+        style: dict[str, Any] = style_of(method, own_methods(measures))
+        style |= {"markersize": 3, "elinewidth": 0.6}
+        axes.errorbar(
+            covered[method], place, xerr=1.96 * mcse[method], linestyle="", label=method, **style
+        )
+    for k in range(0, len(covered), 2):
+        axes.axhspan(k - 0.5, k + 0.5, color="#F1F3F5", linewidth=0, zorder=0)
+    axes.axvline(95, color="black", linewidth=0.6, linestyle="--", label="95%")
+    axes.set_yticks(range(len(covered)), grid.row_labels())
+    axes.set_ylim(len(covered) - 0.5, -0.5)
+    label(axes, "The right λ" * bool(is_right.any()), f"Coverage (%)\n{note}".strip(), grid.heading)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=7, columnspacing=0.8)
+    return in_small_type(figure)
+
+
+def zip_plots(replicates: pd.DataFrame, grid: Grid) -> Figure:
+    """Draw a zip plot of the intervals of each method, across, in each cell, down."""
+    grid, note = _first_rows(grid, _MOST_ROWS)
+    fits = _keyed(replicates[(replicates["status"] == "ok") & replicates["lower"].notna()])
+    lambdas = {lam: lambda_label(lam) for lam in fits["lambda_a"].dropna().unique()}
+    fits = fits.assign(n=fits["n"].astype(str), lambda_a=fits["lambda_a"].map(lambdas).fillna(""))
+    by_cell = dict(list(fits.groupby([*_KEYS, "method"], sort=False)))
+    methods = _methods_in(fits, len(grid.cells.drop_duplicates(_KEYS[:3])))
+    rows = len(grid.cells)
+    figure = Figure(figsize=(COLUMN_WIDTH, 1.1 + min(0.9 * rows, 6.0)), layout="constrained")
+    axes = figure.subplots()
+    for row, cell in enumerate(grid.cells[_KEYS].itertuples(index=False, name=None)):
+        found = (by_cell.get((*cell, m), by_cell.get((*cell[:-1], "", m))) for m in methods)
+        panels = {k: _stacked(own) for k, own in enumerate(found) if own is not None}
+        # A row has one scale, so that its methods' widths can be compared.
+        sizes = [np.quantile(np.abs(ends), 0.99) for ends in panels.values()] or [1]
+        reach = min(max(sizes), 2 * np.median(sizes)) or 1
+        for column, ends in panels.items():
+            _zip(axes, ends / reach, column, row, is_labelled=rows <= 18)
+    axes.set(xlim=(-0.5, max(len(methods), 1) - 0.5), ylim=(rows - 0.5, -0.5))
+    axes.set_yticks(range(rows), grid.row_labels())
+    is_crowded = len(methods) * max(map(len, methods), default=0) > 32
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if is_crowded else {}
+    )
+    axes.xaxis.tick_top()
+    axes.set_xticks(range(len(methods)), methods, **slant)
+    about = "Intervals about the true mean, and\ntheir coverage (%). Black ones miss."
+    label(
+        axes,
+        "",
+        f"{about if methods else 'No method gives an interval.'}\n{note}".strip(),
+        grid.heading,
+    )
+    axes.spines[:].set_visible(False)
+    return in_small_type(figure)
+
+
+def own_methods(rows: pd.DataFrame) -> list[str]:
+    return sorted(set(rows["method"].unique()) - set(METHODS))
+
+
+def _stacked(fits: pd.DataFrame) -> np.ndarray:
+    """Give the intervals' limits about the truth, in the order of their standardised errors."""
+    ends = fits[["lower", "upper"]].to_numpy() - fits[["truth"]].to_numpy()
+    # By its own limits, so that a skewed interval, or one with no SE, misses exactly when past 1.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        error = np.abs(ends.sum(axis=1)) / (ends[:, 1] - ends[:, 0])
+    return ends[np.argsort(error, kind="stable")]
+
+
+def _zip(axes: Axes, ends: np.ndarray, column: int, row: int, is_labelled: bool) -> None:
+    covers = (ends[:, 0] <= 0) & (ends[:, 1] >= 0)
+    shown = slice(None, None, -(-len(covers) // _MOST_ZIP_LINES))
+    bottom, height = (row + 0.3, 0.74) if is_labelled else (row + 0.44, 0.88)
+    places = bottom - height * (np.arange(len(covers)) + 0.5) / len(covers)
+    left, right = column + 0.46 * ends[shown].clip(-1, 1).T
+    colours = np.where(covers[shown], "#B4BDC7", "black").tolist()
+    axes.hlines(places[shown], left, right, colours, linewidth=0.35)
+    axes.vlines(column, bottom, bottom - height, "black", linewidth=0.4)
+    axes.hlines(bottom - 0.95 * height, column - 0.46, column + 0.46, "black", "--", linewidth=0.3)
+    if is_labelled:
+        axes.text(
+            column, bottom + 0.02, f"{100 * covers.mean():.0f}", ha="center", va="top", fontsize=5.5
+        )
+
+
+def _keyed(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(**{LEVELS: rows[LEVELS].fillna("") if LEVELS in rows else ""})
+
+
+def _first_rows(grid: Grid, most: int) -> tuple[Grid, str]:
+    note = f"The first {most} of {len(grid.cells)} cells." if len(grid.cells) > most else ""
+    return grid._replace(cells=grid.cells[:most]), note
+
+
+def _reach_of(sizes: pd.Series) -> float:
     """Find how far an axis should go, so that one wild value does not flatten the others."""
     return float(1.2 * min(sizes.quantile(0.98), 4 * sizes.quantile(0.5, interpolation="lower")))
 
 
-def nested_loop(measures: pd.DataFrame, cells: list[Cell]) -> Figure:
-    """Draw bias and RMSE with every cell along one axis, and a panel for each method."""
-    # A user's own designs may have outcomes of any size, and are drawn unscaled.
-    unit = PRINTED_UNIT if all(map(is_published, measures["table"].unique())) else 1
-    bias, rmse = (
-        unit * _without("True", _by_method(measures, name, cells, "value"))
-        for name in ("bias", "rmse")
-    )
-    heights = [*[1.4] * bias.shape[1], 2.3]
-    figure = Figure(figsize=(WIDTH, 0.6 + sum(heights)), layout="constrained")
-    *panels, steps = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-    right = np.flatnonzero([cell.right for cell in cells])
-    shared_reach = reach_of(_without("CC", rmse).stack())
-    for axes, method in zip(panels, bias, strict=True):
-        axes.stairs(rmse[method], fill=True, color="#D5DAE1", label="RMSE")
-        axes.stairs(bias[method], baseline=None, color=BLUE, linewidth=1.1, label="bias")
-        # Complete cases are far worse than the rest, and have a scale of their own.
-        reach = reach_of(rmse[method]) if method == "CC" else shared_reach
-        axes.set_ylim((-reach, reach) if reach > 0 else None)
-        if method != "CC" and len(right):
-            axes.plot(right + 0.5, bias[method][right], "k.", markersize=4, label="bias, right λ")
-        axes.axhline(0, color="black", linewidth=0.4)
-        label(axes, method, y="" if unit == 1 else f"× {unit}")
-    figure.legend(
-        *panels[-1].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
-    )
-
-    factors = {
-        "Mechanism": [cell.mechanism for cell in cells],
-        "Scenario": [cell.scenario for cell in cells],
-        "n": [cell.n for cell in cells],
-        "Assumed λ": [lambda_text(cell.lam) or "none" for cell in cells],
-    }
-    for row, (name, levels) in enumerate(factors.items()):
-        codes, distinct = pd.factorize(pd.Series(levels))
-        steps.stairs(
-            row + 0.35 * codes / max(codes.max(), 1), baseline=None, color="black", linewidth=0.8
-        )
-        steps.text(0, row + 0.45, f"{name}, rising: {', '.join(distinct)}")
-    steps.set(xlim=(0, len(cells)), ylim=(-0.1, 4), xticks=[], yticks=[])
-    label(steps, x=f"The {len(cells)} cells of the grid")
-    steps.spines["left"].set_visible(False)
-    return figure
-
-
-def coverage(measures: pd.DataFrame, grid: list[Cell]) -> Figure:
-    """Draw each method's coverage in the cells where λ_A is right or, failing those, in all."""
-    right = [cell for cell in grid if cell.right]
-    sizes = list(dict.fromkeys(cell.n for cell in grid))
-    columns = min(len(sizes), 2)
-    rows = math.ceil(len(sizes) / 2)
-    height = 0.9 + 0.35 * len(right or grid) / len(sizes)
-    figure = Figure(figsize=(WIDTH, 0.7 + rows * height), layout="constrained")
-    panels = list(figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=True).flat)
-    for axes in panels[len(sizes) :]:
-        axes.set_visible(False)
-    for axes, n in zip(panels, sizes, strict=False):
-        cells = sorted(cell for cell in right or grid if cell.n == n)
-        covered, mcse = (
-            100 * _without("CC", _by_method(measures, "coverage", cells, column))
-            for column in ("value", "mcse")
-        )
-        for k, method in enumerate(covered):
-            place = np.arange(len(cells)) + 0.7 * ((k + 0.5) / covered.shape[1] - 0.5)
-            style = style_of(method, own_methods(measures))
-            axes.errorbar(
-                covered[method],
-                place,
-                xerr=1.96 * mcse[method],
-                linestyle="",
-                markersize=4,
-                label=method,
-                **style,
-            )
-        axes.axvline(95, color="black", linewidth=0.8, linestyle="--")
-        names = [f"{c.design}, λ = {lambda_text(c.lam)}" if c.lam else c.design for c in cells]
-        axes.set_yticks(range(len(cells)), names)
-        axes.set_ylim(len(cells) - 0.4, -0.6)
-        label(axes, f"n = {n}, the right λ" if right else f"n = {n}", "Coverage (%)")
-    figure.legend(
-        *axes.get_legend_handles_labels(),
-        loc="outside upper center",
-        ncols=4,
-        frameon=False,
-        columnspacing=0.5,
-        handletextpad=0,
-    )
-    return figure
-
-
-def zip_plots(replicates: pd.DataFrame, cells: list[Cell]) -> Figure:
-    """Draw a zip plot of each cell's intervals. `replicates` holds the rows of one sample size."""
-    cells, n = sorted(cells), cells[0].n
-    replicates = replicates[
-        (replicates["status"] == "ok")
-        & replicates["lower"].notna()
-        & ~replicates["method"].isin(LAMBDA_FREE)
+def _methods_in(rows: pd.DataFrame, designs: int) -> list[str]:
+    """List the methods, the paper's first, without True if under half the designs have it."""
+    counts = rows.drop_duplicates([*_KEYS[:3], "method"])["method"].value_counts(sort=False)
+    names = dict.fromkeys([*METHODS, *counts.index])
+    return [
+        name for name in names if name in counts and (name != "True" or 2 * counts[name] >= designs)
     ]
-    by_design = dict(list(replicates.groupby(["scenario", "mechanism"])))
-    columns = min(3, len(cells))
-    rows = math.ceil(len(cells) / columns)
-    figure = Figure(figsize=(WIDTH, 1.1 + 1.2 * rows), layout="constrained")
-    panels = list(figure.subplots(rows, columns, squeeze=False, sharey=True).flat)
-    styles = {}
-    for axes, cell in zip(panels, cells, strict=False):
-        fits = by_design.get(cell[:2], replicates[:0])
-        fits = fits[fits["lambda_a"].isna() | (fits["lambda_a"] == float(cell.lam))]
-        spacing = 2.6 * (fits["upper"] - fits["lower"]).median()
-        ticks = {}
-        for k, (method, intervals) in enumerate(fits.groupby("method", sort=False)):
-            styles[method] = style_of(str(method), own_methods(fits))["color"]
-            ticks[k * spacing] = (
-                f"{_zip(axes, intervals, k * spacing, spacing / 2, styles[method]):.0%}"
-            )
-        axes.axhline(95, color="black", linewidth=0.6, linestyle="--")
-        axes.set_xticks(list(ticks), ticks.values())
-        axes.set_yticks([0, 50, 95])
-        label(axes, f"{cell.design}, λ = {lambda_text(cell.lam)}")
-    for axes in panels[len(cells) :]:
-        axes.set_visible(False)
-    styles["misses the true mean"] = "black"
-    handles = [Line2D([], [], color=colour, linewidth=4) for colour in styles.values()]
-    figure.legend(handles, list(styles), loc="outside upper center", ncols=2, frameon=False)
-    figure.supxlabel(f"Intervals about the true mean at n = {n}, and their coverage", fontsize=11)
-    figure.supylabel("Centile of |error| / SE", fontsize=11)
-    return figure
 
 
-def _zip(axes: Axes, intervals: pd.DataFrame, centre: float, reach: float, colour: str) -> float:
-    """Stack the intervals by their standardised error, and return their coverage."""
-    error = (intervals["estimate"] - intervals["truth"]).abs() / intervals["se"]
-    ends = intervals[["lower", "upper"]].sub(intervals["truth"], axis=0).to_numpy()
-    lower, upper = ends[np.argsort(error.to_numpy(), kind="stable")].T
-    covers = (lower <= 0) & (upper >= 0)
-    shown = slice(None, None, -(-len(covers) // _MOST_ZIP_LINES))
-    centiles = 100 * (np.arange(len(covers)) + 0.5) / len(covers)
-    left, right = (centre + side[shown].clip(-reach, reach) for side in (lower, upper))
-    colours = np.where(covers[shown], colour, "black")
-    axes.hlines(centiles[shown], left, right, colours.tolist(), linewidth=0.5)
-    axes.axvline(centre, color="black", linewidth=0.5)
-    return float(covers.mean())
-
-
-def _without(method: str, by_method: pd.DataFrame) -> pd.DataFrame:
-    """Leave out a method's column, unless it is the only one."""
-    return (
-        by_method
-        if list(by_method) == [method]
-        else by_method.drop(columns=method, errors="ignore")
+def _by_method(measures: pd.DataFrame, name: str, grid: Grid, column: str) -> pd.DataFrame:
+    """Tabulate one measure by cell and method. One without a λ has the same value at every λ."""
+    rows = _keyed(measures[measures["measure"] == name])
+    found = rows.set_index([*_KEYS, "method"])[column].to_dict()
+    cells = list(grid.cells[_KEYS].itertuples(index=False, name=None))
+    return pd.DataFrame(
+        {
+            method: [
+                found.get((*cell, method), found.get((*cell[:-1], "", method), np.nan))
+                for cell in cells
+            ]
+            for method in _methods_in(rows, len(rows.drop_duplicates(_KEYS[:3])))
+        }
     )
-
-
-def own_methods(rows: pd.DataFrame) -> list[str]:
-    return sorted(set(rows["method"]) - set(METHODS))
-
-
-def _by_method(measures: pd.DataFrame, name: str, cells: list[Cell], column: str) -> pd.DataFrame:
-    """Tabulate one measure by cell and method.
-
-    A method without a λ has the same value at every λ.
-    """
-    keys = ["scenario", "mechanism", "n", "lambda_a", "method"]
-    found = measures[measures["measure"] == name].set_index(keys)[column].to_dict()
-
-    def value(cell: Cell, method: str) -> float:
-        return found.get((*cell[:4], method), found.get((*cell[:3], "", method), math.nan))
-
-    methods = [
-        method for method in (*METHODS, *own_methods(measures)) if method in set(measures["method"])
-    ]
-    return pd.DataFrame({method: [value(cell, method) for cell in cells] for method in methods})

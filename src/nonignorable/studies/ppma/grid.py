@@ -2,21 +2,25 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from nonignorable.errors import InputError
 from nonignorable.names import picked
+from nonignorable.studies.factors import LEVELS, combinations, folder_of, label_of
 from nonignorable.studies.limits import check_size
 from nonignorable.studies.ppma import scenarios
 from nonignorable.studies.ppma.design import (
     ALIASES,
     LAMBDA_FREE,
+    MEASURES,
     METHODS,
     Design,
+    is_published,
     lambda_label,
     papers_methods,
+    reference_among,
 )
-from nonignorable.studies.ppma.sweeps import crossed, folder_of
 
 # The name of each kind of shard, which is its path under shards/ without the ending.
 _CELL = "scenario-{scenario}/mechanism-{mechanism}/n-{n}"
@@ -50,9 +54,11 @@ class PpmaGrid:
         self._entries = {entry.table: entry for entry in self.catalogue.values()}
         #: Each design at each of its levels, by the scenario and mechanism in its shards' paths.
         self.variants = {
-            (folder_of(design), design.mechanism): entry._replace(design=design)
+            (folder_of(entry.design.scenario, levels), entry.design.mechanism): entry._replace(
+                design=entry.design.at(levels)
+            )
             for entry in self.catalogue.values()
-            for design in crossed(entry.design, entry.vary)
+            for levels in combinations(entry.vary)
         }
         null = "" if options["null_value"] is None else f"; null value {options['null_value']:g}"
         #: The title of every table that can be asked for, and the tables that this run has.
@@ -70,6 +76,31 @@ class PpmaGrid:
             for entry in self.designs
         )
         self.has_lambda = bool(self.with_lambda or set(self._builtin) - set(LAMBDA_FREE))
+        #: The user's own tables that have methods to pair.
+        self.paired = []
+        for entry in self.designs:
+            names = [*self.methods_of(entry.design), *methods]
+            if len(names) > 1 and not is_published(entry.table):
+                reference_among(names, options["reference"])
+                self.paired.append(entry.table)
+
+    def numbers(self) -> Iterator[dict[str, str]]:
+        """Yield the keys of each row of performance/, before anything is simulated."""
+        for entry in self.designs:
+            design = entry.design
+            names = [*self.methods_of(design), *self.with_lambda, *self.without_lambda]
+            for levels, n, name in itertools.product(
+                combinations(entry.vary), self.sample_sizes, names
+            ):
+                is_free = name in (*LAMBDA_FREE, *self.without_lambda)
+                for lam in [""] if is_free else self.lambdas:
+                    keys = {
+                        "table": entry.table,
+                        "scenario": design.scenario,
+                        "mechanism": design.mechanism,
+                    }
+                    keys |= {"n": str(n), "lambda_a": lam, "method": name, LEVELS: label_of(levels)}
+                    yield from (keys | {"measure": measure} for measure in MEASURES)
 
     def methods_of(self, design: Design) -> list[str]:
         """Name the paper's methods that are run on a design."""
@@ -78,7 +109,11 @@ class PpmaGrid:
     def shards_of(self, table: str) -> list[str]:
         """Cross the levels, n and λ, for the paper's methods and then for each of the user's."""
         entry, lambdas = self._entries[table], self.lambdas
-        cells = {"scenario": list(map(folder_of, crossed(entry.design, entry.vary)))}
+        cells = {
+            "scenario": [
+                folder_of(entry.design.scenario, each) for each in combinations(entry.vary)
+            ]
+        }
         cells |= {"mechanism": [entry.design.mechanism], "n": list(map(str, self.sample_sizes))}
         # Methods without a λ have the same rows in the shard of each, so one will do for them.
         builtin = set(self.methods_of(entry.design))

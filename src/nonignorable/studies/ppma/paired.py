@@ -3,41 +3,34 @@
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.names import unaliased
-from nonignorable.presentation.typeset import (
-    ERRORS_TEXT,
-    Table,
-    decimals_for,
-    lambda_text,
-    with_error,
-    without_repeats,
-)
-from nonignorable.studies.factors import LEVELS, factors_in, levels_in, with_factors
-from nonignorable.studies.measures import mean_of
-from nonignorable.studies.ppma.design import ALIASES, lambda_label
-from nonignorable.studies.ppma.layout import LABELS, PRINTED_UNIT
+from nonignorable.presentation.typeset import Table
+from nonignorable.studies.factors import LEVELS, with_factors
+from nonignorable.studies.layouts import usual_table
+from nonignorable.studies.measures import Measure, mean_of, relative_precision
+from nonignorable.studies.ppma.design import lambda_label, reference_among
 
 _DATA_SET = ["scenario", "mechanism", "n", "generator", "seed", "replicate"]
 _CELL = ["scenario", "mechanism", "n", "lambda_a", "method"]
-_MEASURES = {"mse": "MSE", "coverage": "Coverage"}
-#: Two methods with one estimate differ by less than this.
-_ROUNDING_NOISE = 1e-10
+_MEASURES = ["bias", "mse", "ciw", "coverage", "relative_precision"]
 
 
 def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.DataFrame:
-    """Compute each method's mean squared error and coverage, minus those of `reference`.
+    """Compare each method with `reference`, on the data sets that they share.
 
     Parameters
     ----------
     rows : DataFrame
         Rows of the PPMA study, as `load_replicates` gives them.
     reference : str, optional
-        A method. It is met at the same λ or, by a method that has none, at each.
+        A method. It is met at the same λ or, by a method that has none, at each. If the rows
+        lack the default, S-PPMA, their first method takes its place.
 
     Returns
     -------
     DataFrame
-        A row per cell, method and measure ("mse" or "coverage"), with ``value`` and its ``mcse``.
+        A row per cell, method and measure, with ``value`` and its ``mcse``. The measures "bias",
+        "mse", "ciw" and "coverage" are the method's minus the reference's, and "relative_precision"
+        is 100 × (the reference's variance / the method's − 1).
         Only the data sets on which both methods succeeded are ``used``; the rest count as
         ``failed``.
     """
@@ -49,14 +42,10 @@ def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.Data
             "These rows come from different versions of one design. Run all its cells again, or "
             "keep the rows of one `generator`."
         )
-    reference = unaliased(reference, ALIASES, rows["method"].unique())
-    is_reference = rows["method"].str.lower() == reference.lower()
-    if not is_reference.any():
-        methods = ", ".join(rows["method"].unique())
-        raise InputError(
-            f"The reference {reference} (ppma.reference) is not among the methods: {methods}."
-        )
+    is_reference = rows["method"] == reference_among(list(rows["method"].unique()), reference)
     scores = rows[[*_DATA_SET, *varied, "lambda_a", "method"]].assign(
+        bias=rows["estimate"] - rows["truth"],
+        ciw=rows["upper"] - rows["lower"],
         mse=(rows["estimate"] - rows["truth"]) ** 2,
         coverage=rows["truth"]
         .between(rows["lower"], rows["upper"])
@@ -75,32 +64,33 @@ def paired_differences(rows: pd.DataFrame, reference: str = "S-PPMA") -> pd.Data
     records, keys = [], [*_CELL[:2], *varied, *_CELL[2:]]
     for cell, fits in pairs.groupby([*keys, "method_0"], sort=False, dropna=False):
         used = fits[fits["ok"] & fits["ok_0"]]
-        for name in _MEASURES:
-            value, mcse, _ = mean_of((used[name] - used[f"{name}_0"]).to_numpy())
+        for name, (value, mcse, *_) in _differences(used).items():
             records.append((*cell, name, value, mcse, len(used), len(fits) - len(used)))
     columns = [*keys, "reference", "measure", "value", "mcse", "used", "failed"]
     return with_factors(pd.DataFrame(records, columns=columns), rows)
+
+
+def _differences(pairs: pd.DataFrame) -> dict[str, Measure]:
+    def minus(name: str) -> Measure:
+        return mean_of((pairs[name] - pairs[f"{name}_0"]).to_numpy())
+
+    precision = relative_precision(pairs["bias"].to_numpy(), pairs["bias_0"].to_numpy())
+    return {name: minus(name) for name in _MEASURES[:-1]} | {_MEASURES[-1]: precision}
 
 
 def paired_table(title: str, differences: pd.DataFrame) -> Table:
     """Lay out the paired differences, with their Monte Carlo errors."""
     if differences.empty:
         raise InputError("A paired table needs another method beside the reference.")
-    factors, rows = factors_in(differences), []
-    errors = PRINTED_UNIT * differences.groupby("measure", sort=False)["mcse"].max()
-    decimals = [max(decimals_for(error), 1) for error in errors.mask(errors < _ROUNDING_NOISE)]
-    labelled = differences.assign(**{LEVELS: differences.get(LEVELS, "")})
-    groups = labelled.groupby([LEVELS, *LABELS], sort=False, dropna=False)
-    for (levels, n, lam, method), pair in groups:
-        scaled = PRINTED_UNIT * pair[["value", "mcse"]]
-        cells = map(with_error, scaled["value"], scaled["mcse"], decimals)
-        counts = [str(pair[count].iloc[0]) for count in ("used", "failed")]
-        labels = [*levels_in(levels).values(), str(n), lambda_text(lambda_label(lam)), method]
-        rows.append([*labels, *cells, *counts])
     caption = (
-        f"{title}. Each method minus {differences['reference'].iloc[0]} on the same data sets, "
-        f"× 1000. {ERRORS_TEXT}"
+        f"{title}. Each method minus {differences['reference'].iloc[0]}, on the data sets on which "
+        "both succeeded. Relative precision is the gain in 1 / variance."
     )
-    header = [*factors, *LABELS.values(), *_MEASURES.values(), "Used", "Failed"]
-    count = len(factors) + len(LABELS)
-    return Table(caption, header, without_repeats(rows, count - 1), count)
+    texts = {
+        "n": differences["n"].astype(str),
+        "lambda_a": differences["lambda_a"].map(lambda_label),
+    }
+    keys = [*_CELL, "measure"]
+    return usual_table(
+        caption, differences.assign(**texts), keys, _CELL[2:], [*_MEASURES, "failed"]
+    )

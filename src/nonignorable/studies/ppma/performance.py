@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ import pandas as pd
 from nonignorable.estimators.arrays import Floats
 from nonignorable.store.recipe import without_paths
 from nonignorable.store.shards import Shard
-from nonignorable.studies.factors import LEVELS, with_factors
+from nonignorable.studies.factors import by_levels, factors_in
 from nonignorable.studies.measures import (
-    VALUES,
+    MEASURED,
     Measure,
     mean_of,
     proportion,
@@ -22,7 +23,7 @@ from nonignorable.studies.measures import (
     root_mean_square,
     standard_deviation,
 )
-from nonignorable.studies.ppma.design import LAMBDA_FREE, lambda_label, table_name
+from nonignorable.studies.ppma.design import LAMBDA_FREE, RESERVED_COLUMNS, lambda_label, table_name
 
 KEYS = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
 #: The level of the tests behind the measure `rejection`.
@@ -58,25 +59,36 @@ def measure(
 
     A varied scenario's levels come before those, in the order of the rows.
     """
-    null_value = (options or {}).get("null_value")
-    is_varied = LEVELS in rows
-    labels = rows[LEVELS].fillna("") if is_varied else pd.Series("", rows.index)
-    records = []
-    for levels, own in rows.groupby(labels.to_numpy(), sort=False):
-        own = own.sort_values(["n", "lambda_a"], na_position="first", kind="stable")
-        for (*design, n, lam, method), fits in own.groupby(KEYS[1:-1], sort=False, dropna=False):
-            used = fits[fits["status"] == "ok"]
-            cell = (table, *design, str(n), lambda_label(lam), method)
-            counts = (len(used), len(fits) - len(used), "")
-            found = measures_of(used) | _rejection(used, null_value)
-            records += [(*cell, name, *value, *counts, levels) for name, value in found.items()]
-    measures = pd.DataFrame(records, columns=[*KEYS, *VALUES, LEVELS])
-    return with_factors(measures, rows) if is_varied else measures.drop(columns=LEVELS)
+    found = by_levels(rows, partial(_measured, table, (options or {}).get("null_value")))
+    return found.drop(columns="influence")
 
 
 def measure_all(rows: pd.DataFrame) -> pd.DataFrame:
-    designs = rows.groupby(["scenario", "mechanism"])
-    return pd.concat(measure(table_name(*design), fits) for design, fits in designs)
+    return pd.concat(
+        by_levels(fits, partial(_measured, table_name(*design), None))
+        for design, fits in rows.groupby(["scenario", "mechanism"])
+    )
+
+
+def _measured(table: str, null_value: float | None, rows: pd.DataFrame) -> pd.DataFrame:
+    further = rows.columns.difference([*RESERVED_COLUMNS, *factors_in(rows)], sort=False)
+    rows = rows.sort_values(["n", "lambda_a"], na_position="first", kind="stable")
+    records = []
+    for (*design, n, lam, method), fits in rows.groupby(KEYS[1:-1], sort=False, dropna=False):
+        used = fits[fits["status"] == "ok"]
+        cell, numbers = (
+            (table, *design, str(n), lambda_label(lam), method),
+            used["replicate"].to_numpy(),
+        )
+        for name, found in (measures_of(used) | _rejection(used, null_value)).items():
+            records.append((*cell, name, *found.record(numbers, len(fits)), ""))
+        for name in further:
+            if (given := np.isfinite(values := used[name].to_numpy(float))).any():
+                found = mean_of(values[given])
+                records.append(
+                    (*cell, f"mean_{name}", *found.record(numbers[given], len(fits)), "")
+                )
+    return pd.DataFrame(records, columns=[*KEYS, *MEASURED, "artefact"])
 
 
 def measures_of(fits: pd.DataFrame) -> dict[str, Measure]:
@@ -110,4 +122,4 @@ def _rejection(fits: pd.DataFrame, null_value: float | None) -> dict[str, Measur
     if null_value is None:
         return {}
     kept = _share_within(fits["lower"].to_numpy(), fits["upper"].to_numpy(), null_value)
-    return {"rejection": kept._replace(value=1 - kept.value)}
+    return {"rejection": kept.times(-1, 1 - kept.value)}

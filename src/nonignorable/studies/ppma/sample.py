@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from nonignorable.errors import InputError
-from nonignorable.studies.factors import level_text
+from nonignorable.studies.factors import chosen_levels
 from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.generate import check_sampler
 from nonignorable.studies.ppma.scenarios import Entry, choose
-from nonignorable.studies.ppma.sweeps import crossed
 
 
 def sample_of(
@@ -25,18 +23,9 @@ def sample_of(
     entry, *others = choose(catalogue, [name])
     if others:
         raise InputError(f"Scenario {name} has several designs, such as {entry.design.name}.")
-    found = [
-        design
-        for design in crossed(entry.design, entry.vary)
-        if _texts(design.levels) == _texts(levels)
-    ]
-    if not found:
-        factors = (f"{key} ({', '.join(map(level_text, own))})" for key, own in entry.vary.items())
-        raise InputError(
-            f"Give one level of each factor of {name}: {', '.join(factors) or 'none'}."
-        )
-    check_sampler(found[0], n)
-    (data,) = draw_samples(found[0], n, seed, range(replicate, replicate + 1))
+    design = entry.design.at(chosen_levels(name, entry.vary, levels))
+    check_sampler(design, n)
+    (data,) = draw_samples(design, n, seed, range(replicate, replicate + 1))
     names = entry.design.proxy_terms or [f"z{k + 1}" for k in range(data.z.shape[2])]
     frame = pd.DataFrame({"y": data.y[0], "x": data.x[0]})
     frame = frame.join(pd.DataFrame(data.z[0], columns=names), rsuffix="_covariate")
@@ -45,8 +34,3 @@ def sample_of(
         names = [key] if values.ndim == 1 else [f"{key}{k + 1}" for k in range(columns.shape[1])]
         frame = frame.join(pd.DataFrame(columns, columns=names), rsuffix="_extra")
     return frame
-
-
-def _texts(levels: dict[str, Any]) -> dict[str, str]:
-    """Spell levels alike, whether they come from the settings or from a row of the results."""
-    return {name: level_text(np.asarray(level).item()) for name, level in levels.items()}

@@ -9,15 +9,16 @@ from nonignorable.errors import InputError
 from nonignorable.estimators.interval import t_quantile
 from nonignorable.names import picked, refuse_taken
 from nonignorable.presentation.typeset import lambda_text
+from nonignorable.studies.factors import check_factors
 from nonignorable.studies.ppma.design import (
     METHODS,
+    RESERVED_COLUMNS,
     Design,
     Effort,
     factors_of,
     lambda_label,
     table_name,
 )
-from nonignorable.studies.ppma.sweeps import check_factors
 from nonignorable.studies.user_code import check_files
 
 Config = dict[str, Any]
@@ -46,7 +47,9 @@ class Entry(NamedTuple):
 
     @property
     def title(self) -> str:
-        title = f"Scenario {self.design.scenario}, mechanism {self.design.mechanism}"
+        title = f"Scenario {self.design.scenario}"
+        # A function is a scenario and its one mechanism.
+        title += "" if self.design.code else f", mechanism {self.design.mechanism}"
         if self.true_lambda is not None:
             title += f" (λ_T = {lambda_text(lambda_label(self.true_lambda))})"
         return f"{title}: {self.description.rstrip('.')}" if self.description else title
@@ -71,7 +74,7 @@ def catalogue(paper: Config, own: Config, printed: bool = False) -> dict[str, En
     for name, scenario in own.items():
         _check_scenario(f"ppma.scenarios.{name}", scenario)
     check_files("ppma.scenarios", {name: each for name, each in own.items() if "function" in each})
-    check_factors(own)
+    check_factors("ppma.scenarios", own, RESERVED_COLUMNS.__contains__)
     # A scenario that gives no knots has those of the first.
     knots = {"knots": next(iter(paper.values()))["knots"]}
     entries = (
@@ -97,7 +100,6 @@ def check_methods(own: Config) -> None:
 
 
 def _entry(name: str, scenario: Config, letter: str, printed: bool) -> Entry:
-    # A function is a scenario and its one mechanism.
     mechanism: Any = scenario if "function" in scenario else scenario["mechanisms"][letter]
     if printed:
         mechanism = mechanism | mechanism.get("printed", {})

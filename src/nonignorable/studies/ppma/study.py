@@ -3,7 +3,6 @@
 import io
 from dataclasses import fields
 
-import numpy as np
 import pandas as pd
 
 from nonignorable.store.recipe import Columns, Recipe
@@ -21,15 +20,6 @@ def simulate(recipe: Recipe, replicates: range) -> Columns:
     if "method" in recipe.settings:
         return simulate_method(recipe, replicates, io.StringIO())
     return simulate_cell(recipe, replicates)
-
-
-def standard_error(numbers: pd.DataFrame) -> pd.Series:
-    ours, theirs = numbers["replications"], numbers["published_replications"]
-    of_mean = numbers["mcse"] ** 2 * (1 + ours / theirs)
-    # Pooling keeps a count of 0 or 1000 from passing as exact.
-    pooled = (numbers["reproduced"] * ours + numbers["published"] * theirs) / (ours + theirs)
-    of_count = pooled * (layout.PRINTED_UNIT - pooled) * (1 / ours + 1 / theirs)
-    return np.sqrt(of_count.where(numbers["measure"] == "noncoverage", of_mean) + 1 / 12)
 
 
 def findings(compared: pd.DataFrame) -> list[str]:
@@ -54,7 +44,6 @@ PPMA = Study(
     measure_all=performance.measure_all,
     lay_out=layout.lay_out,
     as_printed=layout.as_printed,
-    standard_error=standard_error,
     unjudged=[],
     prints_sds=False,
     headings=layout.HEADINGS,

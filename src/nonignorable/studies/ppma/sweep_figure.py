@@ -1,5 +1,6 @@
 """This module draws the figure of a scenario that varies its factors."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -7,11 +8,12 @@ from matplotlib.figure import Figure
 from nonignorable.presentation.plotting import label, legend_below, style_of
 from nonignorable.presentation.typeset import lambda_text
 from nonignorable.studies.factors import factors_in, level_text
+from nonignorable.studies.layouts import HEADINGS
 from nonignorable.studies.ppma.figures import own_methods
 
-_SIZES = {"bias": "Bias", "rmse": "RMSE", "ciw": "Interval width"}
-#: Each share's heading, and its value under a right method and a true null hypothesis.
-_SHARES = {"coverage": ("Coverage", 0.95), "rejection": ("Rejection", 0.05)}
+_SIZES, _SHARES = ("bias", "rmse", "ciw"), ("coverage", "rejection")
+#: A measure's value under a right method and a true null hypothesis, and the label of its line.
+_REFERENCES = {"bias": (0, " 0"), "coverage": (0.95, " 0.95"), "rejection": (0.05, " 0.05")}
 _MOST_ROWS, _WIDE_RANGE = 24, 30
 _LINES = ("-", "--", ":", "-.")
 
@@ -33,15 +35,25 @@ def sweep(measures: pd.DataFrame) -> Figure:
     for row, (levels, group) in zip(panels, groups, strict=False):
         for axes, name in zip(row, names, strict=True):
             _draw(axes, group[group["measure"] == name], along, measures)
-            axes.axhline(_SHARES.get(name, ("", 0))[1], color="black", linewidth=0.5, zorder=0)
-            heading = _SIZES.get(name) or _SHARES[name][0]
+            if name in _REFERENCES:
+                level, text = _REFERENCES[name]
+                axes.axhline(level, color="black", linewidth=0.5, zorder=0)
+                axes.annotate(
+                    text, (1, level), xycoords=("axes fraction", "data"), va="center", fontsize=8
+                )
+            heading = HEADINGS[name]
             label(axes, heading if axes in panels[0] else "", along if axes in panels[-1] else "")
-        where = (f"{key} = {level_text(level)}" for key, level in zip(others, levels, strict=True))
+        where = (
+            f"{key} = {lambda_text(level_text(level))}"
+            for key, level in zip(others, levels, strict=True)
+        )
         row[0].set_ylabel("\n".join(where))
     for axes, name in zip(panels[0], names, strict=True):
         if name in _SIZES:
             size = "rmse" if name == "bias" else name
             _spread_out(axes, measures.loc[measures["measure"] == size, "value"])
+        if name in ("rmse", "ciw"):
+            axes.set_ylim(bottom=0)
     if len(groups) > rows:
         figure.suptitle(f"The first {rows} of {len(groups)} combinations; the table has them all")
     legend_below(figure, panels.flat, columns=4)
@@ -51,6 +63,10 @@ def sweep(measures: pd.DataFrame) -> Figure:
 def _draw(axes: Axes, values: pd.DataFrame, along: str, measures: pd.DataFrame) -> None:
     lambdas = [lam for lam in measures["lambda_a"].unique() if lam]
     is_numeric = pd.api.types.is_numeric_dtype(values[along])
+    if is_numeric and not np.isfinite(levels := np.unique(measures[along])).all():
+        # No scale reaches ∞, so the levels stand evenly, in their order.
+        axes.set_xticks(range(len(levels)), [lambda_text(level_text(v)) for v in levels.tolist()])
+        values = values.assign(**{along: np.searchsorted(levels, values[along])})
     lines = values.dropna(subset="value").groupby(["method", "lambda_a"], sort=False)
     for (method, lam), line in lines:
         line = line.sort_values(along) if is_numeric else line
