@@ -15,3 +15,11 @@ ppma:
   methods:
     Heckman: {file: examples/sweep.py, function: heckman, uses_lambda: false}
 ppl: {truths: []}
+tables:
+  main:
+    caption: Bias and RMSE at n = 200
+    rows: [rate, rho]
+    columns: [measure, method]
+    measures: [bias, rmse]
+    where: {method: [Heckman, S-PPMA]}
+    labels: {rho: ρ, rate: Response rate, Heckman: Two-step}
