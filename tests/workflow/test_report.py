@@ -76,7 +76,7 @@ def test_every_latex_table_compiles(results, tmp_path):
     )
     assert r"50\% \& \$x\_1 \textbackslash{}input\{y\}" in tables
     (tmp_path / "all.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{longtable}}\begin{{document}}{tables}\end{{document}}"
+        rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}"
     )
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "all"],

@@ -12,7 +12,11 @@ from nonignorable.presentation.typeset import SUBSCRIPTED, Table
 
 #: Each size of type, and the width of a standard article's text in it, in ems. A table takes the
 #: first in which it fits, with at least `_LEAST_GAP` ems between its columns.
-_PAGE_WIDTHS, _LEAST_GAP, _USUAL_GAP = {"small": 35.5, "footnotesize": 38.6}, 0.6, 1.3
+_PAGE_WIDTHS, _LEAST_GAP, _USUAL_GAP = (
+    {"small": 35.5, "footnotesize": 38.6, "scriptsize": 43.0},
+    0.6,
+    1.3,
+)
 #: A page has this many lines of a table, its caption included.
 _PAGE_LINES = 42
 #: The width of some characters in ems. Other capitals and symbols are about 0.75, and the rest 0.5.
@@ -73,17 +77,20 @@ def to_latex(table: Table, label: str) -> str:
     LaTeX numbers it, so the caption loses its own number.
     """
     table = table._replace(caption=re.sub(r"^Table \S+\. ", "", table.caption))
-    parts = [table]
-    if table.is_flexible or _gap(table, _PAGE_WIDTHS["footnotesize"]) < _LEAST_GAP:
+    if table.is_flexible:
         parts = min((_split(_aligned(each)) for each in (table, _stacked(table))), key=len)
-    is_long = len(parts[0].rows) + len(table.spans) + len(table.caption) // 70 + 4 > _PAGE_LINES
+    else:
+        parts = [table] if _gap(table, _PAGE_WIDTHS["scriptsize"]) >= _LEAST_GAP else _split(table)
+    # The supplements' tables have long captions, and are known to fit a page with them.
+    caption_lines = len(table.caption) // 70 * table.is_flexible
+    is_long = len(parts[0].rows) + len(table.spans) + caption_lines + 4 > _PAGE_LINES
     lines = [r"% This table is longer than a page, and needs \usepackage{longtable}."] * is_long
     sizes = (
         size
         for size, width in _PAGE_WIDTHS.items()
         if all(_gap(p, width) >= _LEAST_GAP for p in parts)
     )
-    size = next(sizes, "footnotesize")
+    size = next(sizes, "scriptsize")
     for k, part in enumerate(parts):
         padding = min(max(_gap(part, _PAGE_WIDTHS[size]), _LEAST_GAP), _USUAL_GAP) / 2
         settings = [f"\\{size}", rf"\setlength{{\tabcolsep}}{{{padding:.2f}em}}"]

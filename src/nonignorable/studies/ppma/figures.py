@@ -63,7 +63,7 @@ def nested_loop(measures: pd.DataFrame, grid: Grid) -> Figure:
     *panels, steps = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     right = np.flatnonzero(grid.cells["_right"])
     # A method that is far worse than the rest has a scale of its own.
-    is_wild = rmse.median() > 3 * rmse.median().median()
+    is_wild = rmse.median() > 2 * rmse.median().median()
     shared_reach = _reach_of(rmse.loc[:, ~is_wild].stack())
     for axes, method in zip(panels, bias, strict=True):
         axes.stairs(rmse[method], fill=True, color=_LIGHT, label="RMSE")
