@@ -129,6 +129,7 @@ def test_a_published_table_as_people_type_it(tmp_path):
     for rows, message in {
         "3a;3;A;100;;CC;bias;1;\n" * 2: r"same keys \(lines 3, 4\)",
         "3a;3;A;100;;CC;power;1;\n": "none of bias, rmse, ciw, noncoverage, coverage",
+        "3a;3;A;about 100;;CC;bias;1;\n": "n is not a number",
         "3a;3;A;100;;CC;coverage;95;\n": "A share is out of range",
         "".join(
             f"3{m};3;{m};100;;CC;bias;-1{k}0;\n" for k, m in enumerate("abcde")

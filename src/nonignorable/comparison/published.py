@@ -41,6 +41,9 @@ def _keys_in(frame: pd.DataFrame, study: Study, ours: pd.DataFrame) -> pd.DataFr
     given = [key for key in ours if key in (method, "measure") or fold(key) in map(fold, frame)]
     numbers = pd.DataFrame({key: _respelt(find_column(frame, key), known[key]) for key in given})
     numbers[method] = [unaliased(name, study.aliases, known[method]) for name in numbers[method]]
+    for key in {"n", "lambda_a"} & set(given):
+        is_number = pd.to_numeric(numbers[key], errors="coerce").notna()
+        _refuse(~is_number & (numbers[key] != ""), f"{key} is not a number")
     is_further = numbers["measure"].str.startswith("mean_")
     _refuse(
         ~numbers["measure"].isin(known["measure"]) & ~is_further,
