@@ -52,7 +52,8 @@ HIDDEN = {
     "lib/helper.py": ("ONE = 1", "__import__('helper').ONE"),
     "plugin.py": ("ONE = 1", "importlib.import_module('plugin').ONE"),
     "../outside/table.txt": ("1", "float(open('../outside/table.txt').read())"),
-    "fit.sh": ("echo 1", "float(subprocess.check_output('sh fit.sh', shell=True))"),
+    "fit.sh": ("echo 1", "float(subprocess.check_output('cd lib && sh ../fit.sh', shell=True))"),
+    "both-ways.txt": ("1", "float(open('both-ways.txt', 'r+').read())"),
 }
 
 
@@ -65,18 +66,15 @@ def test_an_edit_to_anything_that_a_job_loaded_opened_or_ran_reruns_it(tmp_path)
     assert kept == {"mine.py", "lib/helper.py", "plugin.py", "fit.sh"}
     (folder / "plugin.py").write_text("ONE = 1  # a comment")
     assert "Nothing to be done" in reproduce(folder, TABLE)
-    for count, (name, text) in enumerate(files.items(), 5):
+    for count, (name, text) in enumerate(files.items(), 6):
         (folder / name).write_text(text.replace("1", "2"))
-        assert f"Changed since: {name}" in reproduce(folder, SHARD)
+        assert f"their jobs used: {name}" in reproduce(folder, SHARD)
         assert estimates(folder) == [count] * 4
-    assert sorted(p.read_text() for p in folder.glob("results/**/code/fit.sh"))[-2:] == [
-        "echo 1",
-        "echo 2",
-    ]
+    assert {p.read_text() for p in folder.glob("results/**/code/fit.sh")} == {"echo 1", "echo 2"}
     # The table is older than its shard, even where a copy has lost their dates.
     (folder / TABLE).touch()
     reproduce(folder, TABLE)
-    assert pd.read_csv(folder / TABLE)["bias"].tolist() == [8000]
+    assert pd.read_csv(folder / TABLE)["bias"].tolist() == [10_000]
 
 
 def test_a_file_that_a_method_writes_never_outdates_it(tmp_path):
@@ -98,6 +96,14 @@ def test_a_file_that_was_absent_is_noticed_when_it_is_supplied(tmp_path):
     (tmp_path / "table.txt").write_text("3")
     reproduce(tmp_path, SHARD)
     assert estimates(tmp_path) == [3] * 4
+
+
+def test_a_file_that_joins_a_listed_folder_is_noticed(tmp_path):
+    study(tmp_path, "return len(__import__('glob').glob('tables/*'))", {"tables/a": ""})
+    reproduce(tmp_path, SHARD)
+    assert shards_planned(tmp_path) == []
+    (tmp_path / "tables/b").touch()
+    assert shards_planned(tmp_path) == ["lambda_free_method_shard"]
 
 
 UNSEEN = "return float(subprocess.check_output(['sh', '-c', 'cat $0/v*', 'data']))"
@@ -151,7 +157,9 @@ def test_the_manuals_r_method_works_through_an_edit_more_replications_and_a_move
     assert [path.name for path in (tmp_path / "archive/code").iterdir()] == ["examples"]
 
 
-def test_an_archive_is_shown_without_its_data_and_with_its_own_scenarios(tmp_path, monkeypatch):
+def test_an_archive_is_shown_without_its_data_and_with_its_own_scenarios(
+    tmp_path, monkeypatch, capfd
+):
     scenarios = (ROOT / "config/ppma-scenarios.yaml").read_text()
     files = {
         "t.txt": "1",
@@ -163,7 +171,10 @@ def test_an_archive_is_shown_without_its_data_and_with_its_own_scenarios(tmp_pat
     shutil.rmtree(work)
     monkeypatch.chdir(tmp_path)
     assert main(["show", "own", "--results", "archive"]) == 0
+    assert main(["show", "own", "--results", "archive", "--rerun"]) == 2
+    assert "not kept with it: t.txt" in capfd.readouterr().err
     assert not (archive / "superseded").exists() and estimates(tmp_path, "archive") == [1] * 4
+    (archive / "code/t.txt").write_text("1")
     assert main(["show", "3a", "--results", "archive"]) == 0
     assert set(load_replicates(archive, "ppma")["truth"]) == {0, 16}
 

@@ -15,6 +15,7 @@ from nonignorable.pipeline.config import check_own_numbers, checked_config, grid
 from nonignorable.pipeline.own_tables import own_table
 from nonignorable.presentation.latex import to_latex
 from nonignorable.presentation.typeset import Table
+from nonignorable.studies.ppl.study import PPL
 from nonignorable.studies.ppma.study import PPMA
 from tests.support import configure, planned_rules, reproduce
 
@@ -142,6 +143,14 @@ def test_the_second_study_varies_its_truth_and_has_a_summary_of_ones_own(work):
     trial = simulate_sample("mine", 50, 3, results_dir=work / "results", pull=1)
     (gof,) = rows.query("pull == 1 and replicate == 3")["gof_first"]
     assert gof == pytest.approx(trial.groupby("arm")["y1"].var(ddof=0).sum(), rel=0.03)
+
+
+def test_a_layout_leaves_out_the_real_trial_and_the_counts_of_redraws(work):
+    measures = read_numbers(work / "results/performance/ppl.csv", PPL)
+    trial = measures[:1].assign(table="S.2", truth="growth-hormone", n="", levels="")
+    layout = {"study": "ppl", "rows": ["pull", "model"], "measures": ["p_d", "used"]}
+    table, _ = own_table("t", layout, pd.concat([trial, measures]))
+    assert [[*row[:2], row[3]] for row in table.rows] == [["0", "MM1", "30"], ["1", "MM1", "30"]]
 
 
 def test_a_published_table_has_factors_any_measure_and_its_own_errors(work):

@@ -42,6 +42,9 @@ def _selection(
     name: str, entry: Config, measures: pd.DataFrame
 ) -> tuple[Layout, pd.DataFrame, list[str]]:
     layout = Layout(**{key: value for key, value in entry.items() if key != "study"})
+    if "model" in measures:
+        # Neither the real trial nor the counts of discarded data sets are a model's measures.
+        measures = measures[(measures["n"] != "") & (measures["model"] != "")]
     numbers, keys = tidy(measures, STUDIES[entry.get("study", "ppma")].keys)
     try:
         return layout, selected(layout, numbers, keys), keys

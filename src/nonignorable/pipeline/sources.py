@@ -85,7 +85,9 @@ def digest_of(*values: object) -> str:
 
 
 def meaning_of(path: Path) -> str:
-    """Digest one whole file, or give "" if there is none."""
+    """Digest one whole file or a folder's list of names, or give "" if there is neither."""
+    if path.is_dir():
+        return digest_of(sorted(each.name for each in path.glob("[!._]*")))
     return _inspect(path.absolute(), frozenset())[0].meaning if path.is_file() else ""
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import filecmp
+import functools
 import glob
 import shlex
 import shutil
@@ -13,7 +14,12 @@ from typing import Any
 from nonignorable.atomic import atomic_path
 from nonignorable.errors import InputError
 from nonignorable.pipeline.sources import Sources
-from nonignorable.pipeline.used_files import changed_files, copy_whole, scripts_among
+from nonignorable.pipeline.used_files import (
+    changed_files,
+    copy_whole,
+    scripts_among,
+    works_in_archive,
+)
 from nonignorable.store.recipe import Recipe
 from nonignorable.store.shards import Header, UnusableShard, read_header
 
@@ -56,6 +62,9 @@ class Replacement:
             path for path in chunks if forced or not _has_rows_of(path, recipe, self.results)
         ]
         outdated += [shard] if keep_forced or _is_outdated(shard, recipe, self.results) else []
+        is_made = forced or outdated or not shard.exists()
+        if is_made and recipe.function_files and works_in_archive(self.results):
+            _refuse_missing_data(self.results)
         self.files.update(outdated)
         self.forced += [recipe] if forced else []
         return bool(outdated or (forced and reusable_files(self.results, recipe)))
@@ -95,7 +104,11 @@ class Replacement:
                     temporary.hardlink_to(twin)
         others = len(files) - len(shards)
         text = f"Moved {len(shards):,} shards and {others:,} other files to {folder}."
-        text += f" Changed since: {', '.join(edited[:5])}." if edited else ""
+        text += (
+            f" Changed, among the files that their jobs used: {', '.join(edited[:5])}."
+            if edited
+            else ""
+        )
         # The line of progress may stand unfinished on the terminal.
         print("\n" + text + self._way_back(folder, settings))
 
@@ -165,6 +178,18 @@ def reusable_files(results: Path, recipe: Recipe) -> list[Path]:
 
 def uses_changed_files(shard: Path, results: Path) -> bool:
     return bool((header := _header_of(shard)) and changed_files(header.used, results))
+
+
+@functools.cache
+def _refuse_missing_data(results: Path) -> None:
+    """Refuse to compute from an archive's copies while files that its code used are absent."""
+    headers = filter(None, map(_header_of, results.glob("shards/**/*.parquet")))
+    used = {name for h in headers for files in h.used.values() for name in files if files[name]}
+    if absent := sorted(name for name in used if not Path(name).exists()):
+        raise InputError(
+            f"The code of {results} used files that are not kept with it: {', '.join(absent)}. To "
+            f"compute its cells, put them under {results / 'code'}, or run in the original folder."
+        )
 
 
 def _folder_for_now(results: Path) -> Path:

@@ -26,8 +26,9 @@ _SCRIPTS = {".py", ".r", ".jl", ".sh", ".stan", ".bug", ".jags", ".do", ".sas", 
 _SYSTEM = "/bin /dev /etc /lib /lib64 /opt /proc /run /sbin /sys /usr /var /Library /System"
 #: The audit events that start a program, and which of their arguments is its command.
 _COMMANDS = {"subprocess.Popen": 1, "os.system": 0, "os.posix_spawn": 1, "os.spawn": 2}
-#: Those that read a file without Python's `open`, and those that change one.
-_READS, _CHANGES = {"ctypes.dlopen", "sqlite3.connect"}, {"os.remove", "os.rename"}
+#: Those that read a file or folder without Python's `open`, and those that change one.
+_READS = {"ctypes.dlopen", "sqlite3.connect", "os.listdir", "os.scandir"}
+_CHANGES = {"os.remove", "os.rename"}
 _EVENTS = {"open", *_COMMANDS, *_READS, *_CHANGES}
 
 
@@ -63,10 +64,12 @@ class Observer:
             self._read[role].update(_files_in(arguments[_COMMANDS[event]], folder))
         elif event in _CHANGES:
             self._written.update(_absolute(arguments[:2]))
-        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT):
             self._written.update(_absolute(arguments[:1]))
-        # Python reads a line of source to show a warning, which is no use of the whole file.
-        elif sys._getframe(1).f_globals.get("__name__") != "tokenize":
+        # Python reads source to show a warning, and lists folders to find a module.
+        elif (
+            caller := sys._getframe(1).f_code
+        ).co_name != "_fill_cache" and not caller.co_filename.endswith("tokenize.py"):
             self._read[role].update(map(_source_of, _absolute(arguments[:1])))
 
     def _is_input(self, path: Path) -> bool:
@@ -77,19 +80,25 @@ class Observer:
             return path.is_relative_to(self._folder) and bool(path.suffix)
         if path.is_file() and path.stat().st_ctime_ns >= self._since and _is_script(path):
             raise InputError(f"{path} was edited during the run. Run the same command again.")
-        return path.is_file() and path.stat().st_ctime_ns < self._since
+        # The working folder's list of files changes with every run.
+        is_listed = path.is_dir() and not self._folder.is_relative_to(path)
+        return (path.is_file() or is_listed) and path.stat().st_ctime_ns < self._since
 
 
 def changed_files(used: UsedFiles, results: Path) -> list[str]:
     """Name the files that are no longer as a shard's job found them."""
     # An archive's code/ has no copy of data.
-    is_archive = Path.cwd() == (results / "code").resolve()
+    is_archive = works_in_archive(results)
     return [
         name
         for files in used.values()
         for name, digest in files.items()
-        if meaning_of(Path(name)) != digest and (Path(name).exists() or not is_archive)
+        if meaning_of(Path(name)) != digest and (Path(name).is_file() or not is_archive)
     ]
+
+
+def works_in_archive(results: Path) -> bool:
+    return Path.cwd() == (results / "code").resolve()
 
 
 def copy_of(name: str | Path) -> Path:
@@ -135,13 +144,14 @@ def _source_of(name: str) -> str:
 def _files_in(command: Any, folder: Any) -> Iterator[str]:
     """Find the files that a command names, even within a shell's line or R's source("fit.R")."""
     words = [command] if isinstance(command, str | bytes | os.PathLike) else command
+    names = []
     for word in map(os.fsdecode, words):
         quoted = [text for _, text in re.findall(r"""(?=(["'])(.+?)\1)""", word)]
-        for name in _absolute(
-            [word, *quoted, *re.findall(r"[\w./+-]*[^\W\d][\w./+-]*", word)], folder
-        ):
-            if os.path.isfile(name) or Path(name).suffix.lower() in _SCRIPTS:  # noqa: PTH113
-                yield name
+        names += [word, *quoted, *re.findall(r"[\w./+-]*[^\W\d][\w./+-]*", word)]
+    # A command may change to a folder that it names.
+    for start in [folder, *filter(os.path.isdir, _absolute(names, folder))]:
+        yield from filter(os.path.isfile, _absolute(names, start))
+    yield from (name for name in _absolute(names, folder) if Path(name).suffix.lower() in _SCRIPTS)
 
 
 def _is_script(path: Path) -> bool:

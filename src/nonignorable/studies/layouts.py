@@ -212,7 +212,7 @@ def _decimals(measure: str, scaled: pd.DataFrame) -> int:
     errors = scaled["mcse"][scaled["mcse"] > 1e-12]
     if errors.empty:
         return min(decimals_for(scaled["value"].abs().max() / 1000), 6) or 1
-    return decimals_for(max(errors.min(), errors.median() / 3))
+    return decimals_for(max(errors.min(), errors.median() / 30))
 
 
 def _notes(layout: Layout, numbers: pd.DataFrame) -> list[str]:
