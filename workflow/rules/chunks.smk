@@ -28,5 +28,6 @@ for rule_name, pattern, cell_of, kind in [
         params:
             cell=part_of(cell_of),
             kind=kind,
+            quantile=quantile_of,
         script:
             "../scripts/simulate_{params.kind}.py"

@@ -11,6 +11,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from nonignorable.errors import InputError
+from nonignorable.estimators.interval import t_quantile
 from nonignorable.locations import PACKAGE, RESOURCES, WORKFLOW
 from nonignorable.pipeline import locks
 from nonignorable.pipeline.config import (

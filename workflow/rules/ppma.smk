@@ -29,6 +29,7 @@ rule method_shard:
         method=one_of(PPMA_GRID.with_lambda),
     params:
         cell=method_cell,
+        quantile=quantile_of,
     script:
         "../scripts/simulate_method.py"
 

@@ -80,6 +80,10 @@ def method_cell(wildcards):
     return cell_of_design(pattern, wildcards, code, lambda *_: own)
 
 
+def quantile_of(wildcards):
+    return t_quantile(int(wildcards.n) - 1)
+
+
 def audit_cell(wildcards):
     return cell_of_design(AUDIT_SHARD, wildcards, ["simulate_audit.py"], lambda *_: {})
 

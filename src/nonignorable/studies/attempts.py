@@ -22,7 +22,7 @@ class Attempts:
     def call(self, replicate: int, function: Callable[[], Any]) -> tuple[Any, str]:
         """Give the function's result and "ok", or None and the cause of its failure."""
         # Written beforehand, since nothing runs after the interpreter has crashed.
-        self._rewrite(f"{self._subject} crashed or was stopped in replicate {replicate}.\n")
+        self._write(f"{self._subject} crashed or was stopped in replicate {replicate}.\n")
         try:
             result = function()
         except (Exception, SystemExit) as error:
@@ -40,10 +40,10 @@ class Attempts:
                 f"Replicate {failures[0][0]} {failures[0][1]}\n{self._first_traceback}"
             )
             print(message)
-        self._rewrite(message)
+        self._write(message)
+        self._log.truncate()
 
-    def _rewrite(self, text: str) -> None:
+    def _write(self, text: str) -> None:
         self._log.seek(0)
         self._log.write(text)
-        self._log.truncate()
         self._log.flush()

@@ -73,7 +73,10 @@ class UserFunction:
         """
         keywords = self._keywords | {name: offered[name] for name in self._optional & {*offered}}
         # Each call has its own copy, so that none can change what the next one gets.
-        copies = {name: copy.deepcopy(value) for name, value in keywords.items()}
+        copies = {
+            k: v if isinstance(v, int | float | str) else copy.deepcopy(v)
+            for k, v in keywords.items()
+        }
         return self._run(key, self._function, *values, **copies)
 
     def _run(self, key: Key, function: Callable[..., Any], /, *values: Any, **keywords: Any) -> Any:

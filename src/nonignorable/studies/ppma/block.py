@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from nonignorable.estimators.arrays import Floats, Integers, Mask
-from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
+from nonignorable.estimators.group import Group
+from nonignorable.estimators.ppma.slopes import solve_slopes
 from nonignorable.estimators.streams import state
 from nonignorable.store.recipe import Recipe
 from nonignorable.studies.ppma.design import Design
@@ -25,6 +26,11 @@ from nonignorable.studies.ppma.generate import (
 )
 from nonignorable.studies.user_code import Key
 
+if TYPE_CHECKING:
+    from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments
+
+#: Up to this many covariates, a proxy is fitted sooner than Numba is imported.
+_FEW_COVARIATES = 6
 #: A block has this many replicates, or fewer if they would have more rows than this.
 _REPLICATES, _ROWS = 64, 400_000
 
@@ -42,6 +48,10 @@ class Block:
     y: Floats
     z: Floats
     extras: Sequence[Extra]
+    #: The mean of each data set's outcomes, before any went missing.
+    complete_means: Floats
+    #: Whether the proxy is fitted by a kernel, as the paper's methods need one anyway.
+    is_compiled: bool = True
 
     def only(self, chosen: Mask) -> Self:
         numbers, y, z = self.numbers[chosen], self.y[chosen], self.z[chosen]
@@ -71,7 +81,10 @@ class Block:
         return f"failed: needs {self.z.shape[2] + 2} respondents and 2 nonrespondents"
 
     @cached_property
-    def moments(self) -> SampleMoments:
+    def moments(self) -> "SampleMoments":
+        # Imported here, so that the jobs of users' methods do not load Numba.
+        from nonignorable.estimators.ppma.moments import SampleMoments
+
         return SampleMoments.of(self.z, self.y)
 
     @cached_property
@@ -79,7 +92,7 @@ class Block:
         return self.proxy_slopes(self.moments)
 
     @cached_property
-    def proxy_moments(self) -> ProxyMoments:
+    def proxy_moments(self) -> "ProxyMoments":
         return self.moments.of_proxy(self.slopes)
 
     @cached_property
@@ -90,11 +103,17 @@ class Block:
         """
         if self.design.proxy:
             return self.z[:, :, 0].copy()
-        shift = self.proxy_moments.mean_y - self.proxy_moments.mean_x
+        if self.is_compiled or self.z.shape[2] > _FEW_COVARIATES:
+            slopes, shift = self.slopes, self.proxy_moments.mean_y - self.proxy_moments.mean_x
+        else:
+            is_seen = ~np.isnan(self.y)
+            seen = Group.weighted(np.dstack([self.z, np.nan_to_num(self.y)]), 1.0 * is_seen)
+            slopes = solve_slopes(seen.covariance)
+            shift = seen.mean[:, -1] - (seen.mean[:, :-1] * slopes).sum(axis=1)
         shift[self.respondents <= self.z.shape[2]] = np.nan
-        return (self.z @ self.slopes[:, :, None])[:, :, 0] + shift[:, None]
+        return (self.z @ slopes[:, :, None])[:, :, 0] + shift[:, None]
 
-    def proxy_slopes(self, moments: SampleMoments) -> Floats:
+    def proxy_slopes(self, moments: "SampleMoments") -> Floats:
         return np.ones(1) if self.design.proxy else moments.least_squares()
 
 
@@ -108,9 +127,20 @@ def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterat
 
 
 def samples_of(recipe: Recipe, replicates: range) -> Iterator[Block]:
+    """Draw a shard's data sets, and refuse a user's scenario that is not what it is said to be."""
     design = Design(**recipe.settings["design"])
     n = int(str(recipe.cell["n"]))
-    if recipe.settings["own_scenario"]:
-        check_sampler(design, n)
-        check_true_mean(design, n)
-    return draw_samples(design, n, recipe.seed, replicates)
+    is_unchecked = recipe.settings["own_scenario"]
+    check_sampler(design, n)
+    errors: list[float] = []
+    for block in draw_samples(design, n, recipe.seed, replicates):
+        block.is_compiled = "method" not in recipe.settings
+        # The replicates' own outcomes say whether the true mean is worth a longer look.
+        errors += (block.complete_means - float(block.design.true_mean)).tolist()
+        limit = 2 if len(errors) == len(replicates) else 4
+        if is_unchecked and (
+            len(errors) < 3 or abs(np.sum(errors)) > limit * np.std(errors) * len(errors) ** 0.5
+        ):
+            check_true_mean(design, n)
+            is_unchecked = False
+        yield block

@@ -27,6 +27,7 @@ class Samples(NamedTuple):
     z: Floats
     #: For each data set, the further arrays that a scenario's function hands to methods.
     extras: Sequence[Extra]
+    complete_means: Floats
 
 
 #: The complete outcomes, z, which outcomes are missing, and the further arrays.
@@ -60,7 +61,7 @@ def generate(
     name = design.full_name
     keys = [(seed, "ppma", name, n, number, "data") for number in replicates]
     y, z, missing, extras = (sampler or sampler_of(design))(n, keys)
-    return Samples(np.where(missing, np.nan, y), z, extras)
+    return Samples(np.where(missing, np.nan, y), z, extras, y.mean(axis=1))
 
 
 def true_mean_of(design: Design) -> float:
@@ -110,23 +111,26 @@ def _draw_by_function(name: str, function: UserFunction, n: int, keys: Sequence[
     )
     if len({columns.shape for columns in z}) > 1:
         raise InputError(f"The function of scenario {name} must always give z the same columns.")
-    return np.stack(y), np.stack(z), np.stack(missing), extras
+    outcomes, covariates, flags = np.stack(y), np.stack(z), np.stack(missing)
+    if not (np.isfinite(outcomes).all() and np.isfinite(covariates).all()):
+        raise _fault(name, "in which y and z are complete and finite")
+    if not ((flags == 0) | (flags == 1)).all():
+        raise _fault(name, "in which missing is true or false")
+    return outcomes, covariates, flags == 1, extras
 
 
-def _as_sample(name: str, result: Any, n: int) -> tuple[Floats, Floats, Mask, Extra]:
-    def fault(cause: str) -> InputError:
-        return InputError(f"The function of scenario {name} returns (y, z, missing), {cause}.")
+def _fault(name: str, cause: str) -> InputError:
+    return InputError(f"The function of scenario {name} returns (y, z, missing), {cause}.")
 
+
+def _as_sample(name: str, result: Any, n: int) -> tuple[Floats, Floats, Floats, Extra]:
+    fault = partial(_fault, name)
     result = in_order(f"The scenario {name}", result, ["y", "z", "missing"], "extra")
     if not isinstance(result, tuple | list) or len(result) not in (3, 4):
         raise fault("which is three arrays, and may add a mapping of further ones")
     y, z, missing = (np.array(part, dtype=float) for part in result[:3])
     if y.shape != (n,) or missing.shape != (n,) or z.shape[:1] != (n,) or z.ndim > 2 or not z.size:
         raise fault(f"of shapes (n,), (n, p) and (n,), not {y.shape}, {z.shape}, {missing.shape}")
-    if not (np.isfinite(y).all() and np.isfinite(z).all()):
-        raise fault("in which y and z are complete and finite")
-    if not ((missing == 0) | (missing == 1)).all():
-        raise fault("in which missing is true or false")
     given = result[3] if len(result) == 4 else {}
     if not isinstance(given, Mapping):
         raise fault(f"and may add a mapping of arrays, not a {type(given).__name__}")
@@ -134,7 +138,7 @@ def _as_sample(name: str, result: Any, n: int) -> tuple[Floats, Floats, Mask, Ex
     for key, values in extra.items():
         if values.shape[:1] != (n,):
             raise fault(f"and further arrays of n rows, but {key} has the shape {values.shape}")
-    return y, z.reshape(n, -1), missing == 1, extra
+    return y, z.reshape(n, -1), missing, extra
 
 
 def _draw_as_described(design: Design, n: int, keys: Sequence[Key]) -> Drawn:

@@ -28,28 +28,36 @@ _OTHER_NAMES = (
 _quantile = cache(t_quantile)
 
 
-def simulate_method(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
-    """Run the method on each replicate. Failures are printed, and written to `log`."""
+def simulate_method(
+    recipe: Recipe, replicates: range, log: TextIO, quantile: float | None = None
+) -> Columns:
+    """Run the method on each replicate. Failures are printed, and written to `log`.
+
+    Given the `quantile` of t with n − 1 degrees of freedom, a job need not import SciPy.
+    """
     name, lam = recipe.settings["method"]["name"], recipe.cell["lambda_a"]
     function = UserFunction(recipe.settings["method"], "y x z lam rng", "fit")
     attempts = Attempts(f"The method {name}", log)
-    assumed, df = float(lam or "nan"), int(str(recipe.cell["n"])) - 1
+    assumed = float(lam or "nan")
+    quantile = quantile or t_quantile(int(str(recipe.cell["n"])) - 1)
     parts, results = [], []
     for block in samples_of(recipe, replicates):
-        values = np.full((len(block.y), 1, len(Estimate._fields)), np.nan)
-        status = np.empty((len(block.y), 1), object)
-        taken = RESERVED_COLUMNS | block.design.levels.keys()
-        for k, key in enumerate(block.keys(name, lam)):
-            numbers: dict[str, float] = {}
-            arrays = (array[k].copy() for array in (block.y, block.x, block.z))
-            call = partial(function, key, *arrays, assumed, stream(*key), extra=block.extras[k])
-            result, status[k] = attempts.call(block.numbers[k], call)
-            if result is not None:
-                numbers = _numbers_of(name, result, df, taken)
-                values[k] = [numbers.get(field, math.nan) for field in Estimate._fields]
-                status[k] = _status_of(numbers, values[k])
-            results.append(numbers)
+        taken = (RESERVED_COLUMNS | block.design.levels.keys()) - {*Estimate._fields, "p_value"}
+        found, causes = [], []
+        data = zip(block.keys(name, lam), block.y, block.x, block.z, block.extras, strict=True)
+        for number, (key, y, x, z, extra) in zip(block.numbers.tolist(), data, strict=True):
+            call = partial(
+                function, key, y.copy(), x.copy(), z.copy(), assumed, stream(*key), extra=extra
+            )
+            result, cause = attempts.call(number, call)
+            found.append({} if result is None else _numbers_of(name, result, quantile, taken))
+            causes.append(cause)
+        values = np.array(
+            [[[own.get(field, math.nan) for field in Estimate._fields]] for own in found]
+        )
+        status = np.array([list(map(_status_of, causes, found, statuses(values)[:, 0]))], object).T
         parts.append(rows_of(block, [name], values, status))
+        results += found
     rows = dict(joined(parts))
     for further in dict.fromkeys(n for numbers in results for n in numbers if n not in rows):
         rows[further] = np.array([numbers.get(further, math.nan) for numbers in results])
@@ -57,7 +65,7 @@ def simulate_method(recipe: Recipe, replicates: range, log: TextIO) -> Columns:
     return rows
 
 
-def _numbers_of(name: str, result: Any, df: float, taken: set[str]) -> dict[str, float]:
+def _numbers_of(name: str, result: Any, quantile: float, taken: set[str]) -> dict[str, float]:
     """Name what a method returned. A standard error without limits gives a t interval."""
 
     def fault(cause: str) -> InputError:
@@ -78,9 +86,11 @@ def _numbers_of(name: str, result: Any, df: float, taken: set[str]) -> dict[str,
         raise fault(f"only {', '.join(map(str, result)) or 'an empty mapping'}")
     numbers = {}
     for key, value in result.items():
-        if key in taken - {*Estimate._fields, "p_value"}:
+        if key in taken:
             raise InputError(f"The method {name} returned {key}, which is a column already.")
-        if value is not None:
+        if isinstance(value, float):
+            numbers[str(key)] = float(value)
+        elif value is not None:
             if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf":
                 raise fault(f"something other than one number as its {key}")
             numbers[str(key)] = float(value)
@@ -88,7 +98,7 @@ def _numbers_of(name: str, result: Any, df: float, taken: set[str]) -> dict[str,
         raise fault(f"only {', '.join(numbers)}")
     if "se" in numbers and "lower" not in numbers:
         centre = numbers.get("estimate", math.nan)
-        reach = _quantile(numbers.get("df", df)) * numbers["se"]
+        reach = (_quantile(numbers["df"]) if "df" in numbers else quantile) * numbers["se"]
         numbers |= {"lower": centre - reach, "upper": centre + reach}
     return numbers
 
@@ -101,9 +111,13 @@ def _is_in_order(names: list[str]) -> bool:
     )
 
 
-def _status_of(numbers: dict[str, float], values: np.ndarray) -> str:
+def _status_of(of_call: str, numbers: dict[str, float], of_interval: str) -> str:
+    if of_call != "ok":
+        return of_call
     if not 0 <= numbers.get("p_value", 0) <= 1:
         return "failed: a p-value that is not between 0 and 1"
     if "lower" in numbers:
-        return str(statuses(values)[0])
-    return "ok" if math.isfinite(values[0, 0]) else "failed: no finite estimate"
+        return of_interval
+    return (
+        "ok" if math.isfinite(numbers.get("estimate", math.nan)) else "failed: no finite estimate"
+    )
