@@ -6,13 +6,14 @@ import sys
 # Before NumPy loads: the pipeline's jobs have one thread, and so must what they are compared with.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks import accuracy, library, mmrm, ppl, ppma, revision
+from benchmarks import accuracy, library, mmrm, own_studies, ppl, ppma, revision
 
 DEFAULT = {
     "fit": ppma.single_fit,
     "pipeline": ppma.pipeline,
     "cores": ppma.cores,
-    "sweep": ppma.sweep,
+    "sweep": own_studies.sweep,
+    "criteria": own_studies.criteria,
     "scaling": ppma.scaling,
     "jags": ppl.against_jags,
     "mmrm": mmrm.against_mmrm,

@@ -2,7 +2,6 @@
 
 import itertools
 import tempfile
-from pathlib import Path
 
 import numpy as np
 
@@ -80,46 +79,6 @@ def cores():
     one, two = costs
     yield f"{one.seconds:.0f} s / {two.seconds:.0f} s = {one.seconds / two.seconds:.2f}"
     yield f"CPU time: {one.cpu_seconds:.0f} s and {two.cpu_seconds:.0f} s"
-
-
-_SWEEP = """
-replications: 100
-ppl: {truths: []}
-ppma:
-  designs: [sweep]
-  builtin: BUILTIN
-  sample_sizes: [200]
-  scenarios:
-    sweep:
-      file: mine.py
-      function: draw
-      true_mean: 0
-      vary: {rho: [0.2, 0.4, 0.6, 0.8], odds: [-1, 0, 1]}
-  methods: {quick: {file: mine.py, function: quick, uses_lambda: false}}
-"""
-_SWEEPS_CODE = """
-import numpy as np
-
-def draw(n, rng, rho, odds):
-    z, error = rng.normal(size=(2, n))
-    y = rho * z + (1 - rho**2) ** 0.5 * error
-    return y, z, rng.logistic(size=n) < odds + y
-
-def quick(y, x, z, lam, rng):
-    return x.mean(), np.nanstd(y) / np.sqrt(np.sum(~np.isnan(y)))
-"""
-
-
-def sweep():
-    """a whole run of 12 cells at 100 replications: one quick method, and the paper's beside it"""
-    compile_kernels()
-    costs = []
-    for builtin in ("[]", "null"):
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "mine.py").write_text(_SWEEPS_CODE)
-            Path(folder, "sweep.yaml").write_text(_SWEEP.replace("BUILTIN", builtin))
-            costs.append(reproduce(folder, "--cores", 2, "--configfile", "sweep.yaml").cpu_seconds)
-    yield f"CPU time: {costs[0]:.1f} s / {costs[1]:.1f} s = {costs[0] / costs[1]:.2f}"
 
 
 def scaling():

@@ -31,14 +31,17 @@ def test_the_root_snakefile_shows_the_grid_and_keeps_its_configuration(checkout,
     def plan(*arguments):
         return run_module(checkout, "snakemake", *arguments, "-n", "--directory", tmp_path / "out")
 
-    whole = plan()
+    assert re.search(r"^ppma_batch +52$", plan("--cores", 2), re.MULTILINE)
+    whole = plan("--cores", 64)
     assert re.search(r"^ppma_shard +156$", whole, re.MULTILINE)
     assert int(re.search(r"^total +(\d+)$", whole, re.MULTILINE)[1]) < 260
     assert re.search(r"^html_report +1$", whole, re.MULTILINE)
     assert "wildcards: scenario=2, mechanism=B, n=400, lambda_a=inf" in whole
     assert "wildcards: truth=MM1, n=50, model=MM2" in whole
     configure(checkout, {"ppma": {"lambdas": [0, 1]}})
-    assert re.search(r"^ppma_shard +4$", plan("results/tables/ppma/3a.md"), re.MULTILINE)
+    assert re.search(
+        r"^ppma_shard +4$", plan("results/tables/ppma/3a.md", "--cores", 64), re.MULTILINE
+    )
     assert not (tmp_path / "out" / "results").exists()
 
 

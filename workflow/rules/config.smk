@@ -10,6 +10,8 @@ import time
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from snakemake.iocontainers import Wildcards
+
 from nonignorable.errors import InputError
 from nonignorable.estimators.interval import t_quantile
 from nonignorable.locations import PACKAGE, RESOURCES, WORKFLOW
@@ -29,6 +31,7 @@ from nonignorable.pipeline.stamps import all_sources, has_changed_files, note_ea
 from nonignorable.pipeline.superseded import DISTURBED, Cell, Replacement, stamps_in
 from nonignorable.pipeline.yaml_files import to_yaml
 from nonignorable.store.recipe import Recipe
+from nonignorable.studies.limits import MOST_SHARED_ROWS
 from nonignorable.studies.ppl import design as ppl_design
 from nonignorable.studies.ppl.grid import CRITERION_SHARD, EXAMPLE_SHARD, PPL_SHARD
 from nonignorable.studies.ppma import design as ppma_design

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from nonignorable.errors import InputError
 from nonignorable.pipeline.superseded import Cell, keep_copies, reusable_files
 from nonignorable.pipeline.used_files import Observer, scripts_among
 from nonignorable.store.assemble import assemble, joined_files, reusable, still_holds
-from nonignorable.store.recipe import Columns, Recipe, Schema
+from nonignorable.store.recipe import Columns, Recipe, Schema, UsedFiles
 from nonignorable.store.shards import Shard, write_shard
 
 # A job is short, and searching its libraries' objects for cycles takes longer than importing them.
@@ -45,24 +46,41 @@ def job(snakemake: Any) -> Iterator[None]:
 
 
 def make_shard(
-    snakemake: Any, simulate: Callable[[Recipe, range], Columns], schema: Schema
+    snakemake: Any,
+    simulate: Callable[[Recipe, range], Columns],
+    schema: Schema,
+    used: UsedFiles | None = None,
 ) -> None:
-    """Write the job's shard. `simulate` is asked only for replicates that no file has yet."""
-    cell, folder = snakemake.params.cell, Path.cwd()
-    recipe, began = cell.recipe, Path(snakemake.log[0]).stat().st_ctime_ns
-    observer = Observer(began, cell.sources) if recipe.function_files else None
+    """Write the job's shard. `simulate` is asked only for replicates that no file has yet.
+
+    `used` has the files behind any data that were drawn for it by another process.
+    """
+    cell = snakemake.params.cell
+    recipe, observer = cell.recipe, observer_of(snakemake)
     chunks = list(map(Path, snakemake.input.get("chunks", [])))
     # Rows from code that was edited meanwhile must never carry the planned digest.
     cell.sources.verify()
     # A user's function may move to another folder.
-    with contextlib.chdir(folder):
+    with contextlib.chdir(Path.cwd()):
         kept = [] if chunks else _kept_shards(cell, partial(simulate, recipe), schema)
         header, rows = assemble(recipe, partial(simulate, recipe), schema, chunks, kept)
     cell.sources.verify()
     if observer:
-        header = header._replace(used=joined_files(header.used, observer.used_files()))
+        seen = joined_files(observer.used_files(), used or {})
+        header = header._replace(used=joined_files(header.used, seen))
         keep_copies(cell.results, scripts_among(header.used, recipe.function_files))
     write_shard(Path(snakemake.output[0]), Shard(header, rows))
+
+
+def job_for(cell: Cell, output: Path | str, log: Path | str) -> Any:
+    """Stand in for the `snakemake` of one shard's own job, in a job that makes several."""
+    return SimpleNamespace(params=SimpleNamespace(cell=cell), input={}, output=[output], log=[log])
+
+
+def observer_of(snakemake: Any) -> Observer | None:
+    """Begin to observe the job's files, if it runs a user's code."""
+    cell, began = snakemake.params.cell, Path(snakemake.log[0]).stat().st_ctime_ns
+    return Observer(began, cell.sources) if cell.recipe.function_files else None
 
 
 def _kept_shards(cell: Cell, simulate: Callable[[range], Columns], schema: Schema) -> list[Shard]:

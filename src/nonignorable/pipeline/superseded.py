@@ -69,6 +69,11 @@ class Replacement:
         self.forced += [recipe] if forced else []
         return bool(outdated or (forced and reusable_files(self.results, recipe)))
 
+    def is_due(self, recipe: Recipe) -> bool:
+        """Say whether this recipe's shard is missing or out of date."""
+        shard = self.results / "shards" / f"{recipe.name}.parquet"
+        return not shard.exists() or _is_outdated(shard, recipe, self.results)
+
     def bar_forced_rows(self) -> None:
         """Mark the kept copies of forced shards, so that their rows never come back."""
         for recipe in self.forced:

@@ -1,5 +1,6 @@
 """Tables for LaTeX, which compile whatever text they hold, and keep within the page."""
 
+import functools
 import itertools
 import re
 import unicodedata
@@ -189,6 +190,7 @@ def _heading_lines(table: Table, column: int) -> list[str]:
     return min(breaks, key=lambda lines: max(map(_width, lines)))
 
 
+@functools.cache
 def _width(text: str) -> float:
     return sum(
         _WIDTHS.get(c, 0.75 if c.isupper() or not c.isascii() else 0.5)

@@ -79,7 +79,9 @@ def in_small_type(figure: Figure) -> Figure:
     return figure
 
 
-def legend_below(figure: FigureBase, panels: Iterable[Axes], columns: int) -> None:
+def legend_below(
+    figure: FigureBase, panels: Iterable[Axes], columns: int, place: Any = "outside lower center"
+) -> None:
     """Add one legend for several panels, below them, where it covers no data."""
     entries = {
         name: handle
@@ -89,7 +91,7 @@ def legend_below(figure: FigureBase, panels: Iterable[Axes], columns: int) -> No
     figure.legend(
         entries.values(),
         entries,
-        loc="outside lower center",
+        loc=place,
         ncols=columns,
         frameon=False,
         fontsize=9,

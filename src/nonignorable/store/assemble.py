@@ -1,6 +1,7 @@
 """This module puts a shard together from rows that exist already, and computes the rest."""
 
 import contextlib
+import functools
 import math
 import platform
 import time
@@ -30,7 +31,7 @@ def assemble(
 
     Every one of `chunks` must be usable. Failing those, the rows are taken from the `kept` shards.
     """
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    versions = library_versions()
     parts = [_read_chunk(path, recipe) for path in chunks]
     used: UsedFiles = {}
     tables, makers, seconds, done = [], [], 0.0, recipe.start
@@ -57,6 +58,11 @@ def assemble(
     # A user's method may give a diagnostic in only some of the parts.
     rows = pa.concat_tables(tables, promote_options="default")
     return Shard(Header(recipe, seconds, versions, used), rows)
+
+
+@functools.cache
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 
 def joined_files(first: UsedFiles, second: UsedFiles) -> UsedFiles:

@@ -45,7 +45,9 @@ class Shard(NamedTuple):
     rows: pa.Table
 
     def to_frame(self) -> "pd.DataFrame":
-        return self.rows.to_pandas().assign(seed=self.header.recipe.seed)
+        rows = self.rows.to_pandas(use_threads=False)
+        rows["seed"] = self.header.recipe.seed
+        return rows
 
 
 class UnusableShard(InputError):

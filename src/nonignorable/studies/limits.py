@@ -3,6 +3,8 @@
 from nonignorable.errors import InputError
 
 MOST_SHARDS = 10_000
+#: Data sets with more rows than this in all are not held in memory, but drawn for each shard.
+MOST_SHARED_ROWS = 5_000_000
 
 
 def check_size(where: str, shards: int) -> None:

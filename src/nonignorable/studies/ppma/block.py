@@ -3,7 +3,7 @@ methods share.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Self
@@ -52,6 +52,8 @@ class Block:
     complete_means: Floats
     #: Whether the proxy is fitted by a kernel, as the paper's methods need one anyway.
     is_compiled: bool = True
+    #: The results of the methods that have no λ, by name, once the shard of one λ has them.
+    lambda_free: dict[str, Floats] = field(default_factory=dict)
 
     def only(self, chosen: Mask) -> Self:
         numbers, y, z = self.numbers[chosen], self.y[chosen], self.z[chosen]
@@ -124,6 +126,11 @@ def draw_samples(design: Design, n: int, seed: int, replicates: range) -> Iterat
     for start in range(0, len(replicates), size):
         numbers = replicates[start : start + size]
         yield Block(design, seed, np.array(numbers), *generate(design, n, seed, numbers, sampler))
+
+
+def samples_with_proxies(recipe: Recipe, replicates: range) -> Iterator[Block]:
+    """Draw a shard's data sets and fit their proxies, for several methods to share."""
+    return (block for block in samples_of(recipe, replicates) if block.x is not None)
 
 
 def samples_of(recipe: Recipe, replicates: range) -> Iterator[Block]:

@@ -37,18 +37,25 @@ def frames_of_shards(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
     """
     taken: Counter[Hashable] = Counter()
     for shard in shards:
-        recipe, rows = shard.header.recipe, shard.to_frame()
-        free = rows["method"].isin(LAMBDA_FREE)
-        rows["lambda_a"] = rows["lambda_a"].mask(free)
+        recipe = shard.header.recipe
         design = without_paths(recipe.settings["design"])
         files = sorted(shard.header.used.get("data", {}).values())
         described = json.dumps([design, recipe.settings.get("scenario_source"), *files])
-        rows["generator"] = generator = hashlib.sha256(described.encode()).hexdigest()[:8]
-        repeated = pd.Series(False, rows.index)
-        for method in rows.loc[free, "method"].unique():
-            fits = generator, recipe.cell["n"], recipe.seed, method
-            repeated |= (rows["method"] == method) & (rows["replicate"] < taken[fits])
-            taken[fits] = max(taken[fits], recipe.stop)
+        generator = hashlib.sha256(described.encode()).hexdigest()[:8]
+        rows = shard.to_frame()
+        rows["generator"] = generator
+        if "method" in recipe.settings:
+            yield rows
+            continue
+        methods, replicates = rows["method"].to_numpy(), rows["replicate"].to_numpy()
+        is_free, repeated = np.zeros((2, len(rows)), bool)
+        for method in LAMBDA_FREE:
+            if (is_own := methods == method).any():
+                fits = generator, recipe.cell["n"], recipe.seed, method
+                is_free |= is_own
+                repeated |= is_own & (replicates < taken[fits])
+                taken[fits] = max(taken[fits], recipe.stop)
+        rows["lambda_a"] = np.where(is_free, np.nan, rows["lambda_a"])
         yield rows[~repeated]
 
 

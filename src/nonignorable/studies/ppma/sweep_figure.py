@@ -30,7 +30,12 @@ def sweep(measures: pd.DataFrame) -> Figure:
     names = [name for name in (*_SIZES, *_SHARES) if name in found] or ["bias"]
     groups = list(measures.groupby(others, sort=False))
     rows = min(len(groups), _MOST_ROWS)
-    figure = Figure(figsize=(max(2.1 * len(names), 5), 0.9 + 1.9 * rows), layout="constrained")
+    figure = Figure(figsize=(width := max(2.3 * len(names) + 0.8, 5.8), height := 1.7 + 1.8 * rows))
+    # Margins in inches, since solving for them takes longer than a quick study's simulations.
+    left = 0.85 + 0.17 * len(others)
+    figure.subplots_adjust(
+        left / width, 1.2 / height, 1 - 0.45 / width, 1 - 0.6 / height, 0.42, 0.15
+    )
     panels = figure.subplots(rows, len(names), squeeze=False, sharex=True, sharey="col")
     for row, (levels, group) in zip(panels, groups, strict=False):
         for axes, name in zip(row, names, strict=True):
@@ -55,8 +60,10 @@ def sweep(measures: pd.DataFrame) -> Figure:
         if name in ("rmse", "ciw"):
             axes.set_ylim(bottom=0)
     if len(groups) > rows:
-        figure.suptitle(f"The first {rows} of {len(groups)} combinations; the table has them all")
-    legend_below(figure, panels.flat, columns=4)
+        figure.suptitle(
+            f"The first {rows} of {len(groups)} combinations; the table has them all", y=1
+        )
+    legend_below(figure, panels.flat, columns=4, place="lower center")
     return figure
 
 

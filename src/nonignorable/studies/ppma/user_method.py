@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from typing import Any, TextIO
 
@@ -13,7 +13,7 @@ from nonignorable.estimators.interval import Estimate, t_quantile
 from nonignorable.estimators.streams import stream
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.attempts import Attempts
-from nonignorable.studies.ppma.block import samples_of
+from nonignorable.studies.ppma.block import Block, samples_of
 from nonignorable.studies.ppma.design import RESERVED_COLUMNS
 from nonignorable.studies.ppma.rows import joined, rows_of, statuses
 from nonignorable.studies.user_code import UserFunction, by_name
@@ -29,11 +29,16 @@ _quantile = cache(t_quantile)
 
 
 def simulate_method(
-    recipe: Recipe, replicates: range, log: TextIO, quantile: float | None = None
+    recipe: Recipe,
+    replicates: range,
+    log: TextIO,
+    quantile: float | None = None,
+    blocks: Iterable[Block] | None = None,
 ) -> Columns:
     """Run the method on each replicate. Failures are printed, and written to `log`.
 
     Given the `quantile` of t with n − 1 degrees of freedom, a job need not import SciPy.
+    `blocks` are the replicates' data sets, if they have been drawn already.
     """
     name, lam = recipe.settings["method"]["name"], recipe.cell["lambda_a"]
     function = UserFunction(recipe.settings["method"], "y x z lam rng", "fit")
@@ -41,7 +46,7 @@ def simulate_method(
     assumed = float(lam or "nan")
     quantile = quantile or t_quantile(int(str(recipe.cell["n"])) - 1)
     parts, results = [], []
-    for block in samples_of(recipe, replicates):
+    for block in blocks or samples_of(recipe, replicates):
         taken = (RESERVED_COLUMNS | block.design.levels.keys()) - {*Estimate._fields, "p_value"}
         found, causes = [], []
         data = zip(block.keys(name, lam), block.y, block.x, block.z, block.extras, strict=True)
