@@ -106,6 +106,15 @@ def test_a_file_that_joins_a_listed_folder_is_noticed(tmp_path):
     assert shards_planned(tmp_path) == ["lambda_free_method_shard"]
 
 
+def test_a_search_for_packages_does_not_count_as_listing_the_functions_folder(tmp_path):
+    search = "__import__('sys').path.append('lib'); from importlib import metadata"
+    body = f"{search}; return float(len(list(metadata.distributions())) > 0)"
+    study(tmp_path, body, {"lib/a.txt": ""})
+    reproduce(tmp_path, SHARD)
+    (tmp_path / "lib/b.txt").touch()
+    assert shards_planned(tmp_path) == []
+
+
 UNSEEN = "return float(subprocess.check_output(['sh', '-c', 'cat $0/v*', 'data']))"
 
 

@@ -66,10 +66,7 @@ class Observer:
             self._written.update(_absolute(arguments[:2]))
         elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT):
             self._written.update(_absolute(arguments[:1]))
-        # Python reads source to show a warning, and lists folders to find a module.
-        elif (
-            caller := sys._getframe(1).f_code
-        ).co_name != "_fill_cache" and not caller.co_filename.endswith("tokenize.py"):
+        elif not _is_pythons_own(event, sys._getframe(1).f_globals.get("__name__", "")):
             self._read[role].update(map(_source_of, _absolute(arguments[:1])))
 
     def _is_input(self, path: Path) -> bool:
@@ -127,6 +124,13 @@ def copy_whole(original: Path, copy: Path) -> None:
     copy.parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(copy) as temporary:
         shutil.copy(original, temporary)
+
+
+def _is_pythons_own(event: str, module: str) -> bool:
+    """Say whether Python is reading source to show a warning, or searching folders for packages."""
+    if event == "open":
+        return module == "tokenize"
+    return "importlib" in module or module in ("pkgutil", "pkg_resources")
 
 
 def _absolute(names: Iterable[Any], folder: Any = None) -> Iterator[str]:
