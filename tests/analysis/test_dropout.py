@@ -105,6 +105,7 @@ def test_the_macular_degeneration_trial_keeps_its_gaps(real_data):
     assert "selection-mnar cannot take intermittent" in str(result)
 
 
+@pytest.mark.slow
 def test_many_gaps_give_maximum_likelihoods_effect_and_the_right_count_of_parameters(rng):
     wide, _ = covariate_trial(rng, 300, gaps=0.35)
     options = {"subject": None, "baseline": "week0", "models": ["selection-mar", "mixture"]}

@@ -139,6 +139,7 @@ def test_kept_rows_are_tried_before_they_are_built_on(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+@pytest.mark.slow
 def test_the_manuals_r_method_works_through_an_edit_more_replications_and_a_move(
     tmp_path, monkeypatch, capfd
 ):
@@ -188,6 +189,7 @@ def test_an_archive_is_shown_without_its_data_and_with_its_own_scenarios(
     assert set(load_replicates(archive, "ppma")["truth"]) == {0, 16}
 
 
+@pytest.mark.slow
 def test_the_way_back_is_one_or_says_that_the_code_changed(tmp_path):
     study(tmp_path, "return rng.random()")
     reproduce(tmp_path, TABLE)
@@ -222,6 +224,7 @@ shutil.move = killed
 """
 
 
+@pytest.mark.slow
 def test_a_kill_while_results_are_set_aside_leaves_no_table_of_the_old_seed(tmp_path):
     study(tmp_path, "return 1", {"site/sitecustomize.py": KILL})
     reproduce(tmp_path, TABLE)
@@ -243,6 +246,7 @@ def test_the_replications_needed_allow_for_fits_that_fail(tmp_path, monkeypatch,
     assert bias["replications_needed"] == np.ceil(60 * (bias["mcse"] / 10) ** 2)
 
 
+@pytest.mark.slow
 def test_a_folder_of_release_0_3_opens_and_a_run_in_it_loses_nothing(tmp_path):
     old = ROOT / "tests/data/release-0.3"
     folder = shutil.copytree(old, tmp_path / "run")

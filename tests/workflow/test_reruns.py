@@ -75,6 +75,7 @@ def test_a_setting_reruns_only_the_shards_that_it_affects(folder):
     assert shards_after("generators=printed", "chunk_size=100", "ppl={draws: 400}") == 0
 
 
+@pytest.mark.slow
 def test_moved_results_follow_a_published_value_and_a_measures_code(folder, checkout):
     (folder / "results").rename(folder / "moved")
     edited = {"PYTHONPATH": str(checkout / "src")}
@@ -98,6 +99,7 @@ def files_under(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("[!.]*") if p.is_file()}
 
 
+@pytest.mark.slow
 def test_a_trial_sets_the_long_run_aside_whole_and_says_how_to_bring_it_back(folder, finished):
     results = folder / "results"
     (results / "tables/mine.txt").write_text("a user's own file")
@@ -172,6 +174,7 @@ def test_two_runs_in_one_working_folder_share_nothing(folder):
     assert len(ours) > 5 and not ours & theirs
 
 
+@pytest.mark.slow
 def test_results_follow_the_settings_back_and_forth_whatever_their_dates_or_origin(
     folder, finished
 ):

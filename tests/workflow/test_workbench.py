@@ -123,6 +123,7 @@ def with_own_code(folder):
     return lambda function, **keys: {"file": "mine.py", "function": function, **keys}
 
 
+@pytest.mark.slow
 def test_own_scenario_truth_and_published_tables_go_through_the_whole_workflow(tmp_path):
     own = with_own_code(tmp_path)
     (tmp_path / "a.csv").write_text(
