@@ -25,6 +25,7 @@ ON_REQUEST = {
     "gaps": accuracy.gap_coverage,
     "surveys": accuracy.survey_coverage,
     "hard": accuracy.hard_coverage,
+    "populations": accuracy.population_coverage,
     "effects": accuracy.effect_coverage,
     "rejections": accuracy.effect_rejections,
     "limits": library.limits,

@@ -1,6 +1,7 @@
 """Checks that the tests make on a smaller scale."""
 
 import multiprocessing
+import os
 import warnings
 from functools import partial
 
@@ -11,7 +12,7 @@ from nonignorable import UnstableResultWarning
 from tests.analysis.test_dropout import covers_the_effect
 from tests.analysis.test_effect import covers
 from tests.estimators.test_hot_deck import paired_differences
-from tests.reference import hard_surveys, hard_trials, surveys
+from tests.reference import hard_surveys, hard_trials, populations, surveys
 from tests.reference.trials import CORRELATIONS
 
 MAR_MODELS = ("selection-mar", "mixture", "mixture-shared")
@@ -25,13 +26,56 @@ def hot_deck_error():
         yield f"{design}, n = {n}, width: {width:+.2%} ± {width_se:.2%}"
 
 
-def shares_of(run, count=1000):
-    """Run each replicate, on every core, and give the share of each of its findings."""
+def replicated(run, count):
+    """Run each replicate, on every core, and give a row of findings for each."""
     warnings.simplefilter("ignore", UnstableResultWarning)
     run(0)
     with multiprocessing.get_context("fork").Pool() as workers:
-        shares = pd.DataFrame(workers.map(run, range(count))).astype(float).mean()
+        return pd.DataFrame(workers.map(run, range(count))).astype(float)
+
+
+def shares_of(run, count=1000):
+    shares = replicated(run, count).mean()
     return "; ".join(f"{name} {share:.1%}" for name, share in shares.items())
+
+
+def _population_cases():
+    made_up, responses = list(populations.OUTCOMES), populations.RESPONSES
+    real = populations.REAL if "NONIGNORABLE_DATA" in os.environ else ()
+    cases = [(name, response, {}) for name in made_up[:5] for response in responses]
+    cases += [
+        (name, response, {"weighted": weighted})
+        for name in real
+        for response in [(0.7, -0.7, True, 0), *responses[:4]]
+        for weighted in (False, True)
+    ]
+    cases += [
+        ("normal, ρ = 0.5", (rate, slope, False, phi), {"n": 300})
+        for rate, slope in [(0.7, 0), (0.7, -0.7), (0.5, 0.7)]
+        for phi in (0, 0.5, 1)
+    ]
+    cases.append(("normal, ρ = 0.2", (0.4, -0.7, False, 0.5), {"n": 300}))
+    return cases
+
+
+def population_coverage(count=300, cases=None, methods=("ml", "bayes", "spline", "tilt")):
+    """coverage (and marks) in %, and the median width over ml's, in 300 samples from populations"""
+    marked = []
+    for name, response, options in cases or _population_cases():
+        effort = {"methods": methods, "draws": 500, "imputations": 20, "resamples": 200}
+        found = replicated(partial(populations.findings, name, response, **options | effort), count)
+        shares = 100 * found.mean()
+        others = set(methods) - {"tilt" if response[-1] else "spline"}
+        marked += [shares[m, "marked"] for m in others if shares[m, "covers"] < 85]
+        yield f"{name}, {response}, {options}: " + "; ".join(
+            f"{m} {shares[m, 'covers']:.1f} ({shares[m, 'marked']:.0f}) "
+            f"{(found[m, 'width'] / found['ml', 'width']).median():.2f}"
+            for m in methods
+        )
+    yield (
+        f"marked, of the other methods' rows where they cover under 85%: {np.mean(marked):.0f}%; "
+        f"at least 70% in {np.mean(np.array(marked) >= 70):.0%} of those {len(marked)} cases"
+    )
 
 
 def survey_coverage():
@@ -47,9 +91,9 @@ def survey_coverage():
 
 def hard_coverage():
     """coverage and marks in 1000 samples with outcomes that are not normal, gaps or subgroups"""
-    options = {"methods": ["ml", "bayes", "spline"], "draws": 2000}
+    options = {"methods": ["ml", "bayes", "spline", "tilt"], "draws": 2000}
     for name in hard_surveys.GENERATORS:
-        copies = ["spline"] if name.startswith("lognormal") else []
+        copies = [None] if name.startswith(("lognormal", "zeros")) else []
         yield f"{name}: {shares_of(partial(hard_surveys.coverage, name, copies=copies, **options))}"
     yield f"subgroups: {shares_of(partial(hard_surveys.subgroup_coverage, **options))}"
 

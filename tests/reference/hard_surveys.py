@@ -86,7 +86,7 @@ def coverage(name, replicate, copies=(), n=2000, **options):
         pooled = pool(result.completed(method, phi=phi), mean_median_and_slope, df=n - 2)
         covered = (pooled["lower"] <= truths(name)) & (truths(name) <= pooled["upper"])
         found |= {
-            f"{method} copies' {what}": hit
+            f"{method or 'recommended'} copies' {what}": hit
             for what, hit in zip(("mean", "median", "slope"), covered, strict=True)
             if what == "mean" or "gaps" not in name
         }

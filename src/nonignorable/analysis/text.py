@@ -40,13 +40,14 @@ def marks(applies: Mapping[str, bool]) -> str:
 
 def wrapped(text: str, prefix: str = "") -> str:
     """Wrap a paragraph to 100 columns, with a hanging indent under `prefix`."""
-    return textwrap.fill(
-        text,
+    lines = textwrap.fill(
+        text.replace("φ = ", "φ\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"),
         100,
         initial_indent=prefix,
         subsequent_indent=" " * len(prefix),
         break_on_hyphens=False,
     )
+    return lines.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def stable_digits(value: float, error: float) -> str:

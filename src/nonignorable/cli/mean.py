@@ -58,7 +58,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         dest="methods",
         metavar="M",
-        help="cc, ml, bayes or spline; default all",
+        help="cc, ml, bayes, spline or tilt; by default the recommended rows are printed",
     )
     add(
         "--phi-prior",
@@ -167,19 +167,30 @@ def run(options: argparse.Namespace) -> None:
         pyarrow.default_memory_pool().release_unused()
     result = sensitivity_of_mean(data, options.formula, **settings)
     if options.completed:
-        notes += _save_completed(result, options.completed, options.copies)
+        notes += _save_completed(result, options)
     shared.report(result, options, notes)
 
 
-def _save_completed(result: "MeanResult", path: Path, copies: int) -> list[str]:
-    """Save the copies of every Bayesian and spline row, one under another."""
-    cases = dict.fromkeys((r.method, r.phi) for r in result.rows if r.method in ("bayes", "spline"))
+def _save_completed(result: "MeanResult", options: argparse.Namespace) -> list[str]:
+    """Save the copies of every recommended row, or of the methods named, one under another."""
+    rows = [row for row in result.rows if options.methods or row.recommended]
+    if not options.methods:
+        # Where subgroups differ, the tilt serves all; and Bayes imputes for a proportion's ML.
+        tilted = {row.phi for row in rows if row.method == "tilt"}
+        rows = [row for row in rows if row.method == "tilt" or row.phi not in tilted]
+        rows = [row._replace(method="bayes") if row.method == "ml" else row for row in rows]
+    cases = dict.fromkeys(
+        (r.method, r.phi) for r in rows if r.method in ("bayes", "spline", "tilt")
+    )
     if not cases:
-        raise InputError("--completed needs the method bayes or spline.")
+        raise InputError("--completed needs the method bayes, spline or tilt.")
     return shared.save_stacked(
-        path,
+        options.completed,
         (
-            ({".method": method, ".phi": phi}, result.completed(method, phi=phi, count=copies))
+            (
+                {".method": method, ".phi": phi},
+                result.completed(method, phi=phi, count=options.copies),
+            )
             for method, phi in cases
         ),
     )

@@ -35,6 +35,22 @@ def t_interval(estimate: float, se: float, df: float, level: float = 0.95) -> Es
     return Estimate(*symmetric_intervals(estimate, se, t_quantile(df, level)).tolist())
 
 
+def holding_all(first: Estimate, *others: Estimate) -> Estimate:
+    """Widen the first estimate's interval until it holds the others'."""
+    *_, lower, upper = np.transpose([first, *others])
+    return first._replace(lower=float(lower.min()), upper=float(upper.max()))
+
+
+def tails_of(influences: Floats) -> tuple[float, float]:
+    """Give an estimate's skewness, and Satterthwaite's degrees of freedom for its error.
+
+    Both show how far a few rows with large outcomes decide the estimate.
+    """
+    influences = influences / np.linalg.norm(influences)
+    relative_variance = max((influences**4).sum() - 1 / len(influences), 1e-12)
+    return float((influences**3).sum()), 2 / float(relative_variance)
+
+
 def skewed_interval(estimate: float, se: float, quantile: float, skewness: float) -> Estimate:
     """Allow for an estimate's skewness, which makes its error smallest when it is most wrong.
 

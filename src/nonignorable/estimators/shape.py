@@ -6,12 +6,14 @@ from scipy.special import ndtri
 from nonignorable.estimators.arrays import Floats
 
 
-def normal_scores(values: Floats) -> Floats:
+def normal_scores(values: Floats, weights: Floats | None = None) -> Floats:
     """Give the normal quantiles of the values' mid-ranks, with NaN where they are."""
     seen = ~np.isnan(values)
     scores = np.full(len(values), np.nan)
-    _, places, counts = np.unique(values[seen], return_inverse=True, return_counts=True)
-    scores[seen] = ndtri((counts.cumsum() - counts / 2) / seen.sum())[places]
+    places = np.unique(values[seen], return_inverse=True)[1]
+    counts = np.bincount(places, None if weights is None else weights[seen])
+    ranks = (counts.cumsum() - counts / 2) / counts.sum()
+    scores[seen] = ndtri(ranks.clip(1e-15, 1 - 1e-15))[places]
     return scores
 
 

@@ -36,8 +36,8 @@ WIDTH = 5.8
 COLUMN_WIDTH, COLUMN_TYPE = 3.4, 7
 _STYLES = {
     ("CC", "cc"): (GREY, "x"),
-    ("True",): (PINK, "D"),
-    ("S-PPMA", "spline"): (BLUE, "o"),
+    ("True", "tilt"): (PINK, "D"),
+    ("S-PPMA", "spline", "recommended"): (BLUE, "o"),
     ("PPMA-ML", "ml"): (ORANGE, "s"),
     ("PPMA-BAYES", "bayes", "bayes-prior"): (GREEN, "^"),
     ("SM0", "selection-mar"): ("#332288", "v"),

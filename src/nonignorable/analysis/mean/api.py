@@ -38,7 +38,7 @@ from nonignorable.estimators.threads import on_one_thread
 from nonignorable.messages import Message, Option
 from nonignorable.names import listed
 
-METHODS = ("cc", "ml", "bayes", "spline")
+METHODS = ("cc", "ml", "bayes", "spline", "tilt")
 _MOST_DOUBTS = 12
 
 
@@ -128,7 +128,8 @@ def sensitivity_of_mean(
         The least and greatest possible outcome. Without them, completed values keep to the range
         that respondents have.
     methods : list of str, optional
-        Any of "cc" (complete cases), "ml", "bayes" and "spline"; by default all that apply.
+        Any of "cc" (complete cases), "ml", "bayes", "spline" and "tilt". By default all that
+        apply are run, and the recommended rows are printed.
     lambdas, phis : list of float, optional
         The assumptions, as λ ≥ 0 or as φ = λ / (1 + λ) in [0, 1]. By default λ = 0, 1 and ∞.
     phi_prior : (float, float), optional
@@ -174,7 +175,7 @@ def sensitivity_of_mean(
     Warns
     -----
     UnstableResultWarning
-        If a row is marked ``unstable`` or ``misfit``.
+        If a row that is printed is marked ``unstable`` or ``misfit``.
 
     Examples
     --------
@@ -186,7 +187,8 @@ def sensitivity_of_mean(
     """
     allowed = METHODS if population_means is None else METHODS[:2]
     wanted = chosen("methods", allowed if methods is None else methods, allowed)
-    request = Request(wanted, _assumptions(lambdas, phis), phi_prior, threshold, bounds)
+    assumptions = _assumptions(lambdas, phis)
+    request = Request(wanted, assumptions, phi_prior, threshold, bounds, methods is None)
     settings = Settings(confidence_level, resamples, draws, imputations, knots, seed_of(rng))
     _check_options(request, settings)
     if population_means is None and population_covariance is not None:
@@ -204,7 +206,7 @@ def sensitivity_of_mean(
     checks.check_outcome(sample, bounds)
 
     if sample.is_binary and methods is None:
-        request = request._replace(methods=[method for method in wanted if method != "spline"])
+        request = request._replace(methods=[m for m in wanted if m not in ("spline", "tilt")])
     population = None
     if population_means is not None or sample.missing.any():
         checks.check_model(sample)
@@ -216,7 +218,8 @@ def sensitivity_of_mean(
 
     model, analyses, contrasts = _estimate(sample, population, groups, reference, request, settings)
     doubts = _doubts(analyses)
-    if any(row.unstable or row.misfit for analysis in analyses for row in analysis.rows):
+    rows = (row for analysis in analyses for row in analysis.rows if request.shows(row))
+    if any(row.unstable or row.misfit for row in rows):
         warnings.warn(" ".join(doubts), UnstableResultWarning, stacklevel=3)
     notes = tuple(dict.fromkeys([*columns.notes, *doubts]))
     analysed = columns.frame if survey.kept.all() else columns.frame[survey.kept]

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from nonignorable.analysis.mean.model import Bounds, ProxyModel
-from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, obstacle
+from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, recommended
 from nonignorable.analysis.tipping import first_inclusion
 from nonignorable.estimators.interval import Estimate, t_interval, wilson_interval
 from nonignorable.messages import Message, Option
 from nonignorable.presentation.progress import with_progress
 
-_MOST_INADMISSIBLE = 0.05
+#: A mean's interval holds up while a few draws are inadmissible, and a proportion's does not.
+_MOST_INADMISSIBLE = {"mean": 0.5, "proportion": 0.05}
 _UNSET = (math.nan, math.nan)
 
 
@@ -28,6 +29,11 @@ class Request(NamedTuple):
     threshold: float | None
     #: The least and greatest value that the outcome can take, if the user has said.
     bounds: Bounds
+    #: Whether the user named no methods, so that only the recommended rows are shown.
+    is_brief: bool
+
+    def shows(self, row: "MeanRow") -> bool:
+        return not self.is_brief or row.recommended or math.isnan(row.phi)
 
 
 class MeanRow(NamedTuple):
@@ -57,6 +63,8 @@ class MeanRow(NamedTuple):
     mubp: float = math.nan
     #: The subgroup, if subgroups were asked for.
     group: str | None = None
+    #: Whether this is the row to report under its assumption.
+    recommended: bool = False
 
 
 class Analysis(NamedTuple):
@@ -84,51 +92,48 @@ def complete_cases(sample: Sample, level: float) -> Estimate:
 def without_model(sample: Sample, request: Request, level: float) -> Analysis:
     """Give every method the respondents' mean, for a sample that needs no model or has none."""
     mean = complete_cases(sample, level)
-    rows = tuple(MeanRow(*case, *mean, group=sample.group) for case in _cases(request))
-    return Analysis(sample, None, rows, [], {})
+    rows = (MeanRow(*case, *mean, group=sample.group) for case in _cases(request))
+    marked = (row._replace(recommended=_is_best(row, sample, request, False)) for row in rows)
+    return Analysis(sample, None, tuple(marked), [], {})
 
 
 def analyse(model: ProxyModel, request: Request) -> Analysis:
     """Run each method under each assumption, and mark the rows that are unstable or misfit."""
     sample, weak = model.sample, model.is_weak
     inadmissible = cache(model.inadmissible)
-    misfit = cache(model.misfit)
+    most_inadmissible = _MOST_INADMISSIBLE["proportion" if sample.is_binary else "mean"]
     doubts: dict[str, list[float]] = {}
-    faults, hopeless = set(), set()
     seen_mean = complete_cases(sample, model.settings.level)
 
-    def row(method: str, lam: float, phi: float) -> MeanRow:
+    def assessed(method: str, lam: float, phi: float) -> MeanRow:
         if method == "cc":
             return MeanRow(method, lam, phi, *seen_mean, group=sample.group)
         if method == "bayes-prior" and request.phi_prior:
-            fitted = model.bayes_over_prior(*request.phi_prior)
-            share = math.nan
-            worst = 1.0
+            fitted, share, worst = model.bayes_over_prior(*request.phi_prior), math.nan, 1.0
+            misfit = model.misfit("ml", worst, model.ml(worst).interval)
         else:
-            fitted = getattr(model, method)(phi)
-            share = inadmissible(phi)
-            worst = phi
+            fitted, worst = getattr(model, method)(phi), phi
+            share = math.nan if method == "tilt" else inadmissible(phi)
+            misfit = model.misfit(method, phi, fitted.interval)
         bias = seen_mean.estimate - fitted.interval.estimate
         causes = {
             "weights": sample.rests_on_few,
-            "weak": weak and worst > 0.5,
-            "inadmissible": inadmissible(worst) > _MOST_INADMISSIBLE,
-            "no solution": not model.has_solution(worst),
+            "weak": weak and worst > 0,
+            "inadmissible": method != "tilt" and inadmissible(worst) > most_inadmissible,
+            "no solution": not model.has_solution(method, worst),
             "out of bounds": _is_out_of_bounds(model, seen_mean.estimate, bias, request.bounds),
         }
-        for cause in filter(causes.get, causes):
-            doubts.setdefault(cause, []).append(worst)
-        if fault := model.beyond_any_model(worst):
-            hopeless.add(fault)
-        elif method != "spline":
-            faults.add(fault := misfit(worst))
         smub, mubp = (math.nan, bias) if sample.is_binary else (bias / model.data.scale, math.nan)
-        marks = (share, any(causes.values()), bool(fault))
-        return MeanRow(
-            method, lam, phi, *fitted.interval, smub, fitted.fmi, *marks, mubp, sample.group
-        )
+        marks = (share, any(causes.values()), misfit)
+        row = MeanRow(method, lam, phi, *fitted.interval, smub, fitted.fmi, *marks, mubp)
+        is_best = _is_best(row, sample, request, model.in_population)
+        row = row._replace(group=sample.group, recommended=is_best)
+        causes["misfit"] = misfit
+        for cause in filter(causes.get, causes) if request.shows(row) else ():
+            doubts.setdefault(cause, []).append(worst)
+        return row
 
-    rows = tuple(row(*case) for case in with_progress(_cases(request), "estimating"))
+    rows = tuple(assessed(*case) for case in with_progress(_cases(request), "estimating"))
     searched = [] if request.threshold is None else [m for m in request.methods if m != "cc"]
     tipping = {
         method: tipping_phi(
@@ -136,21 +141,16 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
         )
         for method in with_progress(searched, "tipping points")
     }
-    notes = [_doubt(cause, phis, model) for cause, phis in doubts.items()]
-    notes += [
-        f"{fault}. No method is known to hold for such an outcome at φ > 0, so those rows are "
-        "marked misfit. The proportion at that value can be analysed on its own."
-        for fault in hopeless
-    ]
-    if faults := faults - {""}:
-        notes.append(
-            Message(
-                f"The normal model does not fit, since {' and '.join(sorted(faults))}. The rows "
-                "marked misfit can be biased, with too narrow an interval. ",
-                _remedy(model, request),
-            )
-        )
+    notes = [*model.notes, *(_doubt(cause, phis, model) for cause, phis in doubts.items())]
     return Analysis(sample, model, rows, notes, tipping)
+
+
+def _is_best(row: MeanRow, sample: Sample, request: Request, in_population: bool) -> bool:
+    best = "ml" if in_population else recommended(sample, row.phi)
+    # A tiny φ among the assumptions leaves the spline out.
+    if best == "spline" and request.is_brief and best not in request.methods:
+        best = "tilt"
+    return row.method == best
 
 
 def _cases(request: Request) -> list[tuple[str, float, float]]:
@@ -177,7 +177,7 @@ def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
     if cause == "weak":
         return (
             f"The proxy is too weak (correlation {float(model.proxy.correlation):.2f} among "
-            f"{model.data.respondents:,} respondents) to trust a large λ: results above λ = 1 are "
+            f"{model.data.respondents:,} respondents) to say much: results above φ = 0 are "
             "unstable."
         )
     if cause == "inadmissible":
@@ -185,6 +185,13 @@ def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
             f"At φ = {max(phis):.3g}, {model.inadmissible(max(phis)):.0%} of draws were "
             "inadmissible: the proxy varies less among nonrespondents than that assumption "
             "allows, so the result is unstable."
+        )
+    if cause == "misfit":
+        return _on_misfit(model)
+    if cause == "no solution" and not model.sample.is_binary:
+        return (
+            f"From φ = {min(phis):.3g} no reweighting of the respondents gives the nonrespondents' "
+            "mean of the proxy, so the tilt adjusts too little and is unstable."
         )
     if cause == "no solution":
         return (
@@ -196,14 +203,14 @@ def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
     )
 
 
-def _remedy(model: ProxyModel, request: Request) -> str:
+def _on_misfit(model: ProxyModel) -> str:
+    start = "The rows marked misfit can be biased, with too narrow an interval: "
     if model.sample.is_binary:
-        return "A transformation of a covariate may mend it."
-    if "spline" in request.methods:
-        return "Prefer the spline's rows."
-    if model.in_population or obstacle("spline", model.sample, ()):
-        return "A transformation of the outcome or of a covariate may mend it."
-    return Message("Prefer ", Option("methods", ["spline"]), ".")
+        return f"{start}the proxy is skewed. A transformation of a covariate may mend it."
+    start += "they lie over a standard error from an estimate that assumes less. "
+    if model.in_population:
+        return f"{start}A transformation of the outcome or of a covariate may mend it."
+    return Message(start, "Without ", Option("methods"), ", the recommended rows are shown.")
 
 
 def tipping_phi(fit: Callable[[str, float], Estimate], method: str, threshold: float) -> float:

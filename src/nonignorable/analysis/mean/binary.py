@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betaincinv, expit, logit, ndtr, ndtri
 
-from nonignorable.analysis.mean import normality
 from nonignorable.analysis.mean.model import Bounds, Fitted, ProxyModel, Settings
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.analysis.mean.variance import Replicates
@@ -22,6 +21,7 @@ from nonignorable.estimators.interval import Estimate, wilson_interval
 from nonignorable.estimators.ppma import probit, proportion
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.moments import ProxyMoments
+from nonignorable.estimators.shape import is_skewed
 from nonignorable.estimators.survey.replication import Replication, Reweighting
 from nonignorable.estimators.variates import state_from
 from nonignorable.names import listed
@@ -29,6 +29,7 @@ from nonignorable.names import listed
 #: Past this many latent values in all, a pass of the chain serves several draws.
 _MOST_LATENTS, _LEAST_PASSES = 100_000_000, 1000
 _STEADY_VARIANCE = 0.3
+_SKEWED = 0.5
 
 
 class BinaryModel(ProxyModel):
@@ -61,12 +62,11 @@ class BinaryModel(ProxyModel):
         )
         return self._fitted(interval, fmi)
 
-    def has_solution(self, phi: float) -> bool:
+    def has_solution(self, method: str, phi: float) -> bool:
         return bool(proportion.unseen_variance(self.proxy, phi) > 0)
 
-    def misfit(self, phi: float) -> str:
-        skewed = phi > 0 and normality.is_skewed(self._t, self._seen[2])
-        return "the proxy is skewed" if skewed else ""
+    def misfit(self, method: str, phi: float, own: Estimate) -> bool:
+        return phi > 0 and is_skewed(self._t, self._seen[2], _SKEWED)
 
     def curves(self, x: Floats) -> Floats:
         return ndtr(self._probit.coefficients[0] + x)[None]
@@ -129,14 +129,14 @@ class BinaryModel(ProxyModel):
 
     def _ml_interval(self, estimate: float, se: float, phi: float) -> Estimate:
         settings = (self.variance.df, self.settings.level, float(self.proxy.r))
-        if self.has_solution(phi):
+        if self.has_solution("ml", phi):
             return wilson_interval(estimate, se, *settings)
         # The model says nothing, so the unseen may be all events or none.
         ends = (0, 1) if self.in_population else self.sample.worst_cases
         low, high = (wilson_interval(end, se, *settings) for end in ends)
         return Estimate(estimate, np.nan, low.lower, high.upper)
 
-    def _ml_missing_information(self, phi: float) -> float:
+    def ml_missing_information(self, phi: float) -> float:
         estimate = self.ml_estimate(self.proxy, phi)
         if_complete = estimate * (1 - estimate) / (self.data.weights.sum() - 1)
         return max(float(1 - if_complete / self.variance.se_by_frequency(phi) ** 2), 0.0)

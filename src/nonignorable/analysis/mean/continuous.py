@@ -5,23 +5,32 @@ posterior draw and imputation has a proxy of its own.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from nonignorable.analysis.mean import normality
 from nonignorable.analysis.mean.model import Bounds, Fitted, ProxyModel
+from nonignorable.analysis.mean.sample import recommended
 from nonignorable.analysis.mean.spline import SplineImputer
 from nonignorable.analysis.mean.variance import Replicates
 from nonignorable.estimators.arrays import Floats
-from nonignorable.estimators.interval import Estimate, skewed_interval, t_interval, t_quantile
+from nonignorable.estimators.interval import (
+    Estimate,
+    holding_all,
+    skewed_interval,
+    t_interval,
+    t_quantile,
+    tails_of,
+)
 from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
 from nonignorable.estimators.ppma.imputation import completed_means
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.ppma.neighbours import Outcomes, matched_to_mean
+from nonignorable.estimators.ppma.tilt import Respondents, Tilt, overall_mean, tilts
 from nonignorable.estimators.rubin import pooled
 from nonignorable.estimators.variates import state_from
 
@@ -32,7 +41,13 @@ _CANDIDATES = 30
 
 
 class ContinuousModel(ProxyModel):
-    """Model the mean of a continuous outcome, by the normal model or by a spline."""
+    """Model the mean of a continuous outcome, by the normal model, a spline or a tilt."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # Each row is judged against the others, so their fits are asked for several times.
+        for name in ("ml", "spline", "_tilts", "_tilted"):
+            setattr(self, name, lru_cache(8)(getattr(self, name)))
 
     @cached_property
     def slopes(self) -> Floats:  # type: ignore[override]
@@ -65,21 +80,32 @@ class ContinuousModel(ProxyModel):
         )
         return self._fitted(interval, float(fmi))
 
-    def misfit(self, phi: float) -> str:
-        seen = slice(self.data.respondents)
-        return normality.misfit(self.x[seen], self.data.y[seen], self.data.weights[seen], phi)
+    def tilt(self, phi: float) -> Fitted:
+        """Estimate by the normal score's tilt, with an interval that holds the other's and ML's."""
+        intervals = (interval for interval, _ in self.parts("tilt", phi))
+        return Fitted(holding_all(*intervals), self._tilted(phi)[0][0].fmi)
 
-    def beyond_any_model(self, phi: float) -> str:
-        """Describe an outcome with many zeros and a long tail, which no method suits at φ > 0."""
-        seen = slice(self.data.respondents)
-        heap = normality.heap_before_a_tail(self.data.y[seen], self.data.weights[seen])
-        if phi == 0 or heap is None:
-            return ""
-        value, share = heap
-        return (
-            f"{self.sample.outcome_name} is {self.data.in_units(np.array(value)):z.6g} for "
-            f"{share:.0%} of the respondents, and has a long tail"
-        )
+    def parts(self, method: str, phi: float) -> list[tuple[Estimate, Floats]]:
+        if method != "tilt":
+            return super().parts(method, phi)
+        own = [(fitted.interval, deviations) for fitted, deviations in self._tilted(phi)]
+        return own + super().parts("ml", phi)
+
+    def has_solution(self, method: str, phi: float) -> bool:
+        return method != "tilt" or self._tilts(phi)[0].is_reached
+
+    def misfit(self, method: str, phi: float, own: Estimate) -> bool:
+        """Say whether an estimate is over its own error from those that assume less."""
+        best = recommended(self.sample, phi)
+        if self.in_population:
+            others = [self.data.in_units(np.array(tilt.mean)).item() for tilt in self._tilts(phi)]
+        elif method == best or (method == "tilt" and phi > 0):
+            return False
+        elif phi == 0:
+            others = [getattr(self, best)(phi).interval.estimate]
+        else:
+            others = [fitted.interval.estimate for fitted, _ in self._tilted(phi)]
+        return any(abs(own.estimate - other) > own.se for other in others)
 
     def curves(self, x: Floats) -> Floats:
         return self._imputer.curves(x, self._stream("plot"))
@@ -95,11 +121,11 @@ class ContinuousModel(ProxyModel):
         outcomes = Outcomes.of(self.sample.outcome[data.rows[:r]], bounds)
         # At φ = 0 the spline's imputations and these donors then rest on the same bootstrap.
         bootstraps = self._imputer.bootstraps(count, self._stream("spline"))
-        drawn = (
-            self._imputer.impute(phi, count, self._stream("spline"))
-            if method == "spline"
-            else self._normal_imputations(phi, count)
-        )
+        drawn = {
+            "spline": self._imputer.impute(phi, count, self._stream("spline")),
+            "bayes": self._normal_imputations(phi, count),
+            "tilt": self._tilted_imputations(phi, count),
+        }[method]
         lacking = None
         for imputed, bootstrap, errors in zip(
             drawn, bootstraps, self._errors(residuals, np.ones(r)), strict=False
@@ -128,7 +154,7 @@ class ContinuousModel(ProxyModel):
     def _ml_interval(self, estimate: float, se: float, phi: float) -> Estimate:
         return t_interval(estimate, se, self.variance.df, self.settings.level)
 
-    def _ml_missing_information(self, phi: float) -> float:
+    def ml_missing_information(self, phi: float) -> float:
         replicates = self.variance.by_frequency
         centre = float(ml.ml_second_mean(self.proxy, phi))
         with np.errstate(all="ignore"):
@@ -160,6 +186,41 @@ class ContinuousModel(ProxyModel):
         for k in range(count):
             x = self.data.z[self.data.respondents :] @ slopes[k]
             yield rng.normal(drawn.intercept[k] + drawn.slope[k] * x, drawn.residual_sd[k])
+
+    def _tilts(self, phi: float) -> tuple[Tilt, Tilt]:
+        data, r = self.data, self.data.respondents
+        seen, unseen = data.moments
+        own = Respondents(data.z[:r], data.y[:r], data.weights[:r], seen.covariance[:-1, :-1])
+        return tilts(own, unseen.mean, phi)
+
+    def _tilted(self, phi: float) -> list[tuple[Fitted, Floats]]:
+        """Give each tilt's estimate of the overall mean, and its deviations in the data's units."""
+        data, r, found = self.data, self.data.respondents, []
+        unseen = self.x[r:] - self.proxy.mean_x_missing
+        if data.gap_influence is not None:
+            unseen += data.gap_influence @ self.slopes
+        for tilt in self._tilts(phi):
+            mean, influence, of_nonresponse = overall_mean(tilt, data.y[:r], unseen, data.weights)
+            deviations = self.variance.linearised(mean, influence)
+            skewness, df = tails_of(influence)
+            interval = skewed_interval(
+                float(data.overall(mean)),
+                self.variance.error(deviations, of_nonresponse),
+                t_quantile(min(df, self.variance.df), self.settings.level),
+                skewness,
+            )
+            fmi = min(of_nonresponse / (influence**2 / data.weights).sum(), 1)
+            found.append((self._fitted(interval, fmi), data.scale * deviations))
+        return found
+
+    def _tilted_imputations(self, phi: float, count: int) -> Iterator[Floats]:
+        """Draw by the two tilts in turn, so that pooled copies show how far those differ."""
+        r, rng = self.data.respondents, self._stream("imputations")
+        unseen = self.x[r:] - self.proxy.mean_x_missing
+        for k in range(count):
+            tilt = self._tilts(phi)[k % 2]
+            mean = rng.normal(tilt.mean, np.sqrt((tilt.influence**2 / self.data.weights[:r]).sum()))
+            yield rng.normal(mean + tilt.slope * unseen, np.sqrt(tilt.unexplained))
 
     @property
     def _admissible_from(self) -> ProxyMoments:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from nonignorable.analysis.mean.assess import Analysis, MeanRow, tipping_phi
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Mask
-from nonignorable.estimators.interval import Estimate, t_interval
+from nonignorable.estimators.interval import Estimate, holding_all, t_interval
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.names import listed
 
@@ -36,19 +37,11 @@ class _Side(NamedTuple):
     #: The deviations of its respondents' mean, which stands for every method if it has no model.
     plain_deviations: Floats
 
-    def estimate(self, method: str, phi: float) -> Estimate:
-        for row in self.analysis.rows:
-            if row.method == method and (
-                row.phi == phi or method == "cc" or not self.analysis.model
-            ):
-                return Estimate(row.estimate, row.se, row.lower, row.upper)
-        return getattr(self.analysis.model, method)(phi).interval
-
-    def deviations(self, phi: float) -> Floats:
-        model = self.analysis.model
-        if model is None:
-            return self.plain_deviations
-        return model.data.scale * model.variance.deviations(phi)
+    def parts(self, method: str, phi: float) -> list[tuple[Estimate, Floats]]:
+        if self.analysis.model and method != "cc":
+            return self.analysis.model.parts(method, phi)
+        row = next(row for row in self.analysis.rows if row.method == method)
+        return [(Estimate(row.estimate, row.se, row.lower, row.upper), self.plain_deviations)]
 
 
 def reference_group(names: Sequence[str], level: object) -> int:
@@ -97,20 +90,26 @@ def _contrast(
     both = sample.of_rows(first.members | second.members)._replace(group=name)
     df = both.respondents_design.df
 
-    @cache
-    def difference(method: str, phi: float) -> Estimate:
-        one = first.estimate(method, phi)
-        other = second.estimate(method, phi)
+    def between(method: str, one: Estimate, a: Floats, other: Estimate, b: Floats) -> Estimate:
         if method == "cc":
             seen = (side.members & ~sample.missing for side in (first, second))
             se = sample.design.difference(sample.outcome, *seen)[1]
         else:
-            # The other methods' two estimates are taken to be correlated as ML's are.
-            a, b = first.deviations(phi), second.deviations(phi)
-            correlation = float(a @ b) / max(math.sqrt((a @ a) * (b @ b)), 1e-300)
+            # Under a finite population correction, part of each error is outside the replicates.
+            sizes = [np.linalg.norm(a), np.linalg.norm(b)]
+            if sample.design.sampled_share:
+                sizes = np.fmax(sizes, [one.se, other.se]).tolist()
+            correlation = float(a @ b) / max(math.prod(sizes), 1e-300)
             se = math.sqrt(max(one.se**2 + other.se**2 - 2 * correlation * one.se * other.se, 0))
         se = se if np.isfinite(one.se + other.se) else math.nan
         return t_interval(one.estimate - other.estimate, se, df, level)
+
+    @cache
+    def difference(method: str, phi: float) -> Estimate:
+        ones, others = first.parts(method, phi), second.parts(method, phi)
+        # A subgroup with no model has one estimate, which stands for each of the tilt's three.
+        pairs = islice(zip(cycle(ones), cycle(others)), max(len(ones), len(others)))
+        return holding_all(*(between(method, *one, *other) for one, other in pairs))
 
     others = {(row.method, str(row.phi)): row for row in second.analysis.rows}
     rows = tuple(
@@ -122,6 +121,10 @@ def _contrast(
             unstable=row.unstable or other.unstable,
             misfit=row.misfit or other.misfit,
             group=name,
+            # Where only one subgroup can have a spline, the tilt serves both.
+            recommended=(any if row.method == "tilt" else all)(
+                [row.recommended, other.recommended]
+            ),
         )
         for row in first.analysis.rows
         if row.method != "bayes-prior" and (other := others.get((row.method, str(row.phi))))

@@ -62,6 +62,8 @@ class ProxyModel(ABC):
     #: The proxy's slopes on the standardised covariates; and its moments, on the outcome's scale.
     slopes: Floats
     proxy: ProxyMoments
+    #: What the user should know of how the proxy was fitted.
+    notes: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -99,8 +101,8 @@ class ProxyModel(ABC):
     def ml(self, phi: float) -> Fitted:
         estimate = float(self.data.overall(self.ml_estimate(self.proxy, phi)))
         interval = self._ml_interval(estimate, self.variance.se(phi), phi)
-        undefined = self.in_population or not self.has_solution(phi)
-        return self._fitted(interval, np.nan if undefined else self._ml_missing_information(phi))
+        undefined = self.in_population or not self.has_solution("ml", phi)
+        return self._fitted(interval, np.nan if undefined else self.ml_missing_information(phi))
 
     @abstractmethod
     def bayes(self, phi: float | Floats) -> Fitted:
@@ -121,16 +123,20 @@ class ProxyModel(ABC):
         drawn = draw_posterior(self._admissible_from, phi, self.settings.draws, state)
         return float(drawn.inadmissible.mean())
 
-    def has_solution(self, phi: float) -> bool:
+    def has_solution(self, method: str, phi: float) -> bool:
         return True
 
-    def beyond_any_model(self, phi: float) -> str:
-        """Say why no method can be trusted under this assumption; nothing if one can."""
-        return ""
+    def parts(self, method: str, phi: float) -> list[tuple[Estimate, Floats]]:
+        """Give the estimates whose intervals a method's interval holds, with their deviations.
+
+        Those of Bayes and the spline are taken to be ML's.
+        """
+        deviations = self.data.scale * self.variance.deviations(phi)
+        return [(getattr(self, method)(phi).interval, deviations)]
 
     @abstractmethod
-    def misfit(self, phi: float) -> str:
-        """Say what is wrong with the normal model under this assumption; nothing if it fits."""
+    def misfit(self, method: str, phi: float, own: Estimate) -> bool:
+        """Say whether the model behind a method's `own` estimate does not fit."""
 
     @abstractmethod
     def curves(self, x: Floats) -> Floats:
@@ -155,7 +161,7 @@ class ProxyModel(ABC):
     def _ml_interval(self, estimate: float, se: float, phi: float) -> Estimate: ...
 
     @abstractmethod
-    def _ml_missing_information(self, phi: float) -> float:
+    def ml_missing_information(self, phi: float) -> float:
         """Give the fraction of missing information, with the weights as frequencies."""
 
     @abstractmethod
@@ -213,7 +219,7 @@ class ProxyModel(ABC):
         completed = (self.sample.outcome - data.centre) / data.scale
         completed[self.sample.missing] = imputed
         by_frequency = data.share_modelled * self.variance.se_by_frequency(phi)
-        between = self._ml_missing_information(phi) * by_frequency**2
+        between = self.ml_missing_information(phi) * by_frequency**2
         lacking = self.variance.se(phi) ** 2 - design.mean(completed)[1] ** 2 - between
         return float(np.sqrt(np.fmax(lacking, 0))) / data.share_unseen
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from nonignorable.analysis.mean.assess import Analysis, MeanRow
+from nonignorable.analysis.mean.assess import Analysis, MeanRow, Request
 from nonignorable.analysis.mean.model import ProxyModel
 from nonignorable.presentation.plotting import (
     BLUE,
@@ -26,7 +26,7 @@ _BANDS = ("cc", "bayes-prior")
 
 
 def plot_mean(
-    analyses: Sequence[Analysis], model: ProxyModel | None, threshold: float | None, level: float
+    analyses: Sequence[Analysis], model: ProxyModel | None, request: Request, level: float
 ) -> Figure:
     """Draw the estimates against φ for each subgroup, and the outcome against the proxy."""
     across = min(len(analyses), _ACROSS)
@@ -40,7 +40,10 @@ def plot_mean(
         parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     panels = parts[0].subplots(down, across, sharey=True, squeeze=False).ravel()
     for axes, analysis in zip(panels, analyses, strict=False):
-        _against_phi(axes, analysis.rows, threshold)
+        rows = list(filter(request.shows, analysis.rows))
+        if request.is_brief:
+            rows = [row._replace(method="recommended") if row.recommended else row for row in rows]
+        _against_phi(axes, rows, request.threshold)
         sample = analysis.sample
         title = (
             f"Estimates and {100 * level:g}% intervals"

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 from nonignorable.analysis import text
-from nonignorable.analysis.mean.assess import Analysis, MeanRow
+from nonignorable.analysis.mean.assess import Analysis, MeanRow, Request
 from nonignorable.analysis.mean.contrasts import Contrast
 from nonignorable.analysis.mean.model import ProxyModel
 from nonignorable.analysis.mean.sample import Sample
@@ -21,7 +22,7 @@ def describe(
     model: ProxyModel | None,
     analyses: Sequence[Analysis],
     contrasts: Sequence[Contrast],
-    threshold: float | None,
+    request: Request,
     level: float,
 ) -> list[str]:
     """Return the paragraphs of the printed result."""
@@ -41,20 +42,23 @@ def describe(
         return f"; {own:,} degrees of freedom" if sample.design_summary and own != df else ""
 
     for part in analyses:
-        lines = [_table(part.rows, sample.is_binary)]
+        lines = [_table(part, request, sample.is_binary)]
         if part.sample.group is not None:
             counts = _counts(part.sample, part.model) + own_df(part.sample)
             lines.insert(0, f"{part.sample.group_title}: {counts}")
         if sample.is_binary and part.sample.missing.any():
-            least, most = map(text.formatter_for(r.se for r in part.rows), part.sample.worst_cases)
+            least, most = map(
+                text.formatter_for(r.se for r in part.rows if request.shows(r)),
+                part.sample.worst_cases,
+            )
             lines.append(
                 f"Worst cases: {least} if no nonrespondent has the event, {most} if all do"
             )
-        parts += ["\n".join(lines), _tipping_points(part.tipping, threshold)]
+        parts += ["\n".join(lines), _conclusion(part, request)]
     for contrast in contrasts:
         title = f"Difference, {contrast.name}{own_df(contrast.sample)}"
-        table = _table(contrast.rows, sample.is_binary, measures=False)
-        parts += [f"{title}\n{table}", _tipping_points(contrast.tipping, threshold)]
+        table = _table(contrast, request, sample.is_binary)
+        parts += [f"{title}\n{table}", _conclusion(contrast, request)]
     if sample.is_binary and model is not None:
         parts.append(text.wrapped(_LATENT))
     return parts
@@ -69,7 +73,8 @@ def _counts(sample: Sample, model: ProxyModel | None) -> str:
     return counts
 
 
-def _table(rows: Sequence[MeanRow], is_binary: bool, measures: bool = True) -> str:
+def _table(part: Analysis | Contrast, request: Request, is_binary: bool) -> str:
+    rows = list(filter(request.shows, part.rows))
     rounded = text.formatter_for(row.se for row in rows)
     header = ["method", "lambda", "phi", "estimate", "se", "lower", "upper"]
     header += ["mubp" if is_binary else "smub", "fmi", "inadmissible", ""]
@@ -84,15 +89,34 @@ def _table(rows: Sequence[MeanRow], is_binary: bool, measures: bool = True) -> s
         ]
         for row in rows
     ]
-    if not measures:
-        header, *cells = ([*line[:7], line[-1]] for line in (header, *cells))
-    return aligned(header, cells)
+    hidden = {"lambda", "inadmissible"} if request.is_brief else set()
+    hidden |= set(header[7:-1]) if isinstance(part, Contrast) else set()
+    shown = [name not in hidden for name in header]
+    return aligned([*compress(header, shown)], [[*compress(line, shown)] for line in cells])
 
 
-def _tipping_points(tipping: dict[str, float], threshold: float | None) -> str:
-    found = [
-        f"{method} " + ("never" if math.isnan(phi) else f"{phi:.2f}")
-        for method, phi in tipping.items()
-    ]
-    start = f"The least φ at which the interval includes {threshold or 0:.12g}: "
-    return start + ", ".join(found) if found else ""
+def _conclusion(part: Analysis | Contrast, request: Request) -> str:
+    """Give the range of the recommended estimates, and the tipping points."""
+    best = [row for row in part.rows if row.recommended] if request.is_brief else []
+    lines, tipping = [], part.tipping
+    if best and any(row.estimate != part.rows[0].estimate for row in best):
+        rounded = text.formatter_for(row.se for row in part.rows if request.shows(row))
+        first, last = (
+            f"{rounded(row.estimate)} at φ = {row.phi:.3g}, {_assumed(row, part.sample)}"
+            for row in (best[0], best[-1])
+        )
+        span = f"runs from {first}, to {last}" if len(best) > 1 else f"is {first}"
+        lines.append(text.wrapped(f"The estimate {span}."))
+    if request.is_brief:
+        method = "tilt" if "tilt" in tipping else "ml"
+        tipping = {method: tipping[method]} if tipping else {}
+    if found := [f"{m} " + ("never" if math.isnan(p) else f"{p:.2f}") for m, p in tipping.items()]:
+        start = f"The least φ at which the interval includes {request.threshold:.12g}"
+        lines.append(f"{start}: {', '.join(found)}")
+    return "\n".join(lines)
+
+
+def _assumed(row: MeanRow, sample: Sample) -> str:
+    outcome = "the tendency to the event" if sample.is_binary else sample.outcome_name
+    causes = {0.0: "the covariates alone", 1.0: f"{outcome} alone"}
+    return f"where response depends on {causes.get(row.phi, f'the covariates and {outcome}')}"

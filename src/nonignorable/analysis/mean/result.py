@@ -12,7 +12,7 @@ from nonignorable.analysis.mean.completed import completed_outcomes, copy_with
 from nonignorable.analysis.mean.contrasts import Contrast
 from nonignorable.analysis.mean.model import Bounds, ProxyModel
 from nonignorable.analysis.mean.printing import describe
-from nonignorable.analysis.mean.sample import Sample, obstacle
+from nonignorable.analysis.mean.sample import Sample, obstacle, recommended
 from nonignorable.analysis.options import check_range, chosen
 from nonignorable.analysis.text import Printable
 from nonignorable.errors import InputError, UnstableResultWarning
@@ -94,7 +94,7 @@ class MeanResult(Printable):
         """Return the rows as a table, with their counts and the names of what was analysed.
 
         The main columns are method, lambda, phi, estimate, se, lower, upper, smub, fmi,
-        inadmissible, unstable and misfit. With subgroups, the first is group.
+        inadmissible, unstable, misfit and recommended. With subgroups, the first is group.
         """
         frame = pd.concat(map(self._frame_of, self._parts), ignore_index=True)
         if self._sample.is_binary:
@@ -102,18 +102,21 @@ class MeanResult(Printable):
         return frame
 
     def completed(
-        self, method: str = "bayes", *, phi: float, count: int = 20
+        self, method: str | None = None, *, phi: float, count: int = 20
     ) -> list[pd.DataFrame]:
         """Return `count` copies of the data, each with the missing outcomes imputed under `phi`.
 
-        `method` is "bayes" or "spline". A transformed outcome gets a column of its own. A subgroup
-        is imputed by its own model or, if it has none, by the whole sample's.
+        `method` is "bayes", "spline" or "tilt". By default it is the recommended one, or "bayes"
+        for a proportion. A transformed outcome gets a column of its own. A subgroup is imputed
+        by its own model or, if it has none, by the whole sample's.
 
         A continuous outcome is filled in with values that respondents have, so it keeps its shape
         and range. Each copy's mean is the one that the method drew.
         """
-        (method,) = chosen("method of imputation", method, ("bayes", "spline"))
         check_range("φ", phi, 0, 1)
+        if method is None:
+            method = "bayes" if self._sample.is_binary else recommended(self._sample, phi)
+        (method,) = chosen("method of imputation", method, ("bayes", "spline", "tilt"))
         check_range("The number of imputations", count, 1, 1000)
         if self._model is None or self._model.in_population:
             raise InputError("No outcome is missing, so there is nothing to impute.")
@@ -138,7 +141,7 @@ class MeanResult(Printable):
         """Draw the estimates against φ, and the outcome against the proxy."""
         from nonignorable.analysis.mean.plots import plot_mean
 
-        return plot_mean(self._analyses, self._model, self.threshold, self.confidence_level)
+        return plot_mean(self._analyses, self._model, self._request, self.confidence_level)
 
     @property
     def _parts(self) -> list[Analysis | Contrast]:
@@ -177,7 +180,7 @@ class MeanResult(Printable):
             self._model,
             self._analyses,
             self._contrasts,
-            self.threshold,
+            self._request,
             self.confidence_level,
         )
 
@@ -186,17 +189,12 @@ def _check_imputable(model: ProxyModel, method: str, phi: float, bounds: Bounds)
     """Refuse copies that would be wrong, and warn of those whose model does not fit."""
     sample = model.sample
     where = "" if sample.group is None else f" where {sample.group_title}"
-    if fault := model.beyond_any_model(phi):
-        raise InputError(
-            f"There are no copies at φ = {phi:g}{where}: {fault}, and no method is known to "
-            "impute such an outcome at φ > 0. Copies at φ = 0 can be made."
-        )
     if sample.is_binary:
         return
     seen = sample.outcome[~sample.missing]
     unseen = model.data.in_units(ml_second_mean(model.proxy, phi))
     low, high = bounds or (seen.min(), seen.max())
-    if not low < unseen < high:
+    if method != "tilt" and not low < unseen < high:
         raise InputError(
             f"At φ = {phi:g}{where}, the nonrespondents' mean would be {unseen:.4g}, which values "
             f"from {low:g} to {high:g} cannot have. Choose a smaller φ or, if the outcome can go "
@@ -204,10 +202,13 @@ def _check_imputable(model: ProxyModel, method: str, phi: float, bounds: Bounds)
             Option("bounds"),
             ".",
         )
-    if method == "bayes" and (fault := model.misfit(phi)):
-        message = (
-            f"The normal model does not fit{where}, since {fault}. Prefer the spline's copies."
-        )
+    fault = ""
+    if not model.has_solution(method, phi):
+        fault = "is unstable, since the respondents cannot stand for the nonrespondents"
+    elif model.misfit(method, phi, getattr(model, method)(phi).interval):
+        fault = "is marked misfit. Name no method, for the recommended copies"
+    if fault:
+        message = f"At φ = {phi:g}{where}, the row of {method} {fault}."
         warnings.warn(message, UnstableResultWarning, stacklevel=3)
 
 

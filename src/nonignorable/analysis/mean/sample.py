@@ -143,8 +143,8 @@ def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
     """Say why `method` does not apply, or return "" if it does."""
     rows = len(sample.outcome)
     nonrespondents = int(sample.missing.sum())
-    if method == "spline" and sample.is_binary:
-        return "spline is for a continuous outcome, and this one has two values."
+    if method in ("spline", "tilt") and sample.is_binary:
+        return f"{method} is for a continuous outcome, and this one has two values."
     if method == "spline" and rows > MOST_SPLINE_ROWS:
         return f"spline is limited to {MOST_SPLINE_ROWS:,} rows, and there are {rows:,}."
     if method == "spline" and any(0 < phi < LEAST_SPLINE_PHI for phi in phis):
@@ -165,6 +165,13 @@ def obstacle(method: str, sample: Sample, phis: Iterable[float]) -> str:
     ):
         return f"{method} needs more respondents or nonrespondents than these weights amount to."
     return ""
+
+
+def recommended(sample: Sample, phi: float) -> str:
+    """Name the method whose row to report under an assumption."""
+    if sample.is_binary:
+        return "ml"
+    return "tilt" if phi > 0 or obstacle("spline", sample, ()) else "spline"
 
 
 def check_outcome(sample: Sample, bounds: tuple[float, float] | None) -> None:

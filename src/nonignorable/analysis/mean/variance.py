@@ -14,7 +14,7 @@ import numpy as np
 from nonignorable.analysis.mean.standardised import Standardised
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
-from nonignorable.estimators.interval import t_quantile
+from nonignorable.estimators.interval import t_quantile, tails_of
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments, projected
 from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.replication import Replication
@@ -49,6 +49,8 @@ class Estimator(Protocol):
 
     def on_outcome_scale(self, replicates: Replicates) -> Replicates: ...
 
+    def ml_missing_information(self, phi: float) -> float: ...
+
 
 def most_replicates(resamples: int, columns: int) -> int:
     return min(resamples, max(_SUMS // (columns + 3) ** 2, _LEAST_REPLICATES))
@@ -70,34 +72,39 @@ class DesignVariance:
         self._data = data = estimator.data
         self._most = most_replicates(resamples, data.z.shape[1])
         self.df = design.df
+        self._sampled_share = 0.0 if estimator.in_population else design.sampled_share
         #: Whether the weights are frequencies already, so that there is no design effect.
         self.is_simple = design.is_simple and not (np.ptp(data.weights) or data.has_gaps)
 
     def deviations(self, phi: float) -> Floats:
         """Give the terms, one for each replicate, whose squares add up to ML's variance."""
-        replicates, changes = self._by_design
-        replicated, estimate = self._estimates(replicates, phi)
-        return replicates.replication.deviations(
-            self._data.overall(replicated, changes), float(self._data.overall(estimate))
-        )
+        return self._overall(*self._estimates(self._by_design[0], phi))
+
+    def linearised(self, estimate: float, influence: Floats) -> Floats:
+        """Give those terms for another mean of the model's rows, from each row's influence."""
+        changes = self._by_design[0].replication.changes_in_sums(influence[:, None])[:, 0]
+        return self._overall(estimate + changes, estimate)
 
     def se(self, phi: float) -> float:
-        return float(np.linalg.norm(self.deviations(phi)))
+        of_nonresponse = 0.0
+        if self._sampled_share:
+            information = self._estimator.ml_missing_information(phi)
+            of_nonresponse = information * self.se_by_frequency(phi) ** 2
+        return self.error(self.deviations(phi), of_nonresponse)
+
+    def error(self, deviations: Floats, of_nonresponse: float) -> float:
+        """Give a standard error, in which no sampling fraction shrinks nonresponse's variance."""
+        restored = self._sampled_share * self._data.share_modelled**2 * of_nonresponse
+        return float(np.sqrt(deviations @ deviations + restored))
 
     def se_by_frequency(self, phi: float) -> float:
         """Give the error of the mean of the model's rows, if their weights were frequencies."""
         return float(np.linalg.norm(self._deviations_by_frequency(phi)))
 
     def tails(self, phi: float) -> tuple[float, float]:
-        """Give the ML estimate's skewness, and Satterthwaite's degrees of freedom for its error.
-
-        Both show how far a few rows with large outcomes decide the estimate.
-        """
+        """Give the ML estimate's skewness, and the degrees of freedom of its error."""
         # To drop a row moves the estimate against that row's influence.
-        influences = -self._deviations_by_frequency(phi)
-        influences /= np.linalg.norm(influences)
-        relative_variance = max((influences**4).sum() - 1 / len(influences), 1e-12)
-        return float((influences**3).sum()), 2 / float(relative_variance)
+        return tails_of(-self._deviations_by_frequency(phi))
 
     def factor(self, phi: float, own_se: float = np.inf) -> float:
         """Give what another method's error is multiplied by.
@@ -125,6 +132,12 @@ class DesignVariance:
         data, replication = self._data, self._replication()
         own = replication.of_rows(data.rows) if data.has_gaps else replication
         return self._refitted(own, data.gap_influence), replication.changes_in_sums(data.parts)
+
+    def _overall(self, replicated: Floats, estimate: float) -> Floats:
+        replicates, changes = self._by_design
+        return replicates.replication.deviations(
+            self._data.overall(replicated, changes), float(self._data.overall(estimate))
+        )
 
     def _deviations_by_frequency(self, phi: float) -> Floats:
         return self.by_frequency.replication.deviations(*self._estimates(self.by_frequency, phi))

@@ -42,6 +42,11 @@ class Design(ABC):
         return True
 
     @property
+    def sampled_share(self) -> float:
+        """Give the sampling fraction, averaged by the rows' parts in a variance."""
+        return 0.0
+
+    @property
     def neighbourhoods(self) -> Integers:
         """Label the groups, such as clusters, whose rows share a random effect when imputed.
 

@@ -70,6 +70,10 @@ class StratifiedDesign(Design):
         return self.counts[0] > 1
 
     @property
+    def sampled_share(self) -> float:
+        return float(np.average(self.fractions[self.stratum[self.unit]], weights=self.weights**2))
+
+    @property
     def neighbourhoods(self) -> Integers:
         return self.unit if self.is_clustered else self.stratum[self.unit]
 

@@ -15,9 +15,9 @@ from nonignorable.studies.failures import failure
 from nonignorable.studies.ppma import rows as shard_rows
 from nonignorable.studies.ppma.block import Block
 
-#: `marked` is 1 where the library says that the normal model does not fit.
+#: `marked` is 1 where the library marks the row as misfit.
 SCHEMA = shard_rows.SCHEMA | {"marked": int}
-_METHODS = ("ml", "bayes", "spline")
+_METHODS = ("ml", "bayes", "spline", "tilt")
 
 
 def analyse_all(blocks: Iterable[Block], lam: str) -> Columns:

@@ -1,5 +1,7 @@
 """This module lays out the PPMA tables in the supplement's layout and units."""
 
+import math
+
 import pandas as pd
 
 from nonignorable.presentation.typeset import Table, lambda_text, number, without_repeats
@@ -91,7 +93,8 @@ def audit_table(coverage: pd.DataFrame, published: pd.DataFrame) -> Table:
     studied = {"ml": "PPMA-ML", "bayes": "PPMA-BAYES", "spline": "S-PPMA"}
     rows = []
     for row in coverage.itertuples():
-        printed = missed[row.scenario, row.mechanism, row.n, row.lambda_a, studied[row.method]]
+        cell = row.scenario, row.mechanism, row.n, row.lambda_a
+        printed = missed[*cell, studied[row.method]] if row.method in studied else math.nan
         cells = (
             number(v, 1)
             for v in (100 - printed / 10, 100 * row.coverage, 100 * row.mcse, 100 * row.marked)
@@ -99,7 +102,7 @@ def audit_table(coverage: pd.DataFrame, published: pd.DataFrame) -> Table:
         rows.append([row.scenario + row.mechanism, lambda_text(row.lambda_a), row.method, *cells])
     caption = (
         "Coverage of 95% intervals (%) at n = 400 under the right λ, and how often (%) "
-        "the library marks a row because the normal model does not fit."
+        "the library marks a row as misfit. The tilt is not in the paper."
     )
     return Table(
         caption, ["Design", "λ_A", "Method", "Published", "Library", "MCSE", "Marked"], rows, 3
