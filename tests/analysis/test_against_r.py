@@ -57,8 +57,11 @@ def test_strata_and_clusters_equal_survey():
     )
 
 
-def test_a_finite_population_correction_equals_survey():
-    assert means(fpc=4 + ADULTS["stratum"].rename("N") % 5, **DESIGN) == as_in_survey("fpc")
+def test_a_finite_population_correction_equals_survey_but_spares_nonresponse():
+    *found, se = means(fpc=4 + ADULTS["stratum"].rename("N") % 5, **DESIGN)
+    *expected, shrunk = as_in_survey("fpc").expected
+    assert found == pytest.approx(expected, abs=1e-8)
+    assert shrunk < se < means(**DESIGN)[3]
 
 
 @pytest.mark.parametrize("method", ["brr", "fay", "sdr", "jackknife", "bootstrap"])

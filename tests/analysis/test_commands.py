@@ -67,8 +67,9 @@ def test_completed_data_are_saved_but_never_over_the_input(run, tmp_path):
     assert run(*arguments, "filled.csv")[0] == 0
     filled = pd.read_csv("filled.csv")
     assert (
-        filled.groupby([".method", ".phi", ".imputation"])["income"].count().tolist() == [600] * 12
+        filled.groupby([".method", ".phi", ".imputation"])["income"].count().tolist() == [600] * 6
     )
+    assert filled[".method"].unique().tolist() == ["spline", "tilt"]
     assert (tmp_path / "data.csv").read_bytes() == (EXAMPLES / "survey.csv").read_bytes()
 
 

@@ -1,5 +1,7 @@
 """Declared types and options decide how data are read, and a guess can only refuse."""
 
+import re
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -76,7 +78,7 @@ def test_means(file, formula, options, estimate, se):
             f"--visits {VS_BASELINE} --baseline score_baseline {MAR}",
             -3.564,
         ),
-        ("trough-labels.csv", f"--id id {T} --time visit", -3.564),
+        ("trough-labels.csv", f"--id id {re.sub('--time [^ ]+', '--time visit', T)}", -3.564),
         ("ids-restart-by-site.csv", f"--id site patient {T}", -2.647),
         ("float-arms.csv", f"--id patient {T} --reference 0", -3.632),
     ],
@@ -91,7 +93,6 @@ def test_effects(file, options, estimate):
     ("command", "file", "options", "message"),
     [
         ("mean", "unsaved-formulas.xlsx", "--formula 'gain ~ age'", "formulas in cells C2, C6"),
-        ("mean", "first-level-no-events.csv", "--formula 'raised ~ band'", "by band = child."),
         ("mean", "dos-encoding.csv", "--formula 'y ~ age + town'", "--encoding cp850"),
         ("effect", "error-in-id.csv", f"--id id {T}", "'#DIV/0!' (line "),
         ("effect", "character-sites.xpt", f"--id id {T} --delta drug=1e300", "a million SDs"),
@@ -300,3 +301,8 @@ def test_one_leading_zero_anywhere_in_a_long_column_is_noticed(tmp_path, rng, ca
     pd.DataFrame({"y": y, "zip": codes}).to_csv(file := tmp_path / "zips.csv", index=False)
     assert main(["mean", str(file), "--formula", "y ~ zip"]) == 2
     assert "zip has leading zeros, as codes do: 02134" in capsys.readouterr().err
+
+
+def test_a_first_category_without_events_is_named_in_the_note_on_separation():
+    rows, printed = run("mean", "first-level-no-events.csv", "--formula 'raised ~ band'")
+    assert rows is not None and "predicted exactly by band = child," in printed

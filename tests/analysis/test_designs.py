@@ -57,7 +57,10 @@ def test_a_finite_population_correction_equals_r_as_a_count_or_a_fraction(nhanes
         [2.8915115870, 0.0755567879, 2.8652765639, 0.0728004058],
     )
     for fpc in (count, nhanes.groupby("stratum")["psu"].transform("nunique") / count):
-        assert cc_and_ml(nhanes, fpc=fpc.rename("N"), **DESIGN) == pytest.approx(expected, abs=1e-9)
+        *found, se = cc_and_ml(nhanes, fpc=fpc.rename("N"), **DESIGN)
+        assert found == pytest.approx(expected[:3], abs=1e-9)
+        # R also shrinks the small part of ML's variance that is due to nonresponse.
+        assert expected[3] < se < 1.01 * expected[3]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +70,10 @@ def test_a_finite_population_correction_equals_r_as_a_count_or_a_fraction(nhanes
 def test_a_lonely_cluster_equals_r(nhanes, rule, errors):
     data = nhanes[(nhanes["stratum"] > nhanes["stratum"].min()) | (nhanes["psu"] == 1)]
     expected = [2.9045411453, errors[0], 2.8809531836, errors[1]]
-    assert cc_and_ml(data, lonely=rule, **DESIGN) == pytest.approx(expected, abs=1e-9)
+    *found, se = cc_and_ml(data, lonely=rule, **DESIGN)
+    assert found == pytest.approx(expected[:3], abs=1e-9)
+    # Who responds in a cluster that was sure to be chosen is still random, which R leaves out.
+    assert -1e-9 < se - expected[3] < (2e-5 if rule == "certainty" else 1e-9)
 
 
 def test_a_difference_between_subgroups_equals_r(nhanes):
@@ -85,7 +91,7 @@ def test_each_replicate_weight_refits_the_model_and_every_method_follows(outcome
         for name in SAMPLE.filter(regex="weight|rep")
     )
     se = np.sqrt(4 * np.mean((np.array(replicates) - whole) ** 2))
-    _, ml, *others = result.rows
+    _, ml, *others = (row for row in result.rows if row.method != "tilt")
     assert (ml.se, result.df) == (pytest.approx(se, rel=1e-4), 15)
     assert [row.se for row in others] == pytest.approx([se] * len(others), rel=0.12)
     assert "variance" not in " ".join(result.notes)

@@ -32,28 +32,18 @@ def test_a_subgroup_with_other_slopes_and_its_difference_are_covered():
 
 
 @pytest.mark.parametrize(
-    "name", ["lognormal", "lognormal, on y", "top-coded", "rating", "zeros, at random"]
+    "name", ["lognormal", "lognormal, on y", "top-coded", "rating", "zeros", "zeros, at random"]
 )
 def test_copies_have_the_distribution_of_the_whole_population(name, rng):
     data, phi = hard_surveys.sample(name, rng, 20_000), hard_surveys.GENERATORS[name][2]
-    result = sensitivity_of_mean(data, "y ~ z", methods=["spline"], phis=[phi], imputations=5)
-    filled = pd.concat(result.completed("spline", phi=phi, count=4))["y"]
-    assert not result.rows[0].misfit
+    result = sensitivity_of_mean(data, "y ~ z", phis=[phi], imputations=5, draws=100)
+    # The tilt's copies follow the rank and the value in turn, and only "zeros" the value itself.
+    filled = pd.concat(result.completed(phi=phi, count=6)[name == "zeros" :: 2])["y"]
+    assert not any(row.misfit for row in result.rows if row.recommended)
     assert set(filled) <= set(data["y"].dropna())
     whole = hard_surveys.whole(name, rng, 200_000)[0]["y"]
     for cut in whole.quantile([0.1, 0.25, 0.5, 0.75, 0.9]):
         assert (filled <= cut).mean() == pytest.approx((whole <= cut).mean(), abs=0.015)
-
-
-def test_many_zeros_are_marked_and_not_imputed_unless_missing_at_random(rng):
-    result = sensitivity_of_mean(
-        hard_surveys.sample("zeros", rng), "y ~ z", methods="spline", **QUICK
-    )
-    assert [row.misfit for row in result.rows] == [False, True, True]
-    with pytest.raises(
-        InputError, match=r"y is 0 for 5\d% of the respondents, and has a long tail"
-    ):
-        result.completed("spline", phi=1)
 
 
 def test_nhanes_top_coded_ratio_is_imputed_with_its_heap(real_data):
@@ -73,5 +63,5 @@ def test_copies_are_refused_if_their_mean_lies_beyond_every_respondent(rng):
     with pytest.raises(InputError, match="give `bounds`"):
         sensitivity_of_mean(outcome=y, proxy=x, methods="ml").completed(phi=0)
     result = sensitivity_of_mean(outcome=y, proxy=x, methods="ml", bounds=(-np.inf, np.inf))
-    means = [copy["outcome"].mean() for copy in result.completed(phi=0)]
+    means = [copy["outcome"].mean() for copy in result.completed("bayes", phi=0)]
     assert np.mean(means) == pytest.approx(result.rows[0].estimate, abs=0.05)

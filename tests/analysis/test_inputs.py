@@ -54,7 +54,11 @@ def values(frame):
             "--formula 'post - pre ~ age' --method cc",
             pytest.approx([-5.2], abs=0.005),
         ),
-        ("anchor-label.dta", f"{M} --method cc", pytest.approx([4.735], abs=0.001)),
+        (
+            "anchor-label.dta",
+            "--formula 'y ~ age + school' --method cc",
+            pytest.approx([4.735], abs=0.001),
+        ),
         (
             "coded-group.csv",
             "--formula 'y ~ age + C(g, Treatment(2))' --method ml --lambda 0",
@@ -64,7 +68,7 @@ def values(frame):
         ("adam-base-chg.csv", f"{L} --baseline BASE", pytest.approx([-7.7], abs=0.15)),
         (
             "adam-base-chg.csv",
-            f"{L} --outcome CHG --baseline BASE",
+            f"{L.replace('outcome y', 'outcome CHG')} --baseline BASE",
             pytest.approx([-7.7], abs=0.15),
         ),
         ("locf.csv", f"{L} --baseline Baseline --where DTYPE=", pytest.approx([-7.7], abs=0.15)),
@@ -252,7 +256,7 @@ def test_impossible_shares_are_refused():
 def test_default_methods_that_do_not_apply_are_left_out_with_a_note():
     data = pd.concat([SURVEY.dropna(), SURVEY[SURVEY["y"].isna()][:2]])
     result = sensitivity_of_mean(data, "y ~ age + school", lambdas=[0])
-    assert [row.method for row in result.rows] == ["cc", "ml"]
+    assert [row.method for row in result.rows] == ["cc", "ml", "tilt"]
     assert re.search("bayes needs at least 3 .* spline needs", result.notes[0])
     with pytest.raises(InputError, match="bayes needs at least 3"):
         sensitivity_of_mean(data, "y ~ age + school", methods=["bayes"])

@@ -155,7 +155,7 @@ def test_completed_data_average_to_the_estimate():
         (SAMPLE["high"].mask(SAMPLE.index % 99 == 0, 2), "keep_values=.'high=2'"),
         (WORDS.mask(SAMPLE.index == 5, "Don't know"), "mostly No or Yes, but is Don't know"),
         (SAMPLE["high"] + 3, "3, 4, and none is plainly the event.*`event`"),
-        (SAMPLE["high"] * SAMPLE["group"], "separation.*predicted exactly by group"),
+        (SAMPLE["high"] * 0 + SAMPLE["group"], "separation.*predicted exactly by group"),
         (SAMPLE["high"] * 0 + (SAMPLE["b"] > 0), "separation.*predicted exactly by b"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

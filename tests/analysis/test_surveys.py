@@ -168,9 +168,9 @@ def test_a_subgroup_that_cannot_be_modelled_says_why():
     result = analysis(by=np.select(list(kinds.values()), list(kinds), ""), phis=[1])
     methods = result.to_frame().groupby("group")["method"].agg(" ".join)
     assert methods.to_dict() == {
-        "(missing)": "cc ml bayes spline",
-        "one unseen": "cc ml",
-        "seen": "cc ml bayes spline",
+        "(missing)": "cc ml bayes spline tilt",
+        "one unseen": "cc ml tilt",
+        "seen": "cc ml bayes spline tilt",
         "tiny": "cc",
         "unseen": "cc",
     }
@@ -213,7 +213,11 @@ def test_gaps_in_an_interaction_do_not_make_the_origin_or_coding_matter(column):
 
 def test_weights_that_leave_too_few_in_effect_are_named():
     result = analysis(weights=SAMPLE["weight"].mask(SAMPLE.index == 0, 1e5), phis=[0])
-    assert [(row.method, row.unstable) for row in result.rows] == [("cc", False), ("ml", True)]
+    assert [(row.method, row.unstable) for row in result.rows] == [
+        ("cc", False),
+        ("ml", True),
+        ("tilt", True),
+    ]
     assert "weights are so unequal" in str(result)
 
 

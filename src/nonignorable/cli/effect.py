@@ -38,7 +38,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     estimate.add_argument(
         "--assume",
         nargs="+",
-        action="extend",
         dest="assumptions",
         metavar="A",
         help="mar, j2r, cr or cir; default all",
@@ -46,7 +45,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     estimate.add_argument(
         "--variance",
         nargs="+",
-        action="extend",
         dest="variances",
         metavar="V",
         help="jackknife, rubin or kenward-roger; default the first two",
@@ -54,7 +52,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     estimate.add_argument(
         "--delta",
         nargs="+",
-        action="extend",
         type=shared.named_number,
         metavar="ARM=D",
         help="shift the visits missed from a subject's event on",

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from nonignorable.cli import diff, dropout, effect, mean, pipeline, show
 from nonignorable.cli.spelling import as_flag
@@ -16,8 +16,25 @@ from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWa
 from nonignorable.messages import Spelling, in_python, spelled
 
 
+class _Stored(argparse.Action):
+    """Add up an option that takes several values, and refuse any other that is given twice."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("_given", set())
+        if self in given:
+            if self.nargs != "+":
+                parser.error(f"{flag} is given twice")
+            values = [*getattr(namespace, self.dest), *values]
+        given.add(self)
+        setattr(namespace, self.dest, values)
+
+
 class Parser(argparse.ArgumentParser):
     """Parse arguments, and report a mistake as any other bad input is reported."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, _Stored)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See: {self.prog} --help")

@@ -20,6 +20,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--formula", required=True, help="the outcome and covariates, as 'y ~ a + b'")
     add("--event", metavar="VALUE", help="the value to count; of two, by default 1, true or yes")
     add("--mark-gaps", action="store_true", help="keep rows in which a covariate is missing")
+    add(
+        "--missing-where",
+        nargs="+",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="the outcome is missing in these rows, such as those flagged as imputed",
+    )
     design = parser.add_argument_group("survey design")
     design.add_argument("--weights", metavar="COLUMN", help="sampling weights")
     design.add_argument("--strata", metavar="COLUMN")
@@ -36,11 +43,23 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     design.add_argument("--replicate-weights", metavar="PATTERN", help="their columns, as 'REPWT*'")
     design.add_argument(
-        "--replicate-method", metavar="M", help="brr, fay, sdr, jackknife or bootstrap"
+        "--replicate-method",
+        metavar="M",
+        help="brr, fay, sdr, jackknife (without strata) or bootstrap",
     )
     design.add_argument("--fay", type=float, metavar="RHO", help="Fay's coefficient")
     design.add_argument(
-        "--replicate-scale", type=float, metavar="S", help="the multiplier, in place of a method"
+        "--replicate-scale",
+        nargs="+",
+        type=float,
+        metavar="S",
+        help="in place of a method: the multiplier, or one for each replicate",
+    )
+    design.add_argument(
+        "--replicate-df", type=int, metavar="DF", help="default: one less than the replicates"
+    )
+    design.add_argument(
+        "--empty-as-zero", action="store_true", help="an empty replicate weight stands for 0"
     )
     design.add_argument("--by", nargs="+", metavar="COLUMN", help="estimate in each subgroup")
     design.add_argument(
@@ -76,7 +95,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--population-mean",
         nargs="+",
-        action="extend",
         type=shared.named_number,
         dest="population_means",
         metavar="COLUMN=MEAN",
@@ -124,6 +142,7 @@ def run(options: argparse.Namespace) -> None:
     import pyarrow
 
     from nonignorable.analysis.columns.covariates import with_measurements_as_numbers
+    from nonignorable.analysis.columns.where import parsed
     from nonignorable.analysis.mean.api import sensitivity_of_mean
     from nonignorable.files.formats import read_table
 
@@ -149,6 +168,9 @@ def run(options: argparse.Namespace) -> None:
         "replicate_method",
         "fay",
         "replicate_scale",
+        "replicate_df",
+        "empty_as_zero",
+        "missing_where",
         "by",
         "contrast",
     )
@@ -158,6 +180,7 @@ def run(options: argparse.Namespace) -> None:
     columns = [
         options.formula,
         *(options.by or ()),
+        *(parsed(condition).column for condition in options.missing_where),
         *(settings[role] for role in _DESIGN if role in settings),
     ]
     data, notes = shared.read_data(options, columns)

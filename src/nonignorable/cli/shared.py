@@ -50,7 +50,6 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     reading.add_argument(
         "--missing",
         nargs="+",
-        action="extend",
         dest="missing_codes",
         metavar="CODE",
         help="further codes for a missing outcome; COLUMN=CODE for any other column",
@@ -58,7 +57,6 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     reading.add_argument(
         "--keep",
         nargs="+",
-        action="extend",
         dest="keep_values",
         metavar="VALUE",
         help="values that are real, though they look like such codes; or COLUMN=VALUE",
@@ -66,7 +64,6 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     reading.add_argument(
         "--where",
         nargs="+",
-        action="extend",
         default=[],
         metavar="COLUMN=VALUE",
         help="keep these rows; also !=, <, <=, > and >=, in quotes. Values that one column must "
@@ -103,7 +100,6 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     reading.add_argument(
         "--as-numbers",
         nargs="+",
-        action="extend",
         default=[],
         metavar="COLUMN",
         help="do so for these columns alone",

@@ -1,6 +1,7 @@
 """This module holds the types that carry what a file says of its cells beyond their values."""
 
-from typing import Self
+from collections.abc import Hashable
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,29 @@ class LabelledCode(float):
         code = super().__new__(cls, value)
         code.label = label
         return code
+
+
+class Reasons:
+    """The codes that a Stata or SPSS file itself declares to be missing, by column and row.
+
+    A data frame has NaN in those cells, and this in its `attrs`.
+    """
+
+    def __init__(self, codes: dict[Hashable, pd.Series], labels: dict[Hashable, dict[Any, str]]):
+        self._codes, self._labels = codes, labels
+
+    def __deepcopy__(self, memo: object) -> Self:
+        # pandas copies `attrs` at every step.
+        return self
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, name: Hashable) -> pd.DataFrame:
+        """Give the `code` and `label` of each of a column's cells, NaN where it has none."""
+        own = frame.attrs.get("reasons")
+        if not isinstance(own, cls) or name not in own._codes or frame.index.name != "row":
+            return pd.DataFrame(columns=["code", "label"], index=frame.index, dtype=object)
+        codes = own._codes[name].reindex(frame.index).where(frame[name].isna().to_numpy())
+        return pd.DataFrame({"code": codes, "label": codes.replace(own._labels[name])})
 
 
 def may_contain(column: pd.Series, characters: str) -> bool:

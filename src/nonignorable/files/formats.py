@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import os
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nonignorable.errors import InputError, ReadingWarning
@@ -98,7 +98,7 @@ def read_file(
         if ending in (".xlsx", ".xlsm", ".xls"):
             return read_workbook(content, columns, sheet, skip_rows)
         if ending == ".parquet":
-            frame = from_arrow(pq.read_table(io.BytesIO(content)))
+            frame = from_arrow(_read_parquet(content))
             frame = frame.reset_index(drop=not any(frame.index.names))
         elif ending in statistical.READERS:
             scales = [as_numbers] if isinstance(as_numbers, str) else as_numbers
@@ -118,6 +118,13 @@ def read_file(
     if skip_rows:
         raise InputError(f"Rows can be skipped in text and Excel files, and {file} is neither.")
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+
+
+def _read_parquet(content: bytes) -> pa.Table:
+    # A thread of Arrow's that still holds a Python object at exit aborts the process.
+    buffer = pa.allocate_buffer(len(content))
+    memoryview(buffer).cast("B")[:] = content
+    return pq.read_table(pa.BufferReader(buffer))
 
 
 def _contents(file: Path) -> tuple[str, bytes]:

@@ -1,5 +1,7 @@
 """This module reads Stata, SPSS and SAS files, with their value labels and short floats."""
 
+import codecs
+import contextlib
 import io
 import re
 from collections import Counter
@@ -10,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from nonignorable.files.cell_types import LabelledCode
+from nonignorable.files.cell_types import LabelledCode, Reasons
 from nonignorable.files.numerals import as_decimals, from_single_precision
 from nonignorable.names import find_column
 
@@ -23,6 +25,12 @@ READERS: dict[str, Any] = {
     **dict.fromkeys([".sav", ".zsav"], pyreadstat.read_sav),
     **_SAS,
 }
+#: The labels of people who were never asked, and so are no nonrespondents.
+NOT_ASKED = re.compile(
+    r"inapplic|not (applic|asked|eligible|in (the )?universe|administered)|skip"
+    r"|(does|did)(n.?t| not) apply|out of (scope|universe)|ineligible|\b(n/?a|nap|iap|niu)\b",
+    re.IGNORECASE,
+)
 NO_ANSWER = re.compile(
     r"refus|\bdon.?t know|\bdo not know|\bdk\b|missing|inapplic|unknown|skip|declin|prefer not"
     r"|not (applic|asked|sure|stated|ascertain|answer|report|avail|known|in universe)"
@@ -38,7 +46,10 @@ def read_statistical(
 
     The columns in `as_numbers` keep the numbers behind their labels.
     """
-    frame, about = READERS[ending](io.BytesIO(content), encoding=encoding)
+    options = {} if ending in _SAS else {"user_missing": True}
+    frame, about = READERS[ending](io.BytesIO(content), encoding=_for_iconv(encoding), **options)
+    frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
+    reasons = _take_out_missing_codes(frame, about)
     for name, kind in about.readstat_variable_types.items():
         width = about.variable_storage_width[name]
         if kind == "float" and frame[name].dtype == float:
@@ -50,7 +61,36 @@ def read_statistical(
     scales = {find_column(frame, name).name for name in as_numbers}
     for name, labels in about.variable_value_labels.items() if value_labels else ():
         frame[name] = _with_labels(frame[name], labels, name in scales)
+    if reasons:
+        frame.attrs["reasons"] = reasons
     return frame
+
+
+def _for_iconv(encoding: str | None) -> str | None:
+    """Spell an encoding as ReadStat's iconv does, which lacks Python's aliases."""
+    with contextlib.suppress(LookupError):
+        name = encoding and codecs.lookup(encoding).name.replace("_", "-").removesuffix("-sig")
+        return "macintosh" if name == "mac-roman" else name
+    return encoding
+
+
+def _take_out_missing_codes(frame: pd.DataFrame, about: Any) -> Reasons | None:
+    """Empty the cells that have SPSS's user-missing codes, or Stata's .a to .z."""
+    codes, labels = {}, {}
+    for name in [*about.missing_ranges, *about.missing_user_values]:
+        column, tags = frame[name], about.missing_user_values.get(name, [])
+        is_code = column.isin(tags)
+        for span in about.missing_ranges.get(name, []):
+            is_code |= column.notna() & column.between(span["lo"], span["hi"])
+        spellings = {
+            code: f".{code}" if code in tags else str(code).removesuffix(".0")
+            for code in column[is_code].unique()
+        }
+        known = about.variable_value_labels.get(name, {})
+        labels[name] = {text: known.get(code, text) for code, text in spellings.items()}
+        codes[name] = column[is_code].map(spellings).astype(object)
+        frame[name] = column.mask(is_code).infer_objects()
+    return Reasons(codes, labels) if codes else None
 
 
 def _with_labels(column: pd.Series, labels: Mapping[Any, str], is_scale: bool) -> pd.Series:

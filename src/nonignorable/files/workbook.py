@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,8 +21,10 @@ def read_workbook(
     content: bytes, wanted: Sequence[str], sheet: str | None, skip: int
 ) -> pd.DataFrame:
     """Read the sheet that has the `wanted` columns as a table of text."""
+    # Left to itself, pandas takes FALSE and 0 in one column for one value.
+    as_text: Any = defaultdict(lambda: lambda cell: cell if pd.isna(cell) else str(cell))
     sheets = pd.read_excel(
-        io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False
+        io.BytesIO(content), sheet_name=None, header=None, converters=as_text, na_filter=False
     )
     names = [name for name in sheets if sheet is None or fold(name) == fold(sheet)]
     if not names:
@@ -40,7 +43,7 @@ def read_workbook(
     cells = sheets[best]
     if content.startswith(b"PK") and cells.isna().any(axis=None):
         saved = _sheet(content, best, saved=True).values
-        cells = cells.fillna(pd.DataFrame(saved, dtype=object))
+        cells = cells.astype(object).fillna(pd.DataFrame(saved, dtype=object))
     frame = table_below(_rows(cells), headers[best], "row", skip)
     used = {column.name for column in mentioned_columns(frame, wanted)}
     places = {place for place, name in enumerate(frame, start=1) if name in used}

@@ -32,6 +32,8 @@ def suspected_codes(values: Floats, name: str = "") -> list[float]:
         suspect[: k + 1] |= distinct[k + 1] - distinct[k] > far
     for k in range(len(distinct) - high, len(distinct)):
         gap = distinct[k] - distinct[k - 1]
+        if _continues_a_count(distinct, counts, k):
+            continue
         # A scale on which every point is used ends where one is not, as 1 to 5 does before 7.
         suspect[k:] |= gap > far or (is_full_scale and gap > 1 and counts[k:].sum() >= 5)
     # One 9 or 88 may well be an outlier, and one 999 hardly.
@@ -43,6 +45,24 @@ def suspected_codes(values: Floats, name: str = "") -> list[float]:
             distinct[~suspect], counts[~suspect], name
         )
     return distinct[suspect].tolist()
+
+
+def _continues_a_count(distinct: Floats, counts: Integers, k: int) -> bool:
+    """Say whether the value at `k` is in the thin tail of a count, such as of children.
+
+    The values before it are then rare and growing rarer, and it is no commoner than they. A rating
+    seldom ends so, unless the sample is large enough to make a gap in its tail unlikely.
+    """
+    if (
+        k < 4
+        or distinct[0] not in (0, 1)
+        or distinct[k] - distinct[k - 1] > 3
+        or (distinct % 1).any()
+    ):
+        return False
+    before, last, own = counts[k - 2 : k + 1]
+    is_thin = last <= counts.max() / 5 and max(last, own) <= before + 2
+    return bool(is_thin and (last**2 <= 6 * before or (distinct[0] == 0 and k >= 6)))
 
 
 def _runs_through_zero(distinct: Floats, counts: Integers, name: str) -> bool:

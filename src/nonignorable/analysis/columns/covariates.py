@@ -118,7 +118,9 @@ def with_measurements_as_numbers(frame: pd.DataFrame, kept: Sequence[str]) -> pd
                 is_exact = not (unread.any() or (np.abs(values) > 1e15).any())
                 column = pd.Series(values, column.index, copy=False) if is_exact else column
         columns.append(column)
-    return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(frame.columns, axis=1)
+    smaller = pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(frame.columns, axis=1)
+    smaller.attrs = frame.attrs
+    return smaller
 
 
 def _some_spellings(columns: Columns, column: pd.Series) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from nonignorable.analysis.columns.cells import canonical, parse_numbers, texts_of
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Mask
-from nonignorable.files.cell_types import LabelledCode
+from nonignorable.files.cell_types import LabelledCode, Reasons
 from nonignorable.messages import Option
 from nonignorable.names import NUMBER, find_column, fold
 
@@ -63,6 +63,14 @@ def cells_among(column: pd.Series, values: Sequence[str]) -> Mask:
     wanted |= {canonical(c) for c in labelled_codes(column) if canonical(c.label) in wanted}
     places, spellings = pd.factorize(texts_of(column))
     return np.array([canonical(text) in wanted for text in spellings], bool)[places]
+
+
+def reasons_among(frame: pd.DataFrame, name: Hashable, values: Sequence[str]) -> Mask:
+    """Find the cells that a file declares missing by one of `values`, as a code or its label."""
+    if "reasons" not in frame.attrs:
+        return np.zeros(len(frame), bool)
+    reasons = Reasons.of(frame, name)
+    return cells_among(reasons["code"], values) | cells_among(reasons["label"], values)
 
 
 def numbers_among(values: Iterable[str]) -> list[float]:

@@ -1,7 +1,7 @@
 """This module reads the columns of a user's data frame, with errors that name the cell at fault."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from nonignorable.analysis.columns.declarations import (
     cells_among,
     labelled_codes,
     numbers_among,
+    reasons_among,
 )
 from nonignorable.analysis.columns.spellings import one_spelling_each, refuse_damage
 from nonignorable.errors import InputError
@@ -40,6 +41,10 @@ class Columns:
     #: Whether labels that are spelt almost alike are different; None if the user has not said.
     exact_labels: bool | None
     notes: list[str] = field(default_factory=list)
+    #: The rows whose outcome counts as missing, whatever their cells hold.
+    withheld: Mask | None = None
+    #: The columns whose missing codes have been looked up.
+    consulted: set[Hashable] = field(default_factory=set)
 
     @classmethod
     def of(
@@ -86,7 +91,20 @@ class Columns:
         """Find the cells that were declared to be missing."""
         column = self.find(name)
         owners = [column.name, None] if is_outcome else [column.name]
-        return cells_among(column, self.missing.values_for(*owners))
+        self.consulted.add(column.name)
+        declared = cells_among(column, self.missing.values_for(*owners))
+        return declared | self.withheld if is_outcome and self.withheld is not None else declared
+
+    def refuse_idle_codes(self, remedy: Callable[[str, str], Option]) -> None:
+        """Refuse a missing code of a column that was never read. It is probably a flag."""
+        for name, code in self.missing.entries:
+            if name is not None and name not in self.consulted:
+                raise InputError(
+                    f"The analysis does not use {name}, so its missing code {code} would change "
+                    "nothing. Leave it out or, if it flags outcomes that were imputed, give ",
+                    remedy(str(name), code),
+                    ".",
+                )
 
     def labels(self, name: Hashable, *, is_outcome: bool = False) -> pd.Series:
         """Read a column as text, NaN where missing. Typed categories are taken as they are."""
@@ -197,5 +215,6 @@ class Columns:
             for code in codes
             if fold(code) not in cells.MISSING_WORDS
             and not any(cells_among(column, [code]).any() for column in columns)
+            and not any(reasons_among(self.frame, column.name, [code]).any() for column in columns)
         ]:
             self.notes.append(f"The missing code {listed(unused)} never occurs in {where}.")

@@ -14,7 +14,7 @@ import pandas as pd
 
 from nonignorable.analysis.columns.cells import canonical
 from nonignorable.analysis.columns.covariates import read_dates
-from nonignorable.analysis.columns.declarations import cells_among
+from nonignorable.analysis.columns.declarations import cells_among, reasons_among
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Mask
@@ -85,6 +85,8 @@ def _equal_to(columns: Columns, name: str, value: str) -> Mask:
     column = columns.find(name)
     if not value:
         rows = columns.labels(name).isna().to_numpy()
+    elif (declared := reasons_among(columns.frame, column.name, [value])).any():
+        rows = declared
     elif re.fullmatch(_DAY, value) and (dates := read_dates(columns, name)) is not None:
         rows = (dates.dt.strftime("%Y-%m-%d") == value).to_numpy()
     elif cells_among(column, [value]).any():

@@ -3,7 +3,7 @@
 import ast
 import re
 import unicodedata
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -22,20 +22,38 @@ _QUOTED = "`[^`]*`"
 _TEXT = """'[^']*'|"[^"]*\""""
 
 
+def rewritten(formula: str, pattern: str, new: Callable[[re.Match[str]], str]) -> str:
+    """Replace a pattern, in any letter case, wherever it begins outside backticks and quotes."""
+    return re.sub(
+        f"(?P<quoted>{_QUOTED}|{_TEXT})|{pattern}",
+        lambda found: found["quoted"] or new(found),
+        formula,
+        flags=re.IGNORECASE,
+    )
+
+
 def normalised(formula: str, frame: pd.DataFrame) -> str:
     """Rewrite a formula in formulaic's syntax.
 
     R's factor() becomes C(), and backticks go round the names in Q() and those with spaces or dots.
     """
-    formula = re.sub(r"\b(as\.)?factor\(", "C(", unicodedata.normalize("NFC", formula))
-    formula = re.sub(r"""\bQ\(\s*(['"])(.*?)\1\s*\)""", r"`\2`", formula)
+    formula = unicodedata.normalize("NFC", formula)
+    formula = rewritten(
+        formula, rf"\bQ\(\s*(?P<name>{_TEXT})\s*\)", lambda m: f"`{m['name'][1:-1]}`"
+    )
+    formula = rewritten(formula, r"\b(as\.)?factor\(", lambda _: "C(")
     names = {unicodedata.normalize("NFC", str(name)) for name in frame.columns}
     awkward = [name for name in names if re.fullmatch(r"\w+([ .]+\w+)+", name)]
-    longest_first = (rf"\b{re.escape(name)}\b" for name in sorted(awkward, key=len)[::-1])
-    pattern = f"(?P<quoted>{_QUOTED}|{_TEXT})" + "".join(f"|{name}" for name in longest_first)
-    return re.sub(
-        pattern, lambda found: found["quoted"] or f"`{found[0]}`", formula, flags=re.IGNORECASE
-    )
+    longest_first = "|".join(rf"\b{re.escape(name)}\b" for name in sorted(awkward, key=len)[::-1])
+    return rewritten(formula, longest_first, lambda m: f"`{m[0]}`") if awkward else formula
+
+
+def sides_of(formula: str, frame: pd.DataFrame) -> tuple[str, str]:
+    """Rewrite a formula, and split it at its ~."""
+    left, _, right = rewritten(normalised(formula, frame), "~", lambda _: "\0").partition("\0")
+    if not (left.strip() and right.strip()):
+        raise InputError(f"The formula must look like 'y ~ a + b'; got {formula!r}.")
+    return left, right.replace("\0", "~")
 
 
 def outcome_terms(left: str) -> Any:
@@ -65,18 +83,19 @@ def covariate_terms(right: str, frame: pd.DataFrame, reserved: set[Hashable]) ->
     other that the formula mentions, so that it can be subtracted.
     """
     # With each minus made a plus, the terms also hold the columns that the formula subtracts.
-    all_added = re.sub(f"{_QUOTED}|-", lambda found: "+" if found[0] == "-" else found[0], right)
-    mentioned = variables_of(parse(OTHER_COLUMNS.sub("1", all_added)))
+    all_added = rewritten(right, "-", lambda _: "+")
+    without_dots = rewritten(all_added, OTHER_COLUMNS.pattern, lambda _: "1")
+    mentioned = variables_of(parse(without_dots))
     # The dot must spell a column as the formula does, or subtracting it would have no effect.
     spellings = {find_column(frame, name).name: name for name in mentioned}
-    if OTHER_COLUMNS.search(right):
+    if without_dots != all_added:
         others = []
         for column, values in frame.items():
             has_header = fold(column) != ""
             is_covariate = column not in reserved and values.ne(values.iloc[0]).any()
             if has_header and (column in spellings or is_covariate):
                 others.append(f"`{spellings.get(column, column)}`")
-        right = OTHER_COLUMNS.sub(lambda _: f"({' + '.join(others) or 1})", right)
+        right = rewritten(right, OTHER_COLUMNS.pattern, lambda _: f"({' + '.join(others) or 1})")
     terms = parse(f"{right} + 1")
     _refuse_idle_operators(DefaultFormulaParser(include_intercept=False).get_ast(right))
     return terms

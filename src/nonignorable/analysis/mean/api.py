@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from nonignorable.analysis.columns.declarations import Declaration
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.analysis.columns.where import as_conditions
+from nonignorable.analysis.columns.where import as_conditions, parsed, rows_where
 from nonignorable.analysis.mean import sample as checks
 from nonignorable.analysis.mean.arrays import frame_of, read_arrays
 from nonignorable.analysis.mean.assess import Analysis, Request, analyse, without_model
@@ -58,7 +59,9 @@ def sensitivity_of_mean(
     replicate_weights: ReplicateColumns = None,
     replicate_method: str | None = None,
     fay: float | None = None,
-    replicate_scale: float | None = None,
+    replicate_scale: float | Sequence[float] | None = None,
+    replicate_df: int | None = None,
+    empty_as_zero: bool = False,
     by: Column | Sequence[str] = None,
     contrast: object = None,
     subset: ArrayLike | None = None,
@@ -74,6 +77,7 @@ def sensitivity_of_mean(
     population_means: Mapping[str, float] | None = None,
     population_covariance: pd.DataFrame | None = None,
     missing_codes: Declaration = (),
+    missing_where: str | Sequence[str] = (),
     keep_values: Declaration = (),
     exact_labels: bool | None = None,
     confidence_level: float = 0.95,
@@ -107,9 +111,13 @@ def sensitivity_of_mean(
     replicate_weights : str, list of str or array_like, optional
         In place of strata and clusters: a pattern such as ``"REPWT*"``, a list of columns, or a
         matrix with a column for each replicate.
-    replicate_method, fay, replicate_scale : str, float and float, optional
+    replicate_method, fay, replicate_scale : str, float, and float or list, optional
         "brr", "fay" (with its coefficient), "sdr", "jackknife" or "bootstrap"; or, in place of a
-        method, the multiplier of the replicates' squared deviations.
+        method, the multiplier of the replicates' squared deviations, or one for each replicate.
+    replicate_df : int, optional
+        The design's degrees of freedom. The default is one less than the replicates.
+    empty_as_zero : bool, optional
+        Whether an empty replicate weight stands for 0.
     by : str, list of str or array_like, optional
         Subgroups, as a column, a list of columns, or values. Each has a proxy of its own, and is
         estimated as a domain of the whole design.
@@ -144,6 +152,9 @@ def sensitivity_of_mean(
     missing_codes : list or dict, optional
         Further values of the outcome that mean missing, such as -99 or "refused". Those of another
         column are written as ``"age=-9"``, or given as a dictionary by column.
+    missing_where : list of str, optional
+        Conditions, as for `where`, on the rows whose outcome counts as missing: for instance those
+        that the survey's publisher has imputed and flagged.
     keep_values : list or dict, optional
         Values that are real, though they look like such codes: a true 999, or a region "NA". They
         may be given by column in the same ways.
@@ -198,10 +209,14 @@ def sensitivity_of_mean(
 
     table = _table_of(data, formula, outcome, proxy, covariates)
     columns = Columns.of(table, missing_codes, keep_values, exact_labels)
-    replicates = ReplicateOptions(replicate_weights, replicate_method, fay, replicate_scale)
+    replicates = ReplicateOptions(
+        replicate_weights, replicate_method, fay, replicate_scale, replicate_df, empty_as_zero
+    )
     design = DesignOptions(weights, strata, cluster, fpc, lonely, replicates)
     survey = read_survey(columns, design, chosen_rows(columns, subset, as_conditions(where)))
-    sample, groups = _read_sample(columns, survey, formula, by, event, mark_gaps)
+    conditions = as_conditions(where), as_conditions(missing_where)
+    sample, groups = _read_sample(columns, survey, formula, by, event, mark_gaps, *conditions)
+    columns.refuse_idle_codes(lambda name, code: Option("missing_where", [f"{name}={code}"]))
     reference = None if contrast is None else reference_group(_names_of(groups), contrast)
     checks.check_outcome(sample, bounds)
 
@@ -281,13 +296,20 @@ def _read_sample(
     by: Column | Sequence[str],
     event: object,
     mark_gaps: bool,
+    where: list[str],
+    missing_where: list[str],
 ) -> tuple[checks.Sample, pd.Categorical | None]:
     """Read the rows that are used and their subgroups, in an order that is not the file's."""
     used = columns if survey.used.all() else columns.on(columns.frame[survey.used])
+    if missing_where:
+        used = replace(used, withheld=(met := rows_where(columns, missing_where)[survey.used]))
+        flagged = " and ".join(missing_where)
+        columns.notes.append(f"The outcome counts as missing in {met.sum():,} rows with {flagged}.")
+    flags = [columns.find(parsed(text, columns.frame).column).name for text in missing_where]
     if formula is None:
         y, z = read_arrays(used, event, mark_gaps)
     else:
-        y, z = read_formula(used, formula, survey.names, event, mark_gaps)
+        y, z = read_formula(used, formula, survey.names + flags, event, mark_gaps, where)
     rows = np.flatnonzero(survey.used[survey.kept])
     sample = checks.Sample(*y, *z, survey.design, survey.summary, rows)
     if by is None:

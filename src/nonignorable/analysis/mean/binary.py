@@ -45,10 +45,15 @@ class BinaryModel(ProxyModel):
         super().__init__(sample, settings, replication, population)
         data, r = self.data, self.data.respondents
         self._seen = (data.z[:r], data.y[:r], data.weights[:r])
+        self._prior: Floats | float = 0.0
         try:
             self._probit = probit.fit_probit(*self._seen)
         except probit.SeparationError as error:
-            raise _separated(sample, np.abs(error.direction)) from None
+            self._prior = probit.weak_prior(data.z[:r])
+            self._probit = probit.fit_probit(*self._seen, None, self._prior)
+            x, is_event = data.z[:r] @ error.slopes, data.y[:r] == 1
+            is_complete = x[is_event].min() > x[~is_event].max()
+            self.notes = (_on_separation(sample, np.abs(error.direction), is_complete),)
         self.slopes = self._probit.coefficients[1:]
         moments = data.moments.of_proxy(self.slopes)
         self._t = (self.x[:r] - moments.mean_x) / np.sqrt(moments.var_x)
@@ -106,7 +111,7 @@ class BinaryModel(ProxyModel):
             # Where a replicate separates the outcome, the one step stands.
             with contextlib.suppress(probit.SeparationError, np.linalg.LinAlgError):
                 start = np.append(self._probit.coefficients[0], slopes[k])
-                slopes[k] = probit.fit_probit(z, y, own, start).coefficients[1:]
+                slopes[k] = probit.fit_probit(z, y, own, start, self._prior).coefficients[1:]
         return slopes
 
     def on_outcome_scale(self, replicates: Replicates) -> Replicates:
@@ -168,7 +173,8 @@ class BinaryModel(ProxyModel):
         passes = max(_MOST_LATENTS // self.data.respondents, _LEAST_PASSES)
         state = state_from(self._stream("latent"))
         start = self._probit.coefficients
-        return probit.draw_latents(*self._seen, start, min(self.settings.draws, passes), state)
+        passes = min(self.settings.draws, passes)
+        return probit.draw_latents(*self._seen, start, passes, state, self._prior)
 
     @cached_property
     def _drawn_proxies(self) -> ProxyMoments:
@@ -197,7 +203,8 @@ def _refittable(replication: Replication, weights: Floats) -> Iterator[tuple[int
                 yield k, weights * factors
 
 
-def _separated(sample: Sample, movement: Floats) -> InputError:
+def _on_separation(sample: Sample, movement: Floats, is_complete: bool) -> str:
+    """Give the note on separation of some respondents, and refuse that of all."""
     # A first category has no column of its own, so the columns' movement would blame the others.
     names = [
         f"{name} = {level}"
@@ -205,8 +212,12 @@ def _separated(sample: Sample, movement: Floats) -> InputError:
         for level in levels.categories
         if len(np.unique(sample.outcome[(levels == level) & ~sample.missing])) == 1
     ] or list(np.array(sample.covariate_names)[movement >= 0.2 * movement.max()])
-    return InputError(
-        f"The probit regression of {sample.outcome_name} has no estimate, because of separation: "
-        f"for some or all respondents, it is predicted exactly by {listed(names)}. Leave that out "
-        "or, if a category has only one outcome, merge it with another."
+    if is_complete:
+        raise InputError(
+            f"The probit regression of {sample.outcome_name} has no estimate, because of "
+            f"separation: it is predicted exactly by {listed(names)}. Leave that out."
+        )
+    return (
+        f"Some respondents' outcomes are predicted exactly by {listed(names)}, which is called "
+        "separation. A weak penalty keeps the proxy's slopes finite."
     )

@@ -6,6 +6,7 @@ posterior draw and imputation has a proxy of its own.
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -126,9 +127,17 @@ class ContinuousModel(ProxyModel):
             "bayes": self._normal_imputations(phi, count),
             "tilt": self._tilted_imputations(phi, count),
         }[method]
+        # The donors' chances follow the normal score or, in the second tilt's copies, the outcome.
+        second = (
+            outcomes._replace(scores=data.y[:r].clip(-50, 50)) if method == "tilt" else outcomes
+        )
         lacking = None
-        for imputed, bootstrap, errors in zip(
-            drawn, bootstraps, self._errors(residuals, np.ones(r)), strict=False
+        for imputed, bootstrap, errors, own in zip(
+            drawn,
+            bootstraps,
+            self._errors(residuals, np.ones(r)),
+            cycle([outcomes, second]),
+            strict=False,
         ):
             lacking = self._unseen_uncertainty(imputed, phi) if lacking is None else lacking
             mean = data.in_units(
@@ -137,9 +146,7 @@ class ContinuousModel(ProxyModel):
             strata = (np.arange(_CANDIDATES) + rng.random((len(weights), 1))) / _CANDIDATES
             donors = self._imputer.neighbours.draw(bootstrap.weights, strata)
             curve = data.in_units(bootstrap.curve)
-            yield matched_to_mean(
-                outcomes, donors, (curve[:r], curve[r:]), ndtr(errors), weights, mean
-            )
+            yield matched_to_mean(own, donors, (curve[:r], curve[r:]), ndtr(errors), weights, mean)
 
     def ml_estimate(self, proxy: ProxyMoments, phi: float) -> Floats:
         return (ml.ml_second_mean if self.in_population else ml.ml_mean)(proxy, phi)

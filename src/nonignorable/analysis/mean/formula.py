@@ -1,7 +1,7 @@
 """This module reads an outcome and a matrix of covariates from a data frame, by a formula."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from nonignorable.analysis.columns.covariates import read_covariate
 from nonignorable.analysis.columns.reader import Columns
+from nonignorable.analysis.columns.reasons import account_for_missing
 from nonignorable.analysis.formulas import terms as syntax
 from nonignorable.analysis.formulas.matrix import evaluate
 from nonignorable.analysis.mean.gaps import admit_gaps
@@ -26,7 +27,12 @@ from nonignorable.names import listed
 
 
 def read_formula(
-    columns: Columns, formula: str, reserved: Iterable[Hashable], event: object, mark_gaps: bool
+    columns: Columns,
+    formula: str,
+    reserved: Iterable[Hashable],
+    event: object,
+    mark_gaps: bool,
+    where: Sequence[str],
 ) -> tuple[Outcome, Covariates]:
     """Read the formula's outcome and covariates.
 
@@ -34,10 +40,10 @@ def read_formula(
     """
     frame = columns.frame
     check_size(len(frame), 1)
-    left, tilde, right = syntax.normalised(formula, frame).partition("~")
-    if not (left.strip() and tilde and right.strip()):
-        raise InputError(f"The formula must look like 'y ~ a + b'; got {formula!r}.")
+    left, right = syntax.sides_of(formula, frame)
     outcome_terms = syntax.outcome_terms(left)
+    for name in syntax.variables_of(outcome_terms):
+        account_for_missing(columns, name, where)
     outcome = _outcome(columns, outcome_terms, event)
     outcomes = {columns.find(name).name for name in syntax.variables_of(outcome_terms)}
     terms = syntax.covariate_terms(right, frame, outcomes | set(reserved))

@@ -1,19 +1,26 @@
 """This module reads and checks the replicate weights that a survey's publisher supplies."""
 
 import math
+import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns.cells import rows_named
+from nonignorable.analysis.columns.cells import parse_numbers, rows_named
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.mean.roles import column_of, design_numbers
 from nonignorable.analysis.options import check_range, chosen
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Mask
-from nonignorable.estimators.survey.replicate_weights import METHODS, ReplicateDesign, multiplier_of
+from nonignorable.estimators.survey.replicate_weights import (
+    METHODS,
+    ReplicateDesign,
+    multiplier_of,
+    seem_stratified,
+    stratified_multipliers,
+)
 from nonignorable.estimators.survey.replication import Reweighting
 from nonignorable.messages import Option
 from nonignorable.names import listed, matches_pattern
@@ -29,11 +36,13 @@ class ReplicateOptions(NamedTuple):
     columns: ReplicateColumns
     method: str | None
     fay: float | None
-    scale: float | None
+    scale: float | Sequence[float] | None
+    df: int | None
+    empty_as_zero: bool
 
     @property
     def are_given(self) -> bool:
-        return any(option is not None for option in self)
+        return any(option is not None for option in self[:-1])
 
 
 class FoundReplicates(NamedTuple):
@@ -60,9 +69,7 @@ def read_replicates(
     for column, own in zip(found, factors, strict=True):
         # The American Community Survey's can be negative.
         may_be_negative = method == "sdr" or options.scale is not None
-        values = design_numbers(
-            columns.on(column[kept].to_frame()), "replicate weight", may_be_negative
-        )
+        values = _numbers(columns, column[kept], may_be_negative, options.empty_as_zero)
         if (stray := (values != 0) & ~used[kept]).any():
             raise InputError(
                 f"The replicate weight {column.name} is not 0 where {weight} is: "
@@ -72,9 +79,13 @@ def read_replicates(
             raise InputError(f"The replicate weight {column.name} is zero in every row.")
         own[:] = values[used[kept]] / weights[used]
     names = [column.name for column in found]
+    if method == "jackknife" and seem_stratified(factors):
+        raise _stratified(stratified_multipliers(factors))
+    if options.df is not None:
+        check_range("The replicates' degrees of freedom", options.df, 1, math.inf)
     _check_factors(factors, weights[used], multiplier, listed(names, 3), columns.notes)
-    replicates = Reweighting(np.full(len(found), multiplier), factors)
-    design = ReplicateDesign(weights[used] / weights.max(), replicates)
+    replicates = Reweighting(multiplier, factors)
+    design = ReplicateDesign(weights[used] / weights.max(), replicates, options.df)
     summary = f"{len(found)} replicate weights ({names[0]} to {names[-1]}; {method})"
     return FoundReplicates(design, summary, names)
 
@@ -85,6 +96,7 @@ def _columns(data: pd.DataFrame, given: ReplicateColumns, weight: Hashable) -> l
     if isinstance(given, str):
         # A pattern such as PWGTP* also matches the full sample's weight.
         found = [c for name, c in data.items() if matches_pattern(name, given) and name != weight]
+        _refuse_strangers(found, given)
     elif np.ndim(given) == 2:
         table = given if isinstance(given, pd.DataFrame) else pd.DataFrame(np.asarray(given))
         # An array takes the data's index. If its length is wrong, `column_of` refuses it.
@@ -104,9 +116,51 @@ def _columns(data: pd.DataFrame, given: ReplicateColumns, weight: Hashable) -> l
     return found
 
 
-def _multiplier(options: ReplicateOptions, count: int) -> tuple[str, float]:
+def _refuse_strangers(found: list[pd.Series], pattern: str) -> None:
+    """Refuse a column that matches the pattern, but is not named as most of the others are."""
+    stems = pd.Series([re.sub(r"\d+", "[0-9]*", str(column.name)) for column in found])
+    for stem, count in stems.value_counts()[:1].items():
+        if len(found) / 2 < count < len(found):
+            names = listed(c.name for c, own in zip(found, stems, strict=True) if own != stem)
+            raise InputError(
+                f"{pattern!r} also matches {names}, which is not named as the replicate weights "
+                "are. If it is none of them, give ",
+                Option("replicate_weights", stem),
+                "; otherwise rename it.",
+            )
+
+
+def _numbers(columns: Columns, column: pd.Series, may_be_negative: bool, fill: bool) -> Floats:
+    values, unread = parse_numbers(column)
+    if (empty := np.isnan(values)).any() and not unread.any():
+        if not fill:
+            raise InputError(
+                f"The replicate weight {column.name} is missing in {rows_named(column, empty)}. If "
+                "the survey writes 0 as an empty cell, give ",
+                Option("empty_as_zero", True),
+                ".",
+            )
+        values = np.where(empty, 0, values)
+    column = column if unread.any() else pd.Series(values, column.index, name=column.name)
+    return design_numbers(columns.on(column.to_frame()), "replicate weight", may_be_negative)
+
+
+def _stratified(scales: Floats | None) -> InputError:
+    scale, df = Option("replicate_scale"), Option("replicate_df")
+    if scales is not None:
+        scale = scale._replace(value=scales[: None if np.ptp(scales) else 1].round(6).tolist())
+        df = df._replace(value=round(scales.sum()))
+    return InputError(
+        "These replicates seem to be a stratified jackknife's, and the method jackknife is for one "
+        "without strata. In its place give ",
+        *(scale, " and ", df),
+        ", if the survey's documentation agrees.",
+    )
+
+
+def _multiplier(options: ReplicateOptions, count: int) -> tuple[str, Floats]:
     """Give the method's name, and what it multiplies the squared deviations by."""
-    _, method, fay, scale = options
+    _, method, fay, scale, *_ = options
     if (method is None) == (scale is None):
         raise InputError(
             "The survey's documentation says how its replicates give a variance. Give either ",
@@ -122,14 +176,19 @@ def _multiplier(options: ReplicateOptions, count: int) -> tuple[str, float]:
         )
     if method is not None:
         check_range("Fay's coefficient", fay or 0, 0, 0.999)
-        return method + ("" if fay is None else f" {fay:g}"), multiplier_of(method, count, fay or 0)
-    if scale is None or not 0 < scale < math.inf:
-        raise InputError(f"The replicates' scale must be a positive number; got {scale}.")
-    return f"scale {scale:g}", scale
+        name = method + ("" if fay is None else f" {fay:g}")
+        return name, np.full(count, multiplier_of(method, count, fay or 0))
+    scales = np.atleast_1d(np.asarray(scale, float))
+    if len(scales) not in (1, count) or not ((scales > 0) & np.isfinite(scales)).all():
+        raise InputError(
+            f"The replicates' scale must be a positive number, or one for each of the {count}; got "
+            f"{listed(f'{value:g}' for value in scales)}."
+        )
+    return "a scale each" if np.ptp(scales) else f"scale {scales[0]:g}", np.resize(scales, count)
 
 
 def _check_factors(
-    factors: Floats, weights: Floats, multiplier: float, names: str, notes: list[str]
+    factors: Floats, weights: Floats, multiplier: Floats, names: str, notes: list[str]
 ) -> None:
     some = slice(None, None, len(weights) // 5000 + 1)
     means = factors[:, some].mean(axis=0)
@@ -144,7 +203,7 @@ def _check_factors(
         )
     # Under every method, one row's factors alone give a relative variance of about 1. A wrong
     # multiplier is usually off fourfold or more. The upper quartile ignores rows that never vary.
-    relative = multiplier * ((factors[:, some] / np.median(means) - 1) ** 2).sum(axis=0)
+    relative = multiplier @ (factors[:, some] / np.median(means) - 1) ** 2
     if not 0.55 < (usual := float(np.quantile(relative, 0.75))) < 2.5:
         notes.append(
             f"The replicate weights vary {usual:.2g} times as much as is usual under this method, "

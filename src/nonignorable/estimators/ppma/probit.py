@@ -18,9 +18,11 @@ _NO_INFORMATION = 1e-8
 class SeparationError(ArithmeticError):
     """Report that the likelihood rises for ever as the slopes move in `direction`."""
 
-    def __init__(self, direction: Floats) -> None:
+    def __init__(self, direction: Floats, slopes: Floats) -> None:
         super().__init__("The covariates separate the outcome.")
         self.direction = direction
+        #: Where the search stopped.
+        self.slopes = slopes
 
 
 class Probit(NamedTuple):
@@ -51,29 +53,51 @@ def derivatives(predictor: Floats, y: Floats) -> tuple[Floats, Floats]:
     return score, score * (score + predictor)
 
 
-def fit_probit(z: Floats, y: Floats, weights: Floats, start: Floats | None = None) -> Probit:
-    """Fit the regression by Newton's method, from the coefficients `start` or from zero."""
+def weak_prior(z: Floats) -> Floats:
+    """Give precisions for the intercept and slopes, under which every slope is finite.
+
+    The change across a column's two values, or else across two SDs, has the prior N(0, 1.5²).
+    """
+    is_binary = ((z == z.min(axis=0)) | (z == z.max(axis=0))).all(axis=0)
+    return np.append(0, np.where(is_binary, np.ptp(z, axis=0), 2 * z.std(axis=0)) / 1.5) ** 2
+
+
+def fit_probit(
+    z: Floats,
+    y: Floats,
+    weights: Floats,
+    start: Floats | None = None,
+    precisions: Floats | float = 0.0,
+) -> Probit:
+    """Find the posterior's mode by Newton's method, from the coefficients `start` or from zero."""
     design = np.column_stack([np.ones(len(y)), z])
     gram = (design.T * weights) @ design
     step = coefficients = np.zeros(design.shape[1]) if start is None else start
     for _ in range(_NEWTON_STEPS):
         score, curvature = derivatives(design @ coefficients, y)
-        information = (design.T * (weights * curvature)) @ design
+        information = (design.T * (weights * curvature)) @ design + precisions * np.eye(len(gram))
         if eigvalsh(information, gram)[0] < _NO_INFORMATION:
             break
-        step = np.linalg.solve(information, (weights * score) @ design)
+        step = np.linalg.solve(information, (weights * score) @ design - precisions * coefficients)
         coefficients = coefficients + step
         if np.abs(design @ step).max() < 1e-7:
             return Probit(coefficients, score[:, None] * design @ np.linalg.inv(information)[:, 1:])
-    raise SeparationError(step[1:])
+    raise SeparationError(step[1:], coefficients[1:])
 
 
 def draw_latents(
-    z: Floats, y: Floats, weights: Floats, start: Floats, passes: int, state: Integers
+    z: Floats,
+    y: Floats,
+    weights: Floats,
+    start: Floats,
+    passes: int,
+    state: Integers,
+    precisions: Floats | float = 0.0,
 ) -> LatentDraws:
-    """Run Albert and Chib's sampler under a flat prior, from the coefficients `start`."""
+    """Run Albert and Chib's sampler from the coefficients `start`. The prior's mean is 0."""
     design = np.vstack([np.ones(len(y)), z.T])
-    root = np.linalg.inv(np.linalg.cholesky((design * weights) @ design.T))
+    precision = (design * weights) @ design.T + precisions * np.eye(len(design))
+    root = np.linalg.inv(np.linalg.cholesky(precision))
     drawn, totals, squares = _chain(design, 2 * y - 1, weights, root, start.copy(), passes, state)
     size, slopes = weights.sum(), drawn[:, 1:]
     mean = totals[:, 0] / size

@@ -23,15 +23,32 @@ def multiplier_of(method: str, replicates: int, fay: float = 0.0) -> float:
     }[method]
 
 
+def seem_stratified(factors: Floats) -> bool:
+    """Say whether a jackknife's replicates move weight within strata, not over all the rows."""
+    some = factors[:, :: factors.shape[1] // 5000 + 1]
+    is_raised = np.quantile(some.max(axis=0), 0.75) > 1.1 + 1.5 / (len(factors) - 1)
+    return bool(is_raised and np.mean(np.abs(some - 1) < 0.1) > 0.4)
+
+
+def stratified_multipliers(factors: Floats) -> Floats | None:
+    """Give (n − 1) / n for each replicate that drops one of a stratum's n clusters, if all do."""
+    raised = [own[own > 1.001] for own in factors]
+    if not (((factors == 0).sum(axis=0) == 1).all() and all(map(len, raised))):
+        return None
+    sizes = np.array([1 + 1 / (np.median(own) - 1) for own in raised]).round()
+    return (sizes - 1) / sizes
+
+
 @dataclass(frozen=True)
 class ReplicateDesign(Design):
     """Describe a survey whose publisher gives replicate weights, and no strata or clusters."""
 
     replicates: Reweighting
+    stated_df: int | None = None
 
     @property
     def df(self) -> int:
-        return len(self.replicates.multipliers) - 1
+        return self.stated_df or len(self.replicates.multipliers) - 1
 
     @property
     def is_known(self) -> bool:
