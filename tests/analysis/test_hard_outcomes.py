@@ -32,18 +32,24 @@ def test_a_subgroup_with_other_slopes_and_its_difference_are_covered():
 
 
 @pytest.mark.parametrize(
-    "name", ["lognormal", "lognormal, on y", "top-coded", "rating", "zeros", "zeros, at random"]
+    "name", ["lognormal", "lognormal, on y", "top-coded", "rating", "zeros, at random"]
 )
 def test_copies_have_the_distribution_of_the_whole_population(name, rng):
     data, phi = hard_surveys.sample(name, rng, 20_000), hard_surveys.GENERATORS[name][2]
     result = sensitivity_of_mean(data, "y ~ z", phis=[phi], imputations=5, draws=100)
-    # The tilt's copies follow the rank and the value in turn, and only "zeros" the value itself.
-    filled = pd.concat(result.completed(phi=phi, count=6)[name == "zeros" :: 2])["y"]
+    # The tilt's copies follow the rank and the value in turn. These follow the rank.
+    filled = pd.concat(result.completed(phi=phi, count=6)[::2])["y"]
     assert not any(row.misfit for row in result.rows if row.recommended)
     assert set(filled) <= set(data["y"].dropna())
     whole = hard_surveys.whole(name, rng, 200_000)[0]["y"]
     for cut in whole.quantile([0.1, 0.25, 0.5, 0.75, 0.9]):
         assert (filled <= cut).mean() == pytest.approx((whole <= cut).mean(), abs=0.015)
+
+
+def test_copies_of_an_outcome_with_many_zeros_keep_its_heap(rng):
+    result = sensitivity_of_mean(hard_surveys.sample("zeros", rng), "y ~ z", phis=[1], **QUICK)
+    shares = [(copy["y"] == 0).mean() for copy in result.completed(phi=1)]
+    assert np.mean(shares) == pytest.approx(0.5, abs=0.03)
 
 
 def test_nhanes_top_coded_ratio_is_imputed_with_its_heap(real_data):

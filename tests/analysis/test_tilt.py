@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from nonignorable import UnstableResultWarning, pool, sensitivity_of_mean
 from nonignorable.cli.main import main
-from nonignorable.estimators.ppma.tilt import Respondents, overall_mean, tilts
+from nonignorable.estimators.mean.tilt import Respondents, overall_mean, tilts
 from tests.analysis.test_designs import FAY, SAMPLE
 from tests.reference import populations, surveys
 from tests.support import ROOT, assert_nominal

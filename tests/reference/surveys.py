@@ -91,7 +91,9 @@ def coverage(outcome, phi, replicate, by=None, copies=0, **options):
     target = truth(outcome, 0 if by else None)
     rows = [row for row in result.rows if row.group in (None, "0")]
     covered = {row.method: row.lower <= target <= row.upper for row in rows}
-    for method in [method for method in ("bayes", "spline") if copies and method in covered]:
+    for method in [
+        method for method in ("bayes", "spline", "tilt") if copies and method in covered
+    ]:
         completed = result.completed(method, phi=phi, count=copies)
         pooled = pool(completed, lambda copy: taylor_mean(copy, copy[outcome]), df=result.df)
         covered[f"{method}, pooled"] = pooled["lower"][0] <= target <= pooled["upper"][0]

@@ -15,7 +15,6 @@ from scipy.special import ndtr
 
 from nonignorable.analysis.mean.model import Bounds, Fitted, ProxyModel
 from nonignorable.analysis.mean.sample import recommended
-from nonignorable.analysis.mean.spline import SplineImputer
 from nonignorable.analysis.mean.variance import Replicates
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.interval import (
@@ -26,12 +25,13 @@ from nonignorable.estimators.interval import (
     t_quantile,
     tails_of,
 )
+from nonignorable.estimators.mean.spline import SplineImputer
+from nonignorable.estimators.mean.tilt import Respondents, Tilt, overall_mean, tilts
 from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
 from nonignorable.estimators.ppma.imputation import completed_means
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.ppma.neighbours import Outcomes, matched_to_mean
-from nonignorable.estimators.ppma.tilt import Respondents, Tilt, overall_mean, tilts
 from nonignorable.estimators.rubin import pooled
 from nonignorable.estimators.variates import state_from
 

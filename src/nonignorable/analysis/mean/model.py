@@ -16,12 +16,13 @@ import numpy as np
 from scipy.special import fdtrc
 
 from nonignorable.analysis.mean.sample import Sample
-from nonignorable.analysis.mean.standardised import Standardised
 from nonignorable.analysis.mean.variance import DesignVariance, Replicates
+from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, posterior_interval
 from nonignorable.estimators.linear import combined
+from nonignorable.estimators.mean.standardised import Standardised
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.clusters import ClusterEffects
 from nonignorable.estimators.ppma.moments import ProxyMoments
@@ -79,7 +80,10 @@ class ProxyModel(ABC):
         self.sample = sample
         self.settings = settings
         self.in_population = population is not None
-        self.data = Standardised.of(sample, population, self._stream("gaps"))
+        arrays = sample.outcome, sample.covariates, sample.design.frequencies
+        self.data = Standardised.of(*arrays, sample.is_binary, population, self._stream("gaps"))
+        if not np.any(self.data.moments.least_squares()):
+            raise InputError("The covariates are exactly uncorrelated with the outcome: no proxy.")
         self.variance = DesignVariance(
             self, sample.respondents_design, replication, settings.resamples, self._stream("ml")
         )

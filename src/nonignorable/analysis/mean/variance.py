@@ -11,10 +11,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nonignorable.analysis.mean.standardised import Standardised
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import t_quantile, tails_of
+from nonignorable.estimators.mean.standardised import Standardised
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments, projected
 from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.replication import Replication

@@ -7,8 +7,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nonignorable.analysis.mean.sample import Sample
-from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.ppma.covariate_gaps import fill_gaps
@@ -37,29 +35,37 @@ class Standardised(NamedTuple):
     gap_influence: Floats | None
 
     @classmethod
-    def of(cls, sample: Sample, population: Group | None, rng: np.random.Generator) -> Self:
+    def of(
+        cls,
+        outcome: Floats,
+        covariates: Floats,
+        frequencies: Floats,
+        is_binary: bool,
+        population: Group | None,
+        rng: np.random.Generator,
+    ) -> Self:
         """Standardise a sample that has its respondents first.
 
         For a non-probability sample, `population` has the covariates' moments in the population.
         """
-        frequencies = sample.design.frequencies
-        aside = sample.has_gap & ~sample.missing
+        missing, has_gap = np.isnan(outcome), np.isnan(covariates @ np.ones(covariates.shape[1]))
+        aside = has_gap & ~missing
         rows = np.flatnonzero(~aside)
-        z, weights = sample.covariates[rows], frequencies[rows]
-        r = int((~sample.missing[rows]).sum())
-        seen = Group.in_blocks([z[:r], sample.outcome[rows[:r]]], weights[:r])
+        z, weights = covariates[rows], frequencies[rows]
+        r = int((~missing[rows]).sum())
+        seen = Group.in_blocks([z[:r], outcome[rows[:r]]], weights[:r])
         centres = seen.mean
         scales = np.sqrt(np.diag(seen.covariance))
-        centre, scale = (0.0, 1.0) if sample.is_binary else (float(centres[-1]), float(scales[-1]))
+        centre, scale = (0.0, 1.0) if is_binary else (float(centres[-1]), float(scales[-1]))
         z -= centres[:-1]
         z /= scales[:-1]
-        y = (sample.outcome - centre) / scale
+        y = (outcome - centre) / scale
         units = np.outer(scales[:-1], scales[:-1])
         origin = np.append(centres[:-1], centre)
         unit = np.append(scales[:-1], scale)
         seen = Group(seen.size, (seen.mean - origin) / unit, seen.covariance / np.outer(unit, unit))
         influence = None
-        if sample.has_gap[sample.missing].any():
+        if has_gap[missing].any():
             of_z = Group(seen.size, seen.mean[:-1], seen.covariance[:-1, :-1])
             z[r:], influence = fill_gaps(z[r:], weights[r:], of_z, rng)
         if population is None:
@@ -68,8 +74,6 @@ class Standardised(NamedTuple):
             mean = (population.mean - centres[:-1]) / scales[:-1]
             others = Group(population.size, mean, population.covariance / units)
         moments = SampleMoments(seen, others)
-        if not np.any(moments.least_squares()):
-            raise InputError("The covariates are exactly uncorrelated with the outcome: no proxy.")
         parts = frequencies[:, None] * np.column_stack([~aside, aside, np.where(aside, y, 0)])
         # A population's mean is wholly the model's.
         parts[:, 1:] *= population is None

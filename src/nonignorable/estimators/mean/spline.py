@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.analysis.mean.standardised import Standardised
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.linear import combined
+from nonignorable.estimators.mean.standardised import Standardised
 from nonignorable.estimators.ppma.imputation import impute_by_spline, shrunken_line
 from nonignorable.estimators.ppma.neighbours import Neighbours
 from nonignorable.estimators.ppma.spline import LANES, Chain, Smoother, fit_splines, spline_mean
