@@ -79,23 +79,24 @@ def population_coverage(count=300, cases=None, methods=("ml", "bayes", "spline",
 
 
 def survey_coverage():
-    """coverage of 95% intervals in 1000 informative, stratified cluster samples"""
+    """coverage of 95% intervals in 300 informative, stratified cluster samples"""
     for outcome, by in [("y", None), ("high", None), ("y", "group"), ("high", "group")]:
         for phi in (0, 0.5, 1):
             run = partial(surveys.coverage, outcome, phi, by=by, copies=0 if by else 20, draws=2000)
-            yield f"{outcome}{' in a subgroup' if by else ''}, φ = {phi}: {shares_of(run)}"
+            yield f"{outcome}{' in a subgroup' if by else ''}, φ = {phi}: {shares_of(run, 300)}"
     for outcome in ("y", "high"):
         run = partial(surveys.replicated_coverage, outcome, 1, draws=2000)
-        yield f"{outcome} with replicate weights, φ = 1: {shares_of(run)}"
+        yield f"{outcome} with replicate weights, φ = 1: {shares_of(run, 300)}"
 
 
 def hard_coverage():
-    """coverage and marks in 1000 samples with outcomes that are not normal, gaps or subgroups"""
+    """coverage and marks in 300 samples with outcomes that are not normal, gaps or subgroups"""
     options = {"methods": ["ml", "bayes", "spline", "tilt"], "draws": 2000}
     for name in hard_surveys.GENERATORS:
         copies = [None] if name.startswith(("lognormal", "zeros")) else []
-        yield f"{name}: {shares_of(partial(hard_surveys.coverage, name, copies=copies, **options))}"
-    yield f"subgroups: {shares_of(partial(hard_surveys.subgroup_coverage, **options))}"
+        run = partial(hard_surveys.coverage, name, copies=copies, **options)
+        yield f"{name}: {shares_of(run, 300)}"
+    yield f"subgroups: {shares_of(partial(hard_surveys.subgroup_coverage, **options), 300)}"
 
 
 def effect_coverage():
