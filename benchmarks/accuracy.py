@@ -108,9 +108,10 @@ def effect_coverage():
 
 
 def effect_rejections():
-    """how often the last visit's row rejects a true null under MAR, in 1000 hard trials"""
-    for name in hard_trials.GENERATORS:
-        yield f"{name}: {shares_of(partial(hard_trials.rejections, name))}"
+    """how often the last visit's row rejects the truth under MAR, in 1000 hard trials"""
+    for name in hard_trials.GENERATORS | hard_trials.SHAPES:
+        run = partial(hard_trials.rejections, name, imputations=200)
+        yield f"{name}: {shares_of(run)}"
 
 
 def dropout_coverage():

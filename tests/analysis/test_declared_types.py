@@ -27,7 +27,7 @@ from nonignorable.cli.main import main
 from nonignorable.files.numerals import as_decimals
 from tests.analysis.commands import INPUTS, run
 
-MAR = "--arm arm --assume mar --variance jackknife"
+MAR = "--arm arm --assume mar --variance jackknife --covariance shared"
 T = f"--time week --outcome score --baseline base {MAR}"
 LAYOUT = {"subject": "id", "time": "week", "outcome": "score", "arm": "arm", "baseline": "base"}
 QUICK = {"assumptions": "mar", "variances": "jackknife"}
@@ -106,13 +106,15 @@ def test_refusals_name_the_true_cause(command, file, options, message):
 
 
 def test_text_in_a_data_frame_is_categories_but_a_text_files_digits_are_numbers(tmp_path):
-    assert last_effect(SITES.astype({"pool": object}), covariates="pool") == pytest.approx(
-        -3.623, abs=5e-4
-    )
+    assert last_effect(
+        SITES.astype({"pool": object}), covariates="pool", covariance="shared"
+    ) == pytest.approx(-3.623, abs=5e-4)
     SITES.to_csv(tmp_path / "t.csv", index=False)
     table = read_table(tmp_path / "t.csv")
     reshaped = table.drop(columns="pool").merge(table[["id", "pool"]].drop_duplicates())[::-1]
-    assert last_effect(reshaped, covariates="pool") == pytest.approx(-3.581, abs=5e-4)
+    assert last_effect(reshaped, covariates="pool", covariance="shared") == pytest.approx(
+        -3.581, abs=5e-4
+    )
 
 
 def test_single_precision_is_its_decimal_in_parquet_in_memory_and_as_an_arm(tmp_path):

@@ -52,7 +52,7 @@ def welchs_ancova(design, y):
 def test_the_antidepressant_trial_equals_the_r_package_rbmi(real_data):
     data = pd.read_csv(real_data / "antidepressant.csv")
     layout = {"subject": "patient", "time": "week", "outcome": "change", "arm": "arm"}
-    rows = treatment_effect(data, baseline="baseline", **layout).effects
+    rows = treatment_effect(data, baseline="baseline", covariance="shared", **layout).effects
     estimates = [
         [0.09181, -1.40321, -2.22463, -2.80177],
         [0.09181, -1.30543, -1.92897, -2.12553],
@@ -82,7 +82,9 @@ def test_the_antidepressant_trial_equals_the_r_package_rbmi(real_data):
 )
 def test_beat_the_blues_equals_the_r_package_mmrm(real_data, covariates, estimates):
     data = pd.read_csv(real_data / "btheb.csv")
-    result = effect(data, visits=list(data)[4:], baseline=None, covariates=covariates)
+    result = effect(
+        data, visits=list(data)[4:], baseline=None, covariates=covariates, covariance="shared"
+    )
     assert result.effects["estimate"][:4].tolist() == pytest.approx(estimates, abs=0.01)
 
 

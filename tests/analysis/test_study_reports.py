@@ -25,7 +25,7 @@ from tests.support import EXAMPLES, REPLICATES
 LONG = {"subject": "patient", "time": "week", "arm": "arm", "baseline": "baseline"}
 DEPRESSION = pd.read_csv(EXAMPLES / "depression.csv")
 T = "--id id --time week --outcome score --arm arm --baseline base"
-T += " --assume j2r --variance jackknife"
+T += " --assume j2r --variance jackknife --covariance shared"
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def trial(name, seed=0, **changes):
 )
 def test_kenward_and_roger_equal_mmrm(antidepressant, constant, estimate, se, df):
     (row,) = last_rows(
-        antidepressant, variances="kenward-roger", constant_covariates=constant
+        antidepressant, variances="kenward-roger", constant_covariates=constant, covariance="shared"
     ).itertuples()
     assert (row.estimate, row.se) == pytest.approx((estimate, se), abs=1e-4)
     assert (row.assumption, row.covariance, row.df) == (
@@ -76,7 +76,9 @@ def test_kenward_and_roger_equal_mmrm(antidepressant, constant, estimate, se, df
 def test_conditional_means_equal_rbmi_and_imputations_agree(
     antidepressant, options, estimates, j2r_se
 ):
-    rows = last_rows(antidepressant, **options).set_index(["variance", "assumption"])
+    rows = last_rows(antidepressant, **{"covariance": "shared"} | options).set_index(
+        ["variance", "assumption"]
+    )
     assert rows["estimate"]["jackknife"].tolist() == pytest.approx(estimates, abs=2e-4)
     assert rows["se"]["jackknife", "j2r"] == pytest.approx(j2r_se, abs=2e-4)
     assert rows["estimate"]["rubin"].tolist() == pytest.approx(estimates, abs=0.05)
@@ -92,7 +94,7 @@ def test_events_by_subject_equal_rbmi(antidepressant):
         reason=np.where(patient % 2, "other", "Adverse event"),
     )
     options = {"event_visit": "event", "assume_by": ("reason", {"adverse event": "j2r"})}
-    jackknife, rubin = last_rows(data, **options).itertuples()
+    jackknife, rubin = last_rows(data, covariance="shared", **options).itertuples()
     assert (jackknife.estimate, jackknife.se) == pytest.approx((-2.48518, 1.00033), abs=1e-4)
     assert (rubin.assumption, rubin.estimate) == ("by-subject", pytest.approx(-2.485, abs=0.05))
 
@@ -132,11 +134,9 @@ def test_arms_whose_correlations_differ_get_their_own_and_the_null_holds():
     )
 
 
-def test_skewness_alone_does_not_part_the_arms_but_marks_the_rows_that_it_breaks():
-    runs = [hard_trials.rejections("skewed", k, ["kenward-roger"])["by arm"] for k in range(40)]
-    assert np.mean(runs) < 0.1
+def test_skewness_marks_the_rows_that_it_breaks():
     with pytest.warns(UnstableResultWarning, match="only the jackknife"):
-        rows = hard_trials.analysed(trial("skewed"), covariance="by-arm", assumptions="mar").effects
+        rows = hard_trials.analysed(trial("skewed"), assumptions="mar").effects
     assert rows["misfit"].equals(rows["variance"] == "rubin")
     with pytest.warns(UnstableResultWarning, match="`effect`"):
         result = compare_dropout_models(
@@ -159,7 +159,8 @@ def test_a_site_where_nobody_returned_changes_no_effect():
     alone = data[:1].assign(site=-1, v1=np.nan, v2=np.nan, v3=np.nan, v4=np.nan)
     options = {"assumptions": "mar", "variances": ["kenward-roger", "jackknife"]}
     before, after = (
-        hard_trials.analysed(d, **options).effects for d in (data, pd.concat([data, alone]))
+        hard_trials.analysed(d, covariance="shared", **options).effects
+        for d in (data, pd.concat([data, alone]))
     )
     assert after["estimate"].tolist() == pytest.approx(before["estimate"].tolist())
 
@@ -182,7 +183,7 @@ def test_a_follow_up_visit_is_refused_and_either_advice_restores_the_assumption(
 def test_a_margin_moves_the_p_value_the_tipping_point_and_the_grid():
     options = {"assumptions": "mar", "variances": "jackknife", "margin": 1.5}
     (row,) = last_rows(DEPRESSION, **options).itertuples()
-    assert row.p_value == pytest.approx(2 * stats.norm.cdf((row.estimate - 1.5) / row.se))
+    assert row.p_value == pytest.approx(2 * stats.t.cdf((row.estimate - 1.5) / row.se, row.df))
     tipped = last_rows(DEPRESSION, delta={"drug": row.tipping_delta}, **options)
     assert tipped["upper"].item() == pytest.approx(1.5, abs=1e-3)
     result = treatment_effect(DEPRESSION, outcome="score", **LONG | options)

@@ -1,6 +1,7 @@
 """This module formats the numbers and paragraphs of a printed result."""
 
 import math
+import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -41,7 +42,7 @@ def marks(applies: Mapping[str, bool]) -> str:
 def wrapped(text: str, prefix: str = "") -> str:
     """Wrap a paragraph to 100 columns, with a hanging indent under `prefix`."""
     lines = textwrap.fill(
-        text.replace("φ = ", "φ\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"),
+        re.sub(r"\b([φp]) ([=<]) ", "\\1\N{NO-BREAK SPACE}\\2\N{NO-BREAK SPACE}", text),
         100,
         initial_indent=prefix,
         subsequent_indent=" " * len(prefix),

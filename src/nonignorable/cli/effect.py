@@ -20,10 +20,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     estimate.add_argument(
         "--covariance",
         metavar="C",
-        help="shared or by-arm; default shared, unless the data reject it",
+        help="shared or by-arm; default by-arm, if the arms are large enough",
     )
     estimate.add_argument(
-        "--primary-visit", metavar="VISIT", help="of the grid and figure; later ones are set aside"
+        "--primary-visit", metavar="VISIT", help="the one that is printed; later ones are set aside"
+    )
+    estimate.add_argument(
+        "--all-visits", action="store_true", help="also print the earlier visits' effects"
     )
     estimate.add_argument("--margin", type=float, metavar="M", help="test against M, and not 0")
     estimate.add_argument(
@@ -82,7 +85,14 @@ def run(options: argparse.Namespace) -> None:
     from nonignorable.analysis.effect.api import treatment_effect
 
     shared.check_output(options.completed, [".csv"], options.file)
-    own = ("covariates", "constant_covariates", "covariance", "assumptions", "variances")
+    own = (
+        "covariates",
+        "constant_covariates",
+        "covariance",
+        "assumptions",
+        "variances",
+        "all_visits",
+    )
     plan = ("event_visit", "assume_by", "primary_visit", "margin", "cumulative", "imputations")
     used = [options.covariates, options.constant_covariates, options.event_visit]
     used += (options.assume_by or [])[:1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from nonignorable.analysis.columns.declarations import Declaration
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.analysis.columns.where import as_conditions
+from nonignorable.analysis.columns.where import as_conditions, leaving_out
 from nonignorable.analysis.dropout import checks
 from nonignorable.analysis.dropout.effects import Estimand
 from nonignorable.analysis.dropout.fitting import (
@@ -155,6 +155,7 @@ def compare_dropout_models(
         visits, subject, time, outcome, visit_order, arm, baseline, change, as_conditions(where)
     )
     read = read_trial(columns, layout)
+    columns.refuse_idle_codes(lambda name, code: leaving_out(layout.where, name, [code]))
     trial = by_arm(read, cut_at_gap)
     checks.check_trial(trial)
     check_shifts([delta], np.concatenate(trial.arms))
@@ -181,8 +182,8 @@ def compare_dropout_models(
     if trial.is_skewed:
         trial.notes.append(
             "The outcome is skewed, and these models are normal, so their rows are marked misfit: "
-            "their effects can be biased. Estimate the effect with `effect` (`treatment_effect`), "
-            "which holds under skewness, or transform the outcome."
+            "their effects can be biased. Transform the outcome, or use the jackknife of `effect` "
+            "(`treatment_effect`), which covered about 95% in simulated lognormal trials."
         )
         warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=3)
     return DropoutResult(trial, fitted, estimand, priors, k)

@@ -85,7 +85,7 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
 def _assumptions(trial: Trial, estimand: Estimand, priors: Priors, models: list[str]) -> str:
     mixtures = [model for model in models if model in MIXTURES]
     shifted = listed(trial.arm_names[arm] for arm in estimand.shifted) or "no arm"
-    lines = []
+    lines = ["Every model is fitted to each arm on its own."] if len(trial.arms) > 1 else []
     if "selection-mar" in models:
         lines.append(
             "selection-mar: dropout depends on the last observed outcome, not on later ones."

@@ -11,12 +11,12 @@ import pandas as pd
 
 from nonignorable.analysis.columns.declarations import Declaration
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.analysis.columns.where import as_conditions
+from nonignorable.analysis.columns.where import as_conditions, leaving_out
 from nonignorable.analysis.effect import checks
-from nonignorable.analysis.effect.covariance import chosen_model
+from nonignorable.analysis.effect.covariance import cannot_be_fitted, reason_to_share
 from nonignorable.analysis.effect.covariates import Terms
 from nonignorable.analysis.effect.events import AssumeBy
-from nonignorable.analysis.effect.fitting import KENWARD_ROGER, VARIANCES, Fitter, Settings
+from nonignorable.analysis.effect.fitting import KENWARD_ROGER, VARIANCES, Fitted, Fitter, Settings
 from nonignorable.analysis.effect.result import EffectResult
 from nonignorable.analysis.effect.trial import BY_SUBJECT, Plan, Trial, planned
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
@@ -31,6 +31,8 @@ from nonignorable.estimators.effect.reference_based import ASSUMPTIONS
 from nonignorable.estimators.threads import on_one_thread
 from nonignorable.messages import Option
 from nonignorable.names import listed
+
+_SKEWED, _UNEQUAL = 0.5, 1.5
 
 
 @on_one_thread
@@ -54,6 +56,7 @@ def treatment_effect(
     event_visit: str | None = None,
     assume_by: AssumeBy | None = None,
     primary_visit: object = None,
+    all_visits: bool = False,
     margin: float = 0.0,
     variances: Sequence[str] | None = None,
     delta: Mapping[object, float] | None = None,
@@ -79,7 +82,7 @@ def treatment_effect(
         at every visit, and the second one for all visits.
     covariance : {"shared", "by-arm"}, optional
         "shared", or "by-arm", which also gives each arm its own slopes on the baseline. By default
-        it is shared unless the data reject that.
+        it is by arm wherever each arm has enough subjects and it can be fitted.
     assumptions : list of str, optional
         Any of "mar" (missing at random), "j2r" (jump to reference), "cr" (copy reference) and
         "cir" (copy increments in reference). By default all, or with `assume_by` none of them.
@@ -91,7 +94,9 @@ def treatment_effect(
         ``("reason", {"Adverse event": "j2r"})``. All other subjects are "mar". Its rows have the
         assumption "by-subject".
     primary_visit : str or number, optional
-        The visit of the grid and the figure. Later visits are set aside.
+        The visit that is printed, and that of the grid. Later visits are set aside.
+    all_visits : bool, optional
+        Whether to print the earlier visits' effects too. The frames always have them.
     margin : float, optional
         What p-values, tipping points and the grid test the effect against.
     variances : list of str, optional
@@ -147,6 +152,7 @@ def treatment_effect(
     )
     plan = Plan(covariates, constant_covariates, event_visit, assume_by, primary_visit)
     trial = planned(read_trial(columns, layout), layout, plan)
+    columns.refuse_idle_codes(lambda name, code: leaving_out(layout.where, name, [code]))
     base = reference_arm(trial.arm_names, reference, trial.notes)
     if base is None and any(assumption != "mar" for assumption, _ in cases):
         raise InputError(unknown_reference(trial.arm_names, "Every assumption but mar depends on"))
@@ -154,13 +160,10 @@ def treatment_effect(
     deltas = _deltas(trial, {} if delta is None else delta)
     if deltas.any() and ("mar", KENWARD_ROGER) in cases:
         raise InputError("Kenward and Roger's row imputes nothing, so it cannot take δ.")
-    model = chosen_model(trial, covariance)
-    cases = _within_limits(cases, trial, model, asked_for=variances is not None)
     settings = Settings(
         deltas, cumulative, margin, confidence_level, int(imputations), seed_of(rng)
     )
-    fitter = Fitter(trial, model, settings)
-    fitted = fitter.fit_all(cases)
+    fitter, fitted, why_shared = _fit(trial, covariance, cases, variances is not None, settings)
 
     diagnoses = [own.convergence for own in fitted.values() if own.convergence]
     if slow := [diagnosis for diagnosis in diagnoses if not diagnosis.is_enough]:
@@ -169,23 +172,63 @@ def treatment_effect(
             f"{slow[0].ess:.0f}, R-hat {slow[0].r_hat:.3f}), so do not rely on those rows."
         )
         warnings.warn(trial.notes[-1], ConvergenceWarning, stacklevel=3)
-    if misfits := _misfits(trial, model, cases):
-        trial.notes.append(
+    misfits, fault = _misfits(trial, fitter.model, {v for _, v in fitted}, bool(why_shared))
+    if misfits:
+        trial.notes.append(fault)
+        warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=3)
+    return EffectResult(fitter, fitted, misfits, base is not None, why_shared, all_visits)
+
+
+def _fit(
+    trial: Trial,
+    covariance: str | None,
+    cases: list[tuple[str, str]],
+    are_asked_for: bool,
+    settings: Settings,
+) -> tuple[Fitter, dict[tuple[str, str], Fitted], str]:
+    """Fit the covariance asked for or, by default, one by arm; and say why if that is shared."""
+    shared = trial.model()
+    by_arm = shared._replace(by_arm=True)
+    checks.check_fit(trial, shared, trial.y)
+
+    def fit(model: Model, reason: str = "") -> tuple[Fitter, dict[tuple[str, str], Fitted], str]:
+        fitter = Fitter(trial, model, settings)
+        return fitter, fitter.fit_all(_within_limits(cases, trial, model, are_asked_for)), reason
+
+    if covariance is not None:
+        if chosen("covariance", covariance, ("shared", "by-arm")) == ["shared"]:
+            return fit(shared)
+        checks.check_fit(trial, by_arm, trial.y)
+        return fit(by_arm)
+    if reason := reason_to_share(trial, dict.fromkeys(variance for _, variance in cases)):
+        return fit(shared, reason)
+    noted = len(trial.notes)
+    try:
+        return fit(by_arm)
+    except InputError as refusal:
+        del trial.notes[noted:]
+        return fit(shared, cannot_be_fitted(refusal))
+
+
+def _misfits(
+    trial: Trial, model: Model, variances: set[str], has_to_share: bool
+) -> tuple[set[str], str]:
+    """Find the variances whose assumptions are in doubt, and say why."""
+    sizes = np.bincount(trial.arm)
+    if has_to_share and sizes.max() >= _UNEQUAL * sizes.min():
+        return variances & {KENWARD_ROGER}, (
+            "The arms differ in size, and have to share a covariance. If their variances differ, "
+            "Kenward and Roger's error is then wrong, so its rows are marked misfit."
+        )
+    y = trial.y if trial.baseline is None else np.column_stack([trial.baseline, trial.y])
+    arms = (y[trial.arm == own] for own in range(model.arms))
+    at_risk = variances - {"jackknife"}
+    if model.by_arm and at_risk and has_skewed_residuals(arms, _SKEWED):
+        return at_risk, (
             "The outcome is skewed. With a covariance for each arm, only the jackknife's interval "
             "then holds, and the other rows are marked misfit."
         )
-        warnings.warn(trial.notes[-1], UnstableResultWarning, stacklevel=3)
-    return EffectResult(fitter, fitted, misfits, has_reference=base is not None)
-
-
-def _misfits(trial: Trial, model: Model, cases: list[tuple[str, str]]) -> set[str]:
-    """Find the variances that the outcome's skewness breaks."""
-    at_risk = {variance for _, variance in cases if variance != "jackknife"}
-    if not (model.by_arm and at_risk):
-        return set()
-    y = trial.y if trial.baseline is None else np.column_stack([trial.baseline, trial.y])
-    is_skewed = has_skewed_residuals(y[trial.arm == own] for own in range(model.arms))
-    return at_risk if is_skewed else set()
+    return set(), ""
 
 
 def _cases(

@@ -1,5 +1,6 @@
 """This module makes copies of a user's trial, with the missing outcomes filled in."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,7 +8,9 @@ import pandas as pd
 
 from nonignorable.analysis.columns.cells import parse_numbers
 from nonignorable.analysis.effect.trial import Trial
+from nonignorable.errors import UnstableResultWarning
 from nonignorable.estimators.arrays import Floats, Integers
+from nonignorable.names import listed
 
 
 def copies_of(trial: Trial, completed: Floats) -> Iterator[pd.DataFrame]:
@@ -52,15 +55,25 @@ def _long(trial: Trial, completed: Floats, visit_of: Integers) -> Iterator[pd.Da
     numbers = np.array([visit.number for visit in trial.visits])[places]
     row_of[subjects, places] = len(frame) + np.arange(len(subjects))
 
-    sources = {}
+    sources, unfilled = {}, []
     for name, column in frame.items():
         sources[name] = np.full(len(subjects), -1)
-        filled = column.notna() & (column.astype("str") != "")
+        # An empty cell is a value too, as in a flag that is Y or nothing.
+        cells = pd.Series(pd.factorize(column.mask(column.astype("str") == ""))[0])
+        is_carried = name in (outcome, records.time)
         for owner, wanted in ((visit_of, numbers), (records.subject_of, subjects)):
-            if name != outcome and column[filled].groupby(owner[filled]).nunique().max() == 1:
-                first = pd.Series(frame.index[filled]).groupby(owner[filled]).first()
-                sources[name] = first.reindex(wanted, fill_value=-1).to_numpy()
+            if name != outcome and cells.groupby(owner).nunique().max() == 1:
+                sources[name], is_carried = np.unique(owner, return_index=True)[1][wanted], True
+        unfilled += [] if is_carried else [name]
     sources[records.time] = np.unique(visit_of, return_index=True)[1][numbers]
+    if unfilled:
+        note = (
+            f"In completed copies, these columns do not follow the imputed {outcome}, and are "
+            f"empty in added rows: {listed(unfilled, 30)}. Compute again any that derive from it."
+        )
+        if note not in trial.notes:
+            trial.notes.append(note)
+            warnings.warn(note, UnstableResultWarning, stacklevel=3)
     whole = pd.DataFrame(
         {name: frame[name].reindex([*frame.index, *own]).array for name, own in sources.items()}
     )

@@ -1,46 +1,43 @@
-"""This module chooses between a covariance that the arms share and one for each arm."""
+"""The choice between a covariance for each arm and one that the arms share."""
+
+from collections.abc import Iterable
+
+import numpy as np
 
 from nonignorable.analysis.effect import checks
 from nonignorable.analysis.effect.trial import Trial
-from nonignorable.analysis.options import chosen
-from nonignorable.analysis.text import stated_p
 from nonignorable.errors import InputError
-from nonignorable.estimators.effect.homogeneity import p_of_shared_covariance
-from nonignorable.estimators.effect.model import Model
-from nonignorable.messages import Message, Option
 
-_SIGNIFICANT = 0.01
+#: With fewer residual degrees of freedom in some arm's regression, a covariance of its own makes
+#: the jackknife's interval needlessly wide.
+_LEAST_DF = 8
 
 
-def chosen_model(trial: Trial, covariance: str | None) -> Model:
-    """Give the model asked for. Otherwise the covariance is shared unless the data reject that."""
+def reason_to_share(trial: Trial, variances: Iterable[str]) -> str:
+    """Say why the arms cannot each have a covariance by default, or return "" if they can."""
     shared = trial.model()
     by_arm = shared._replace(by_arm=True)
-    checks.check_fit(trial, shared, trial.y)
-    if covariance is not None:
-        (covariance,) = chosen("covariance", covariance, ("shared", "by-arm"))
-    if covariance == "by-arm":
-        checks.check_fit(trial, by_arm, trial.y)
-        return by_arm
-    # Outcomes after an event may differ between the arms for that reason alone.
-    before_events = trial.events_under("j2r").for_the_fit(trial.y)
-    p = p_of_shared_covariance(trial.arm, trial.baseline, before_events)
-    if p >= _SIGNIFICANT:
-        return shared
-    finding = f"The arms' covariances differ ({stated_p(p, 4)})"
-    if covariance is not None:
-        trial.notes.append(f"{finding}, so a shared one can bias the effect.")
-        return shared
+    # Outcomes after an event are left out of the imputation model's fit.
+    y = trial.events_under("j2r").for_the_fit(trial.y)
+    counts = np.eye(shared.arms, dtype=int)[trial.arm].T @ ~np.isnan(y)
+    needed = len(by_arm.own_columns) + np.arange(y.shape[1]) + _LEAST_DF
+    arm, visit = np.unravel_index((counts - needed).argmin(), counts.shape)
+    if counts[arm, visit] < needed[visit]:
+        return (
+            f"{trial.arm_names[arm]} has {counts[arm, visit]} subjects at "
+            f"{trial.visit_names[visit]}, and one of its own needs {needed[visit]}"
+        )
     try:
-        checks.check_fit(trial, by_arm, before_events)
-    except InputError:
-        trial.notes.append(
-            f"{finding}, but the data are too few to fit one for each. The effect may be biased."
-        )
-        return shared
-    trial.notes.append(
-        Message(
-            f"{finding}, so each has its own. ", Option("covariance", "shared"), " overrules that."
-        )
-    )
-    return by_arm
+        checks.check_fit(trial, by_arm, y)
+    except InputError as refusal:
+        return cannot_be_fitted(refusal)
+    for variance in variances:
+        obstacles = (checks.size_obstacle(variance, model, trial.y) for model in (by_arm, shared))
+        if next(obstacles) and not next(obstacles):
+            return f"one for each arm would take the {variance} past its limit of size"
+    return ""
+
+
+def cannot_be_fitted(refusal: InputError) -> str:
+    cause = str(refusal).partition(". ")[0].removesuffix(".")
+    return f"one for each arm cannot be fitted ({cause[0].lower()}{cause[1:]})"

@@ -12,6 +12,7 @@ from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.formulas import terms as syntax
 from nonignorable.analysis.formulas.matrix import evaluate
 from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.reading import TrialData
 from nonignorable.analysis.trial.records import PLACE, Records
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Integers
@@ -42,8 +43,7 @@ class SubjectCovariates(NamedTuple):
 
 
 def read_covariates(
-    columns: Columns,
-    records: Records,
+    data: TrialData,
     layout: Layout,
     by_visit: Terms,
     constant: Terms,
@@ -53,9 +53,9 @@ def read_covariates(
 
     def read(given: Terms) -> SubjectCovariates:
         if given is None or not len(given):
-            return SubjectCovariates(np.empty((len(records.y), 0)), [], [], {})
+            return SubjectCovariates(np.empty((len(data.arm), 0)), [], [], {})
         formula = given if isinstance(given, str) else " + ".join(map(_quoted, given))
-        return _from_formula(columns, records, layout, formula, baseline and baseline[0])
+        return _from_formula(data, layout, formula, baseline and baseline[0])
 
     found, fixed = read(by_visit), read(constant)
     if baseline is not None:
@@ -86,8 +86,9 @@ def _quoted(name: str) -> str:
 
 
 def _from_formula(
-    columns: Columns, records: Records, layout: Layout, formula: str, baseline: str | None
+    data: TrialData, layout: Layout, formula: str, baseline: str | None
 ) -> SubjectCovariates:
+    columns, records = data.columns, data.records
     formula = syntax.normalised(formula.strip().removeprefix("~"), columns.frame)
     # Of several identifiers, those before the last, such as a site, may well be covariates.
     roles = [
@@ -107,11 +108,28 @@ def _from_formula(
                 "arm and covariate already has its own effect at every visit."
             )
         variables[name] = _variable(columns, records, name, syntax.declared_kind(name, terms))
+    for name in syntax.variables_of([term for term in terms if _has_several(term)]):
+        if _is_the_arm(variables[name], data.arm):
+            raise InputError(
+                f"{name} follows from the arm, or the arm from it, so it cannot be a covariate. In "
+                "an interaction it would give the effect where the other variable is 0."
+            )
     table = pd.DataFrame(variables, pd.RangeIndex(len(records.y)))
     subjects = pd.DataFrame({"": 0}, pd.Index(records.subjects, name="subject"))
     values, names, _ = evaluate(terms, table, subjects, lambda _, size: _check_columns(size))
     factors = {name: v for name, v in variables.items() if isinstance(v, pd.Categorical)}
     return SubjectCovariates(values, names, [str(term) for term in terms][1:], factors)
+
+
+def _has_several(term: Any) -> bool:
+    """Say whether a term joins variables. One that does not is caught by the design's rank."""
+    return len(syntax.variables_of([term])) > 1
+
+
+def _is_the_arm(values: Any, arm: Integers) -> bool:
+    """Say whether a variable is constant in each arm, or has a few values that each lie in one."""
+    kinds, pairs = len(set(values)), len(set(zip(values, arm, strict=True)))
+    return kinds > 1 and (pairs == arm.max() + 1 or pairs == kinds <= len(arm) / 4)
 
 
 def _variable(columns: Columns, records: Records, name: str, kind: Kind) -> Any:

@@ -27,6 +27,12 @@ _MEANINGS = {
     "cir": "they keep the advantage that they had, and then change as {reference} does",
     "by-subject": "{rule}",
 }
+#: In the order in which the closing sentence prefers them: Rubin's suits a sensitivity analysis.
+_BY = {
+    "rubin": "Rubin's rules",
+    "jackknife": "the jackknife",
+    KENWARD_ROGER: "Kenward and Roger's error",
+}
 _VARIANCES = (
     "The jackknife gives the estimate's variance over repeated trials, which shrinks when dropouts "
     "are assumed to resemble the reference arm. Rubin's standard error stays near its value under "
@@ -35,7 +41,12 @@ _VARIANCES = (
 
 
 def describe(
-    trial: Trial, settings: Settings, effects: pd.DataFrame, means: pd.DataFrame
+    trial: Trial,
+    settings: Settings,
+    effects: pd.DataFrame,
+    means: pd.DataFrame,
+    why_shared: str,
+    all_visits: bool,
 ) -> list[str]:
     """Return the paragraphs of the printed result."""
     by_arm = effects["covariance"][0] == "by-arm"
@@ -45,7 +56,9 @@ def describe(
     model += (
         "; a covariance and baseline slopes for each arm" if by_arm else "; a shared covariance"
     )
-    title = f"Effect on {trial.measure}, {100 * settings.level:g}% intervals" + (
+    model += f", since {why_shared}" if why_shared else ""
+    primary = trial.visit_names[-1]
+    title = f"Effect on {trial.measure} at {primary}, {100 * settings.level:g}% intervals" + (
         f", tested against {settings.margin:g}" if settings.margin else ""
     )
     words = {"reference": trial.arm_names[0], "rule": trial.rule}
@@ -61,11 +74,14 @@ def describe(
         )
     assumed = [text.wrapped(line, "- ") for line in lines]
     rounded = text.formatter_for(effects["se"])
-    final = means[means["visit"] == trial.visit_names[-1]]
+    final, earlier = (effects[(effects["visit"] == primary) == wanted] for wanted in (True, False))
     parts = [
+        f"{title}\n{text.wrapped(model, 'Adjusted for ')}\n{_table(final, rounded)}",
+        _conclusion(final, rounded),
+        f"Earlier visits\n{_table(earlier, rounded)}" if all_visits and len(earlier) else "",
+        f"Adjusted means at {primary}\n{_means(means[means['visit'] == primary], rounded)}",
         _patterns(trial),
-        f"{title}\n{text.wrapped(model, 'Adjusted for ')}\n{_table(effects, rounded)}",
-        f"Adjusted means at {trial.visit_names[-1]}\n{_means(final, rounded)}",
+        _events(trial),
         "\n".join(["Assumptions about the visits missed from a subject's event on", *assumed]),
     ]
     if set(effects["assumption"]) != {"mar"} and {"jackknife", "rubin"} <= set(effects["variance"]):
@@ -87,6 +103,43 @@ def shifts_in_grid(trial: Trial, settings: Settings) -> str:
     if not settings.deltas.any():
         return ""
     return f"The grid replaces the shifts given ({shifts(trial, settings)}), but for a third arm's."
+
+
+def _conclusion(final: pd.DataFrame, rounded: Callable[[float], str]) -> str:
+    """Say how each effect stands under MAR, and under the assumption that weakens it most."""
+    trusted = final if final["misfit"].all() else final[~final["misfit"]]
+    variance = next(name for name in _BY if name in set(trusted["variance"]))
+
+    def stated(row: pd.Series) -> str:
+        estimate, lower, upper = (rounded(row[name]) for name in ("estimate", "lower", "upper"))
+        return f"{estimate} ({lower} to {upper}, {text.stated_p(row['p_value'], 4)})"
+
+    sentences = []
+    for contrast, rows in final[final["variance"] == variance].groupby("contrast", sort=False):
+        ordered = rows.sort_values("assumption", key=lambda names: names != "mar", kind="stable")
+        first = ordered.iloc[0]
+        z = (ordered["estimate"] - ordered["margin"]) / ordered["se"]
+        weakest = ordered.iloc[np.argmin(z * np.sign(z.iloc[0]))]
+        sentence = f"By {_BY[variance]}, {contrast} is {stated(first)} under {first['assumption']}"
+        if weakest["assumption"] != first["assumption"]:
+            sentence += f", and {stated(weakest)} under {weakest['assumption']}"
+        sentence += ", the assumption that weakens it most." if len(rows) > 1 else "."
+        sentences.append(text.wrapped(sentence))
+    return "\n".join(sentences)
+
+
+def _events(trial: Trial) -> str:
+    places = np.arange(len(trial.visits))
+    has_event = trial.events.visit < len(places)
+    is_seen_after = (~np.isnan(trial.y) & (places >= trial.events.visit[:, None])).any(axis=1)
+    kinds = np.array([has_event & ~is_seen_after, is_seen_after, has_event])
+    rows = [
+        [name, *(str(kind[trial.arm == arm].sum()) for kind in kinds)]
+        for arm, name in enumerate(trial.arm_names)
+    ]
+    table = aligned(["arm", "no later outcome", "later outcomes", "all"], rows)
+    used = "\nThe later outcomes are analysed as seen, and the mar rows fit the model to them too."
+    return f"Subjects with an intercurrent event\n{table}{used if is_seen_after.any() else ''}"
 
 
 def _patterns(trial: Trial) -> str:

@@ -36,11 +36,14 @@ class EffectResult(Printable):
         fitted: dict[tuple[str, str], Fitted],
         misfits: set[str],
         has_reference: bool,
+        why_shared: str,
+        all_visits: bool,
     ) -> None:
         """Keep the fits. `misfits` are the variances whose rows are marked."""
         self._fitter, self._fitted, self._misfits = fitter, fitted, misfits
         self._trial, self._settings = fitter.trial, fitter.settings
         self._has_reference = has_reference
+        self._why_shared, self._all_visits = why_shared, all_visits
 
     @property
     def covariance(self) -> str:
@@ -136,4 +139,11 @@ class EffectResult(Printable):
         return plot_effect(self._trial, self.means, self.effects, self._settings)
 
     def _paragraphs(self) -> list[str]:
-        return describe(self._trial, self._settings, self.effects, self.means)
+        return describe(
+            self._trial,
+            self._settings,
+            self.effects,
+            self.means,
+            self._why_shared,
+            self._all_visits,
+        )

@@ -120,9 +120,7 @@ def planned(data: TrialData, layout: Layout, plan: Plan) -> Trial:
     # A visit that was missed after an event follows the assumption, and so is no gap.
     before = np.where(gaps_in(y) & (np.arange(end) >= when[:, None]), 0, y)
     columns.notes.extend(records._replace(y=before).notes_on_gaps())
-    adjusted = read_covariates(
-        columns, records, layout, plan.covariates, plan.constant_covariates, start
-    )
+    adjusted = read_covariates(data, layout, plan.covariates, plan.constant_covariates, start)
     # A fixed order of the subjects makes every result independent of the order they came in.
     rows = np.lexsort([assumed, when, *adjusted.values.T, *y.T, data.arm])
     return Trial(

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns.cells import texts_of
+from nonignorable.analysis.columns.cells import rows_named, texts_of
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.analysis.columns.where import rows_where
+from nonignorable.analysis.columns.where import leaving_out, rows_where
 from nonignorable.analysis.trial.baseline import is_change, with_baseline
 from nonignorable.analysis.trial.layout import Layout
 from nonignorable.analysis.trial.records import Records, long_records, wide_records
 from nonignorable.errors import InputError
-from nonignorable.estimators.arrays import Integers
+from nonignorable.estimators.arrays import Integers, Mask
 from nonignorable.messages import Option
 from nonignorable.names import fold, listed
 
@@ -51,10 +51,27 @@ def read_trial(columns: Columns, layout: Layout) -> TrialData:
     if (absent := np.isnan(adjusted.y[:, 0])).any():
         raise InputError(
             f"Everyone needs the baseline ({name}), and it is missing for: "
-            f"{listed(records.subjects[absent])}."
+            f"{listed(records.subjects[absent])}. Fill it in or, though that changes the "
+            "population, leave those subjects out with ",
+            _without(absent, records, columns, layout, name),
+            ".",
         )
     changed = is_change(adjusted, layout.change, columns.notes)
     return TrialData(adjusted, True, changed, *_arms(records, columns, layout.arm), columns)
+
+
+def _without(
+    absent: Mask, records: Records, columns: Columns, layout: Layout, baseline: str
+) -> Option:
+    """Give the condition that leaves out exactly the subjects who lack a baseline."""
+    rows = absent[records.subject_of]
+    if baseline in columns.frame and (columns.labels(baseline).isna() == rows).all():
+        return leaving_out(layout.where, baseline, [""])
+    for name in layout.identifiers:
+        labels = columns.labels(name)
+        if (labels.isin(labels[rows]) == rows).all():
+            return leaving_out(layout.where, name, labels[rows].unique())
+    return Option("where")
 
 
 def _chosen_rows(columns: Columns, layout: Layout) -> Columns:
@@ -92,6 +109,13 @@ def _arms(records: Records, columns: Columns, name: str | None) -> tuple[Integer
     if name is None:
         return np.zeros(len(records.y), int), ["all"]
     labels = columns.labels(name)
+    sizes = pd.Series(records.subject_of).groupby(labels.to_numpy()).nunique()
+    if 1 < len(sizes) <= MOST_ARMS and sizes.min() == 1 < sizes.max():
+        rows = (labels == sizes.idxmin()).to_numpy()
+        raise InputError(
+            f"Only one subject has {name} {sizes.idxmin()!r} ({rows_named(labels, rows)}). If that "
+            f"is mistyped, correct it. The others are {listed(sizes.index.drop(sizes.idxmin()))}."
+        )
     arms = records.per_subject(labels, name)
     if (absent := arms.isna().to_numpy()).any():
         raise InputError(

@@ -11,7 +11,12 @@ from nonignorable.analysis.columns.cells import canonical, rows_named, texts_of
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import leaving_out
 from nonignorable.analysis.trial.layout import Layout
-from nonignorable.analysis.trial.visit_order import positions_in_time, times_of
+from nonignorable.analysis.trial.visit_order import (
+    may_be_negative,
+    positions_in_time,
+    times_of,
+    unknown_order,
+)
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.dropout.patterns import gaps_in
@@ -154,6 +159,8 @@ def _in_order(visits: Sequence[Hashable], layout: Layout, notes: list[str]) -> l
     if order is not None:
         return [given[k] for k in np.argsort(positions_in_time(list(map(str, given)), order))]
     names = [given[k] for k in np.argsort(_whole_times(given) or range(len(given)), kind="stable")]
+    if names != given and may_be_negative(list(map(str, given))):
+        raise unknown_order(given)
     if names != given:
         notes.append(
             Message(

@@ -7,10 +7,8 @@ import numpy as np
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.shape import is_skewed
 
-_SKEWED = 1.0
 
-
-def has_skewed_residuals(arms: Iterable[Floats]) -> bool:
+def has_skewed_residuals(arms: Iterable[Floats], least: float = 1.0) -> bool:
     """Regress each arm's visits on the visit before, and judge all the residuals together."""
     residuals = []
     for y in arms:
@@ -20,4 +18,4 @@ def has_skewed_residuals(arms: Iterable[Floats]) -> bool:
                 design = np.column_stack([np.ones(len(seen)), seen[:, 0]])
                 own = seen[:, 1] - design @ np.linalg.lstsq(design, seen[:, 1])[0]
                 residuals += list(own / own.std()) if own.std() else []
-    return bool(residuals) and is_skewed(np.array(residuals), np.ones(len(residuals)), _SKEWED)
+    return bool(residuals) and is_skewed(np.array(residuals), np.ones(len(residuals)), least)

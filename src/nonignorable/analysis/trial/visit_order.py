@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -86,6 +86,14 @@ def _without_joining_hyphens(labels: Sequence[str]) -> list[str]:
     return texts
 
 
+def may_be_negative(labels: Sequence[str]) -> bool:
+    """Say whether the hyphens of labels such as "Day-7" could as well be minus signs."""
+    texts = [fold(label).replace("−", "-") for label in labels]
+    # Nobody writes −0.
+    is_zero = any(re.search(r"-0+\b", text) for text in texts)
+    return _without_joining_hyphens(labels) != texts and not is_zero
+
+
 def time_axis(labels: Sequence[str], with_baseline: bool) -> list[float]:
     """Return the positions at which to draw the baseline and the visits.
 
@@ -127,10 +135,14 @@ def positions_in_time(labels: Sequence[str], order: Sequence[object] | None) -> 
         return [places[canonical(label)] for label in labels]
     times = times_of(labels)
     starts = [names for names in _STARTS if any(fold(label) in names for label in labels)]
-    if times is None or len(starts) > 1:
-        raise InputError(
-            f"The order of the visits {listed(labels)} cannot be told from their names. Give ",
-            Option("visit_order"),
-            ".",
-        )
+    if times is None or len(starts) > 1 or may_be_negative(labels):
+        raise unknown_order(labels)
     return times
+
+
+def unknown_order(labels: Iterable[object]) -> InputError:
+    return InputError(
+        f"The order of the visits {listed(labels)} cannot be told from their names. Give ",
+        Option("visit_order"),
+        ".",
+    )
