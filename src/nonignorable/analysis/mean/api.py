@@ -16,22 +16,20 @@ from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import as_conditions, parsed, rows_where
 from nonignorable.analysis.mean import sample as checks
 from nonignorable.analysis.mean.arrays import frame_of, read_arrays
-from nonignorable.analysis.mean.assess import Analysis, Request, analyse, without_model
-from nonignorable.analysis.mean.binary import BinaryModel
-from nonignorable.analysis.mean.continuous import ContinuousModel
+from nonignorable.analysis.mean.assess import Analysis, Request, analyse, fit_model, without_model
 from nonignorable.analysis.mean.contrasts import Contrast, contrasts_with, reference_group
 from nonignorable.analysis.mean.formula import read_formula
 from nonignorable.analysis.mean.groups import analyse_groups, read_groups
-from nonignorable.analysis.mean.model import ProxyModel, Settings
 from nonignorable.analysis.mean.population import population_of
 from nonignorable.analysis.mean.replicate_weights import ReplicateColumns, ReplicateOptions
 from nonignorable.analysis.mean.result import MeanResult
 from nonignorable.analysis.mean.roles import Column
 from nonignorable.analysis.mean.survey import DesignOptions, Survey, chosen_rows, read_survey
-from nonignorable.analysis.mean.variance import most_replicates
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.group import Group
+from nonignorable.estimators.mean.model import ProxyModel, Settings
+from nonignorable.estimators.mean.variance import most_replicates
 from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
 from nonignorable.estimators.streams import stream
 from nonignorable.estimators.survey.replication import Replication
@@ -277,12 +275,13 @@ def _estimate(
 
     model, level = None, settings.level
     if population is not None or sample.missing.any():
-        kind = BinaryModel if sample.is_binary else ContinuousModel
-        model = kind(sample, settings, replication, population)
+        model = fit_model(sample, settings, replication, population)
     if groups is not None:
         analyses = list(analyse_groups(sample, groups, model, replication, request, level))
     else:
-        analyses = [analyse(model, request) if model else without_model(sample, request, level)]
+        analyses = [
+            analyse(model, sample, request) if model else without_model(sample, request, level)
+        ]
     if reference is None:
         return model, analyses, []
     contrasts = contrasts_with(reference, analyses, sample, replication(), request.threshold, level)

@@ -7,11 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonignorable.analysis.mean.model import Bounds, ProxyModel
 from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, recommended
 from nonignorable.analysis.tipping import first_inclusion
+from nonignorable.errors import InputError
+from nonignorable.estimators.arrays import Floats
+from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, t_interval, wilson_interval
+from nonignorable.estimators.mean.binary import BinaryModel
+from nonignorable.estimators.mean.continuous import ContinuousModel
+from nonignorable.estimators.mean.model import Bounds, Observations, ProxyModel, Settings
+from nonignorable.estimators.ppma.probit import SeparationError
+from nonignorable.estimators.survey.replication import Replication
 from nonignorable.messages import Message, Option
+from nonignorable.names import listed
 from nonignorable.presentation.progress import with_progress
 
 #: A mean's interval holds up while a few draws are inadmissible, and a proportion's does not.
@@ -97,9 +105,56 @@ def without_model(sample: Sample, request: Request, level: float) -> Analysis:
     return Analysis(sample, None, tuple(marked), [], {})
 
 
-def analyse(model: ProxyModel, request: Request) -> Analysis:
+def fit_model(
+    sample: Sample,
+    settings: Settings,
+    replication: Callable[[], Replication],
+    population: Group | None = None,
+) -> ProxyModel:
+    """Fit the model of a mean or of a proportion."""
+    names = () if sample.group is None else (sample.group,)
+    observations = Observations(sample.outcome, sample.covariates, sample.design, names)
+    kind = BinaryModel if sample.is_binary else ContinuousModel
+    try:
+        return kind(observations, settings, replication, population)
+    except SeparationError as error:
+        raise InputError(
+            f"The probit regression of {sample.outcome_name} has no estimate, because of separation"
+            f": it is predicted exactly by {_separating(sample, error.direction)}. Leave that out."
+        ) from None
+
+
+def _separating(sample: Sample, direction: Floats) -> str:
+    # A first category has no column of its own, so the columns' movement would blame the others.
+    names = [
+        f"{name} = {level}"
+        for name, levels in sample.factors.items()
+        for level in levels.categories
+        if len(np.unique(sample.outcome[(levels == level) & ~sample.missing])) == 1
+    ]
+    movement = np.abs(direction)
+    return listed(names or np.array(sample.covariate_names)[movement >= 0.2 * movement.max()])
+
+
+def is_misfit(model: ProxyModel, sample: Sample, method: str, phi: float) -> bool:
+    """Say whether a mean is over its own error from one that assumes less, or a proxy is skewed."""
+    if isinstance(model, BinaryModel):
+        return phi > 0 and model.regression.is_skewed
+    assert isinstance(model, ContinuousModel)
+    best = recommended(sample, phi)
+    if method == best and not model.in_population:
+        return False
+    if phi > 0 or model.in_population:
+        others = model.tilted_means(phi)
+    else:
+        others = [model.methods[best](phi).interval.estimate]
+    found = model.methods[method](phi).interval
+    return any(abs(found.estimate - other) > found.se for other in others)
+
+
+def analyse(model: ProxyModel, sample: Sample, request: Request) -> Analysis:
     """Run each method under each assumption, and mark the rows that are unstable or misfit."""
-    sample, weak = model.sample, model.is_weak
+    weak = model.regression.is_weak
     inadmissible = cache(model.inadmissible)
     most_inadmissible = _MOST_INADMISSIBLE["proportion" if sample.is_binary else "mean"]
     doubts: dict[str, list[float]] = {}
@@ -110,11 +165,11 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
             return MeanRow(method, lam, phi, *seen_mean, group=sample.group)
         if method == "bayes-prior" and request.phi_prior:
             fitted, share, worst = model.bayes_over_prior(*request.phi_prior), math.nan, 1.0
-            misfit = model.misfit("ml", worst, model.ml(worst).interval)
+            misfit = is_misfit(model, sample, "ml", worst)
         else:
-            fitted, worst = getattr(model, method)(phi), phi
+            fitted, worst = model.methods[method](phi), phi
             share = math.nan if method == "tilt" else inadmissible(phi)
-            misfit = model.misfit(method, phi, fitted.interval)
+            misfit = is_misfit(model, sample, method, phi)
         bias = seen_mean.estimate - fitted.interval.estimate
         causes = {
             "weights": sample.rests_on_few,
@@ -124,10 +179,20 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
             "out of bounds": _is_out_of_bounds(model, seen_mean.estimate, bias, request.bounds),
         }
         smub, mubp = (math.nan, bias) if sample.is_binary else (bias / model.data.scale, math.nan)
-        marks = (share, any(causes.values()), misfit)
-        row = MeanRow(method, lam, phi, *fitted.interval, smub, fitted.fmi, *marks, mubp)
-        is_best = _is_best(row, sample, request, model.in_population)
-        row = row._replace(group=sample.group, recommended=is_best)
+        row = MeanRow(
+            method,
+            lam,
+            phi,
+            *fitted.interval,
+            smub=smub,
+            fmi=fitted.fmi,
+            inadmissible=share,
+            unstable=any(causes.values()),
+            misfit=misfit,
+            mubp=mubp,
+            group=sample.group,
+        )
+        row = row._replace(recommended=_is_best(row, sample, request, model.in_population))
         causes["misfit"] = misfit
         for cause in filter(causes.get, causes) if request.shows(row) else ():
             doubts.setdefault(cause, []).append(worst)
@@ -137,11 +202,17 @@ def analyse(model: ProxyModel, request: Request) -> Analysis:
     searched = [] if request.threshold is None else [m for m in request.methods if m != "cc"]
     tipping = {
         method: tipping_phi(
-            lambda m, phi: getattr(model, m)(phi).interval, method, request.threshold or 0.0
+            lambda m, phi: model.methods[m](phi).interval, method, request.threshold or 0.0
         )
         for method in with_progress(searched, "tipping points")
     }
-    notes = [*model.notes, *(_doubt(cause, phis, model) for cause, phis in doubts.items())]
+    notes = [_doubt(cause, phis, model) for cause, phis in doubts.items()]
+    if isinstance(model, BinaryModel) and (direction := model.regression.separation) is not None:
+        notes.insert(
+            0,
+            f"Some respondents' outcomes are predicted exactly by {_separating(sample, direction)}"
+            ", which is called separation. A weak penalty keeps the proxy's slopes finite.",
+        )
     return Analysis(sample, model, rows, notes, tipping)
 
 
@@ -188,7 +259,7 @@ def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
         )
     if cause == "misfit":
         return _on_misfit(model)
-    if cause == "no solution" and not model.sample.is_binary:
+    if cause == "no solution" and isinstance(model, ContinuousModel):
         return (
             f"From φ = {min(phis):.3g} no reweighting of the respondents gives the nonrespondents' "
             "mean of the proxy, so the tilt adjusts too little and is unstable."
@@ -205,7 +276,7 @@ def _doubt(cause: str, phis: list[float], model: ProxyModel) -> str:
 
 def _on_misfit(model: ProxyModel) -> str:
     start = "The rows marked misfit can be biased, with too narrow an interval: "
-    if model.sample.is_binary:
+    if isinstance(model, BinaryModel):
         return f"{start}the proxy is skewed. A transformation of a covariate may mend it."
     start += "they lie over a standard error from an estimate that assumes less. "
     if model.in_population:

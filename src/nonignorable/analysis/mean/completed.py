@@ -5,23 +5,23 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.mean.model import Bounds, ProxyModel
 from nonignorable.analysis.mean.sample import Sample
 from nonignorable.estimators.arrays import Floats
+from nonignorable.estimators.mean.model import Bounds, ProxyModel
 
 
 def completed_outcomes(
     sample: Sample,
-    models: Sequence[ProxyModel],
+    models: Sequence[tuple[ProxyModel, Sample]],
     request: tuple[str, float, int, Bounds],
     rows: int,
 ) -> Iterator[Floats]:
     """Give the outcome in each of the data's `rows`. Later models replace earlier ones' values."""
-    for drawn in zip(*(model.imputations(*request) for model in models), strict=True):
+    for drawn in zip(*(model.imputations(*request) for model, _ in models), strict=True):
         values = np.full(rows, np.nan)
         values[sample.rows] = sample.outcome
-        for model, imputed in zip(models, drawn, strict=True):
-            values[model.sample.rows[model.sample.missing]] = imputed
+        for (_, part), imputed in zip(models, drawn, strict=True):
+            values[part.rows[part.missing]] = imputed
         yield values
 
 

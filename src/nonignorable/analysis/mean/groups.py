@@ -12,8 +12,7 @@ import pandas as pd
 from nonignorable.analysis.columns.covariates import MOST_CATEGORIES, read_covariate
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.degeneracy import first_dependent
-from nonignorable.analysis.mean.assess import Analysis, Request, analyse, without_model
-from nonignorable.analysis.mean.model import ProxyModel
+from nonignorable.analysis.mean.assess import Analysis, Request, analyse, fit_model, without_model
 from nonignorable.analysis.mean.roles import Column, column_of
 from nonignorable.analysis.mean.sample import (
     SPARE_RESPONDENTS,
@@ -23,6 +22,7 @@ from nonignorable.analysis.mean.sample import (
 )
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Mask
+from nonignorable.estimators.mean.model import ProxyModel
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.messages import Message
 from nonignorable.names import fold, listed
@@ -93,35 +93,36 @@ def _modelled(
     replication: Callable[[], Replication],
     request: Request,
 ) -> Analysis:
-    def model_of(own: Sample) -> ProxyModel | None:
+    def model_of(own: Sample) -> tuple[ProxyModel, Sample] | None:
         try:
             check_model(own)
-            return type(whole)(own, whole.settings, replication)
+            return fit_model(own, whole.settings, replication), own
         except InputError:
             return None
 
-    model, doubts = None, []
+    found, doubts = None, []
     if not (reason := _obstacle(part)):
         varying = _with_varying_covariates(part)
-        if (model := varying and model_of(varying)) is None:
-            model = model_of(_on_proxy_of(whole, part, members))
+        if (found := varying and model_of(varying)) is None:
+            found = model_of(_on_proxy_of(whole, part, members))
             doubts.append(
                 "Its respondents cannot fit a proxy of their own, so it has the whole sample's. If "
                 "the covariates act differently there, its rows are biased."
             )
-    if model is None:
+    if found is None:
         reason = reason or "the proxy does not vary there, or predicts the outcome exactly"
         only_seen = request._replace(methods=["cc"], phi_prior=None)
         analysis = without_model(part, only_seen, whole.settings.level)
         return analysis._replace(doubts=[f"There are only complete cases, since {reason}."])
-    faults = {method: obstacle(method, model.sample, ()) for method in (*request.methods, "bayes")}
+    model, sample = found
+    faults = {method: obstacle(method, sample, ()) for method in (*request.methods, "bayes")}
     usable = request._replace(
         methods=[method for method in request.methods if not faults[method]] or ["cc"],
         phi_prior=None if faults["bayes"] else request.phi_prior,
     )
     if usable != request:
         doubts.append(f"Some methods were left out: {' '.join(filter(None, faults.values()))}")
-    analysis = analyse(model, usable)
+    analysis = analyse(model, sample, usable)
     return analysis._replace(doubts=analysis.doubts + doubts)
 
 

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from nonignorable.analysis.mean.assess import Analysis, MeanRow, Request
-from nonignorable.analysis.mean.model import ProxyModel
+from nonignorable.analysis.mean.sample import Sample
+from nonignorable.estimators.mean.model import ProxyModel
 from nonignorable.presentation.plotting import (
     BLUE,
     GREY,
@@ -26,7 +27,11 @@ _BANDS = ("cc", "bayes-prior")
 
 
 def plot_mean(
-    analyses: Sequence[Analysis], model: ProxyModel | None, request: Request, level: float
+    analyses: Sequence[Analysis],
+    model: ProxyModel | None,
+    whole: Sample,
+    request: Request,
+    level: float,
 ) -> Figure:
     """Draw the estimates against φ for each subgroup, and the outcome against the proxy."""
     across = min(len(analyses), _ACROSS)
@@ -62,7 +67,7 @@ def plot_mean(
         axes.set_xlabel(f"φ (0: at random; 1: on {extreme})")
     legend_below(parts[0], panels[: len(analyses)], 3 if across == 1 else 4)
     if model:
-        _against_proxy(parts[1], model)
+        _against_proxy(parts[1], model, whole)
     return figure
 
 
@@ -98,9 +103,9 @@ def _against_phi(axes: Axes, rows: Sequence[MeanRow], threshold: float | None) -
     axes.set_xlim(-0.07, 1.07)
 
 
-def _against_proxy(figure: SubFigure, model: ProxyModel) -> None:
+def _against_proxy(figure: SubFigure, model: ProxyModel, sample: Sample) -> None:
     axes, spread = figure.subplots(2, sharex=True, height_ratios=[3, 1.2])
-    sample, data = model.sample, model.data
+    data = model.data
     r, weights = data.respondents, data.weights
     proxy = data.in_units(model.x)
     grid = np.linspace(model.x.min(), model.x.max(), 200)

@@ -7,8 +7,8 @@ from itertools import compress
 from nonignorable.analysis import text
 from nonignorable.analysis.mean.assess import Analysis, MeanRow, Request
 from nonignorable.analysis.mean.contrasts import Contrast
-from nonignorable.analysis.mean.model import ProxyModel
 from nonignorable.analysis.mean.sample import Sample
+from nonignorable.estimators.mean.model import ProxyModel
 from nonignorable.presentation.typeset import aligned
 
 _LATENT = (

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from nonignorable.analysis.mean.assess import Analysis, MeanRow, Request
+from nonignorable.analysis.mean.assess import Analysis, MeanRow, Request, is_misfit
 from nonignorable.analysis.mean.completed import completed_outcomes, copy_with
 from nonignorable.analysis.mean.contrasts import Contrast
-from nonignorable.analysis.mean.model import Bounds, ProxyModel
 from nonignorable.analysis.mean.printing import describe
 from nonignorable.analysis.mean.sample import Sample, obstacle, recommended
 from nonignorable.analysis.options import check_range, chosen
 from nonignorable.analysis.text import Printable
 from nonignorable.errors import InputError, UnstableResultWarning
+from nonignorable.estimators.mean.model import Bounds, ProxyModel
 from nonignorable.estimators.ppma.ml import ml_second_mean
 from nonignorable.messages import Option
 
@@ -123,14 +123,14 @@ class MeanResult(Printable):
         if fault := obstacle(method, self._sample, [phi]):
             raise InputError(f"The method {fault}")
         models = [
-            part.model
+            (part.model, part.sample)
             for part in self._analyses
             if part.model and not obstacle(method, part.sample, [phi])
         ]
-        if sum(model.sample.missing.sum() for model in models) < self.nonrespondents:
-            models.insert(0, self._model)
-        for model in models:
-            _check_imputable(model, method, phi, self._request.bounds)
+        if sum(sample.missing.sum() for _, sample in models) < self.nonrespondents:
+            models.insert(0, (self._model, self._sample))
+        for model, sample in models:
+            _check_imputable(model, sample, method, phi, self._request.bounds)
         request = (method, phi, count, self._request.bounds)
         return [
             copy_with(self._data, self._sample, values)
@@ -141,7 +141,9 @@ class MeanResult(Printable):
         """Draw the estimates against φ, and the outcome against the proxy."""
         from nonignorable.analysis.mean.plots import plot_mean
 
-        return plot_mean(self._analyses, self._model, self._request, self.confidence_level)
+        return plot_mean(
+            self._analyses, self._model, self._sample, self._request, self.confidence_level
+        )
 
     @property
     def _parts(self) -> list[Analysis | Contrast]:
@@ -185,9 +187,10 @@ class MeanResult(Printable):
         )
 
 
-def _check_imputable(model: ProxyModel, method: str, phi: float, bounds: Bounds) -> None:
+def _check_imputable(
+    model: ProxyModel, sample: Sample, method: str, phi: float, bounds: Bounds
+) -> None:
     """Refuse copies that would be wrong, and warn of those whose model does not fit."""
-    sample = model.sample
     where = "" if sample.group is None else f" where {sample.group_title}"
     if sample.is_binary:
         return
@@ -205,7 +208,7 @@ def _check_imputable(model: ProxyModel, method: str, phi: float, bounds: Bounds)
     fault = ""
     if not model.has_solution(method, phi):
         fault = "is unstable, since the respondents cannot stand for the nonrespondents"
-    elif model.misfit(method, phi, getattr(model, method)(phi).interval):
+    elif is_misfit(model, sample, method, phi):
         fault = "is marked misfit. Name no method, for the recommended copies"
     if fault:
         message = f"At φ = {phi:g}{where}, the row of {method} {fault}."

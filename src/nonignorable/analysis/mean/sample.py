@@ -13,6 +13,7 @@ from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.linear import combined
+from nonignorable.estimators.mean.binary import worst_cases
 from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.stratified import StratifiedDesign
 
@@ -77,10 +78,7 @@ class Sample(NamedTuple):
 
     @property
     def worst_cases(self) -> tuple[float, float]:
-        """Return the proportion if no nonrespondent has the event, and if every one has."""
-        shares = self.design.weights / self.design.weights.sum()
-        least = float(shares @ np.nan_to_num(self.outcome))
-        return least, min(least + float(shares @ self.missing), 1.0)
+        return worst_cases(self.outcome, self.design.weights)
 
     @property
     def respondents_design(self) -> Design:

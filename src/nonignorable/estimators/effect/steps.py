@@ -108,6 +108,9 @@ def update(
 
     With no `noise`, and the numbers of subjects as the `divisors` of each group's and visit's sum
     of squares, this climbs the likelihood. With normal noise and χ² divisors, it draws.
+
+    With u = y − Γ′t the outcomes less the tied columns' part, and x the own columns, visit j of a
+    group has u_j = β′x + θ′u_<j + σ ε. Its whitener is the weights on (x, t, y) that give ε.
     """
     (groups, visits, width), own = whiteners.shape, terms.own
     first = width - visits
@@ -133,6 +136,7 @@ def update(
                     for a in range(first - own):
                         rest -= tied[a, j] * pulled[a, k] + sums[own + a, first + j] * tied[a, k]
                     root[j, k] = rest
+            # The factor's last row gives θ, and its corner the root of the residual squares.
             factorise(root, visit + 1, visit + 1)
             if not root[visit, visit] > 0:
                 return np.inf
@@ -140,12 +144,14 @@ def update(
             for k in range(visit):
                 root[visit, k] += sd * noise[used + k]
             solve_backwards(root, visit, visit)
+            # The weights on y are (−θ, 1), and those on t are −Γ times them.
             row[:], row[first + visit] = 0, 1
             for k in range(visit):
                 row[first + k] = -root[visit, k]
             for a in range(first - own):
                 for k in range(visit + 1):
                     row[own + a] -= tied[a, k] * row[first + k]
+            # Those on x are −β, by back substitution in the own columns' factor.
             for a in range(own):
                 rest = sd * noise[used + visit + a]
                 for k in range(own, first + visit + 1):
@@ -164,7 +170,11 @@ def update(
 
 @kernel
 def _tied_coefficients(swept: Floats, terms: Terms, whiteners: Floats, noise: Floats) -> Floats:
-    """Give them by tied column and visit, by generalised least squares."""
+    """Give them by tied column and visit, by generalised least squares.
+
+    A coefficient's load at a visit is the sum of the whitener's weights on the visits that it acts
+    at. The normal equations add load × load × t′t on the left, and load × t′ε on the right.
+    """
     (groups, visits, width), (own, places, acts, _) = whiteners.shape, terms
     first, count = width - visits, len(places)
     normal = np.zeros((count + 1, count))

@@ -33,6 +33,8 @@ class Standardised(NamedTuple):
     parts: Floats
     #: What to add to the nonrespondents' covariates in a replicate, if any gaps were filled.
     gap_influence: Floats | None
+    #: Whether the second group is a population, and not the nonrespondents.
+    in_population: bool
 
     @classmethod
     def of(
@@ -77,7 +79,19 @@ class Standardised(NamedTuple):
         parts = frequencies[:, None] * np.column_stack([~aside, aside, np.where(aside, y, 0)])
         # A population's mean is wholly the model's.
         parts[:, 1:] *= population is None
-        return cls(rows, z, y[rows], weights, r, centre, scale, moments, parts, influence)
+        return cls(
+            rows,
+            z,
+            y[rows],
+            weights,
+            r,
+            centre,
+            scale,
+            moments,
+            parts,
+            influence,
+            population is not None,
+        )
 
     @property
     def has_gaps(self) -> bool:

@@ -10,6 +10,11 @@ from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.variates import chi_squares, normals
 
 _REDRAWS = 20
+#: A kernel's `given` has a row for each field of `ProxyMoments`, and then one for φ.
+_R, _MEAN_X, _MEAN_Y, _VAR_X, _COV_XY, _VAR_Y, _M, _MEAN_X0, _VAR_X0, _PHI = range(10)
+#: Its `drawn` has one for each field of `Parameters`.
+_INTERCEPT, _SLOPE, _RESIDUAL, _SHARE_SEEN = range(4)
+_MEAN_SEEN, _VAR_SEEN, _MEAN_UNSEEN, _VAR_UNSEEN = range(4, 8)
 
 
 class Parameters(NamedTuple):
@@ -67,12 +72,13 @@ def _by_draw(moments: ProxyMoments, phi: float | Floats, draws: int) -> Floats:
 
 @kernel
 def _draw_parameters(given: Floats, state: Integers) -> tuple[Floats, Mask]:
+    """Draw each variance as a sum of squares over a χ², and each mean and slope as a normal."""
     draws = given.shape[1]
-    r = given[0, 0]
-    m = given[6, 0]
-    at_random = given[9, 0] == 0
+    r = given[_R, 0]
+    m = given[_M, 0]
+    at_random = given[_PHI, 0] == 0
     mean_u, mean_v, var_u, fitted, rss = _regression(given, at_random)
-    mean_x0, ss0 = given[7], m * given[8]
+    mean_x0, ss0 = given[_MEAN_X0], m * given[_VAR_X0]
     residual = rss / chi_squares(state, r - 2, draws)
     var0 = ss0 / chi_squares(state, m - 1, draws)
     inadmissible = np.zeros(draws, np.bool_) if at_random else var0 <= residual
@@ -86,21 +92,45 @@ def _draw_parameters(given: Floats, state: Integers) -> tuple[Floats, Mask]:
         sd = np.sqrt(residual[d] / r)
         spread = var_u[d] / of_u[d]
         b = fitted[d] + sd / np.sqrt(var_u[d]) * errors[0, d]
-        drawn[0, d], drawn[1, d] = mean_v[d] + sd * errors[1, d] - b * mean_u[d], b
-        drawn[2, d], drawn[3, d] = residual[d], responding[d] / (responding[d] + others[d])
-        drawn[4, d], drawn[5, d] = mean_u[d] + np.sqrt(spread) * errors[2, d], r * spread
-        drawn[6, d], drawn[7, d] = mean_x0[d] + np.sqrt(var0[d] / m) * errors[3, d], var0[d]
+        drawn[_INTERCEPT, d], drawn[_SLOPE, d] = mean_v[d] + sd * errors[1, d] - b * mean_u[d], b
+        drawn[_RESIDUAL, d], drawn[_SHARE_SEEN, d] = (
+            residual[d],
+            responding[d] / (responding[d] + others[d]),
+        )
+        drawn[_MEAN_SEEN, d], drawn[_VAR_SEEN, d] = (
+            mean_u[d] + np.sqrt(spread) * errors[2, d],
+            r * spread,
+        )
+        drawn[_MEAN_UNSEEN, d], drawn[_VAR_UNSEEN, d] = (
+            mean_x0[d] + np.sqrt(var0[d] / m) * errors[3, d],
+            var0[d],
+        )
     return drawn, inadmissible
 
 
 @kernel
 def _draw_outcome(given: Floats, state: Integers) -> tuple[Floats, Floats, Floats, Floats, Mask]:
+    """Turn the parameters into the mean of Y, and its regression on X among nonrespondents.
+
+    Above φ = 0, X = a + b Y* + error in both groups. So the nonrespondents' mean of Y* is
+    (x0 − a) / b, and Y = (Y* − (1 − φ) X) / φ.
+    """
     drawn, inadmissible = _draw_parameters(given, state)
     result = np.empty((4, given.shape[1]))
-    at_random = given[9, 0] == 0
+    at_random = given[_PHI, 0] == 0
     for d in range(given.shape[1]):
-        a, b, residual, share = drawn[0, d], drawn[1, d], drawn[2, d], drawn[3, d]
-        u1, x0, var0, phi = drawn[4, d], drawn[6, d], drawn[7, d], given[9, d]
+        a, b, residual, share = (
+            drawn[_INTERCEPT, d],
+            drawn[_SLOPE, d],
+            drawn[_RESIDUAL, d],
+            drawn[_SHARE_SEEN, d],
+        )
+        u1, x0, var0, phi = (
+            drawn[_MEAN_SEEN, d],
+            drawn[_MEAN_UNSEEN, d],
+            drawn[_VAR_UNSEEN, d],
+            given[_PHI, d],
+        )
         if at_random:
             mean = a + b * (x0 + share * (u1 - x0))
             intercept = a
@@ -125,8 +155,8 @@ def _regression(given: Floats, at_random: bool) -> tuple[Floats, Floats, Floats,
     """
     result = np.empty((5, given.shape[1]))
     for d in range(given.shape[1]):
-        mean_x, mean_y, phi = given[1, d], given[2, d], given[9, d]
-        var_x, cov_xy, var_y = given[3, d], given[4, d], given[5, d]
+        mean_x, mean_y, phi = given[_MEAN_X, d], given[_MEAN_Y, d], given[_PHI, d]
+        var_x, cov_xy, var_y = given[_VAR_X, d], given[_COV_XY, d], given[_VAR_Y, d]
         with_x = (1 - phi) * var_x + phi * cov_xy
         with_y = (1 - phi) * cov_xy + phi * var_y
         var_u = (1 - phi) * with_x + phi * with_y
@@ -134,7 +164,7 @@ def _regression(given: Floats, at_random: bool) -> tuple[Floats, Floats, Floats,
         result[0, d] = (1 - phi) * mean_x + phi * mean_y
         result[1, d], result[2, d] = mean_y if at_random else mean_x, var_u
         result[3, d] = (with_y if at_random else with_x) / var_u
-        result[4, d] = given[0, d] * determinant / var_u
+        result[4, d] = given[_R, d] * determinant / var_u
     return result[0], result[1], result[2], result[3], result[4]
 
 

@@ -9,28 +9,26 @@ depend on what else was asked for.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
 
-from nonignorable.analysis.mean.sample import Sample
-from nonignorable.analysis.mean.variance import DesignVariance, Replicates
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, posterior_interval
-from nonignorable.estimators.linear import combined
+from nonignorable.estimators.mean.proxy import LinearProxy, ProbitProxy
 from nonignorable.estimators.mean.standardised import Standardised
+from nonignorable.estimators.mean.variance import DesignVariance
 from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.clusters import ClusterEffects
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.streams import stream
+from nonignorable.estimators.survey.design import Design
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.estimators.variates import state_from
 
-_WEAK_CORRELATION = 0.3
 _PHI_GRID = np.linspace(0, 1, 21)
 Bounds = tuple[float, float] | None
 
@@ -54,59 +52,56 @@ class Fitted(NamedTuple):
     fmi: float
 
 
-class ProxyModel(ABC):
-    """Fit the proxy pattern-mixture model to a sample.
+class Observations(NamedTuple):
+    """A sample with its respondents first. The outcome and covariates are NaN where missing."""
 
-    A subclass supplies what depends on whether the outcome is continuous or binary.
+    outcome: Floats
+    covariates: Floats
+    design: Design
+    #: The names that give this sample random streams of its own.
+    names: tuple[str, ...]
+
+
+class ProxyModel(ABC):
+    """The proxy pattern-mixture model of a sample, and the methods that estimate its mean.
+
+    It is built in steps, each of which uses only those before: the standardised data, the proxy's
+    regression, and the design's variance.
     """
 
-    #: The proxy's slopes on the standardised covariates; and its moments, on the outcome's scale.
-    slopes: Floats
-    proxy: ProxyMoments
-    #: What the user should know of how the proxy was fitted.
-    notes: tuple[str, ...] = ()
+    regression_type: type[LinearProxy] | type[ProbitProxy]
 
     def __init__(
         self,
-        sample: Sample,
+        sample: Observations,
         settings: Settings,
         replication: Callable[[], Replication],
         population: Group | None = None,
     ) -> None:
-        """Standardise the sample.
-
-        `replication` gives the replicates of its rows, when they are first needed.
-        """
-        self.sample = sample
-        self.settings = settings
-        self.in_population = population is not None
+        """`replication` gives the replicates of the sample's rows, when they are first needed."""
+        self.sample, self.settings, self.in_population = sample, settings, population is not None
         arrays = sample.outcome, sample.covariates, sample.design.frequencies
-        self.data = Standardised.of(*arrays, sample.is_binary, population, self._stream("gaps"))
+        is_binary = self.regression_type is ProbitProxy
+        self.data = Standardised.of(*arrays, is_binary, population, self._stream("gaps"))
         if not np.any(self.data.moments.least_squares()):
             raise InputError("The covariates are exactly uncorrelated with the outcome: no proxy.")
-        self.variance = DesignVariance(
-            self, sample.respondents_design, replication, settings.resamples, self._stream("ml")
-        )
+        self.regression = regression = self.regression_type(self.data)
+        self.proxy, self.slopes, self.x = regression.moments, regression.slopes, regression.x
+        design, rng = sample.design.domain(~np.isnan(sample.outcome)), self._stream("ml")
+        self.variance = DesignVariance(regression, design, replication, settings.resamples, rng)
+        #: Each method, as a function of φ. Rows are judged against others, so the last are kept.
+        self.methods = {name: lru_cache(8)(method) for name, method in self._methods().items()}
 
-    @cached_property
-    def x(self) -> Floats:
-        """Return the proxy's value in each of the model's rows."""
-        return combined(self.data.z, self.slopes)
-
-    @property
-    def is_weak(self) -> bool:
-        """Say whether the proxy's correlation is low, or one that chance could give."""
-        explained = float(self.data.moments.of_proxy(self.slopes).correlation) ** 2
-        columns = len(self.slopes)
-        df = float(self.proxy.r) - columns - 1
-        by_chance = fdtrc(columns, df, explained / columns / ((1 - explained) / df))
-        return bool(abs(self.proxy.correlation) < _WEAK_CORRELATION or by_chance > 0.01)
+    def _methods(self) -> dict[str, Callable[[float], Fitted]]:
+        return {"ml": self.ml, "bayes": self.bayes}
 
     def ml(self, phi: float) -> Fitted:
-        estimate = float(self.data.overall(self.ml_estimate(self.proxy, phi)))
+        estimate = float(self.data.overall(self.regression.estimate(self.proxy, phi)))
         interval = self._ml_interval(estimate, self.variance.se(phi), phi)
         undefined = self.in_population or not self.has_solution("ml", phi)
-        return self._fitted(interval, np.nan if undefined else self.ml_missing_information(phi))
+        return self._fitted(
+            interval, np.nan if undefined else self.variance.missing_information(phi)
+        )
 
     @abstractmethod
     def bayes(self, phi: float | Floats) -> Fitted:
@@ -136,11 +131,7 @@ class ProxyModel(ABC):
         Those of Bayes and the spline are taken to be ML's.
         """
         deviations = self.data.scale * self.variance.deviations(phi)
-        return [(getattr(self, method)(phi).interval, deviations)]
-
-    @abstractmethod
-    def misfit(self, method: str, phi: float, own: Estimate) -> bool:
-        """Say whether the model behind a method's `own` estimate does not fit."""
+        return [(self.methods[method](phi).interval, deviations)]
 
     @abstractmethod
     def curves(self, x: Floats) -> Floats:
@@ -151,22 +142,7 @@ class ProxyModel(ABC):
         """Draw the nonrespondents' outcomes, `count` times."""
 
     @abstractmethod
-    def ml_estimate(self, proxy: ProxyMoments, phi: float) -> Floats:
-        """Give the standardised mean of the model's rows, or of the population."""
-
-    def replicated_slopes(self, replication: Replication) -> Floats | None:
-        """Give the proxy's slopes in each replicate; None if they are those of least squares."""
-        return None
-
-    @abstractmethod
-    def on_outcome_scale(self, replicates: Replicates) -> Replicates: ...
-
-    @abstractmethod
     def _ml_interval(self, estimate: float, se: float, phi: float) -> Estimate: ...
-
-    @abstractmethod
-    def ml_missing_information(self, phi: float) -> float:
-        """Give the fraction of missing information, with the weights as frequencies."""
 
     @abstractmethod
     def _draws(self, phi: float) -> Floats:
@@ -221,9 +197,9 @@ class ProxyModel(ABC):
         if design.is_known and not data.has_gaps:
             return 0.0
         completed = (self.sample.outcome - data.centre) / data.scale
-        completed[self.sample.missing] = imputed
+        completed[np.isnan(completed)] = imputed
         by_frequency = data.share_modelled * self.variance.se_by_frequency(phi)
-        between = self.ml_missing_information(phi) * by_frequency**2
+        between = self.variance.missing_information(phi) * by_frequency**2
         lacking = self.variance.se(phi) ** 2 - design.mean(completed)[1] ** 2 - between
         return float(np.sqrt(np.fmax(lacking, 0))) / data.share_unseen
 
@@ -232,5 +208,4 @@ class ProxyModel(ABC):
         return Fitted(Estimate(estimate, self.data.scale * interval.se, lower, upper), float(fmi))
 
     def _stream(self, purpose: str) -> np.random.Generator:
-        group = [] if self.sample.group is None else [self.sample.group]
-        return stream(self.settings.seed, "mean", purpose, *group)
+        return stream(self.settings.seed, "mean", purpose, *self.sample.names)

@@ -4,18 +4,13 @@ The data are standardised, the proxy has the respondents' SD of the outcome, and
 posterior draw and imputation has a proxy of its own.
 """
 
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache, partial
 from itertools import cycle
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from nonignorable.analysis.mean.model import Bounds, Fitted, ProxyModel
-from nonignorable.analysis.mean.sample import recommended
-from nonignorable.analysis.mean.variance import Replicates
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.interval import (
     Estimate,
@@ -25,9 +20,10 @@ from nonignorable.estimators.interval import (
     t_quantile,
     tails_of,
 )
+from nonignorable.estimators.mean.model import Bounds, Fitted, ProxyModel
+from nonignorable.estimators.mean.proxy import LinearProxy
 from nonignorable.estimators.mean.spline import SplineImputer
 from nonignorable.estimators.mean.tilt import Respondents, Tilt, overall_mean, tilts
-from nonignorable.estimators.ppma import ml
 from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
 from nonignorable.estimators.ppma.imputation import completed_means
 from nonignorable.estimators.ppma.moments import ProxyMoments
@@ -44,26 +40,20 @@ _CANDIDATES = 30
 class ContinuousModel(ProxyModel):
     """Model the mean of a continuous outcome, by the normal model, a spline or a tilt."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        # Each row is judged against the others, so their fits are asked for several times.
-        for name in ("ml", "spline", "_tilts", "_tilted"):
-            setattr(self, name, lru_cache(8)(getattr(self, name)))
+    regression_type = LinearProxy
+    regression: LinearProxy
 
-    @cached_property
-    def slopes(self) -> Floats:  # type: ignore[override]
-        return self.data.moments.scale_to_outcome(self.data.moments.least_squares())
-
-    @cached_property
-    def proxy(self) -> ProxyMoments:  # type: ignore[override]
-        return self.data.moments.of_proxy(self.slopes)
+    def _methods(self) -> dict[str, Callable[[float], Fitted]]:
+        return super()._methods() | {"spline": self.spline, "tilt": self.tilt}
 
     def bayes(self, phi: float | Floats) -> Fitted:
         drawn = self._posterior(phi)
         predicted = drawn.intercept + drawn.slope * self._drawn_proxies.mean_x_missing
         between = predicted[np.isfinite(predicted)].var(ddof=1)
         unexplained = drawn.residual_sd**2
-        fmi = self._missing_information(between, np.median(unexplained), drawn.mean.std(ddof=1))
+        fmi = self.regression.share_of_variance(
+            between, np.median(unexplained), drawn.mean.std(ddof=1)
+        )
         return self._fitted(self._stretched(drawn.mean, phi, self.data.overall), fmi)
 
     def spline(self, phi: float) -> Fitted:
@@ -92,21 +82,14 @@ class ContinuousModel(ProxyModel):
         own = [(fitted.interval, deviations) for fitted, deviations in self._tilted(phi)]
         return own + super().parts("ml", phi)
 
+    def tilted_means(self, phi: float) -> list[float]:
+        """Give both tilts' estimates, in the data's units."""
+        if self.in_population:
+            return self.data.in_units(np.array([tilt.mean for tilt in self._tilts(phi)])).tolist()
+        return [fitted.interval.estimate for fitted, _ in self._tilted(phi)]
+
     def has_solution(self, method: str, phi: float) -> bool:
         return method != "tilt" or self._tilts(phi)[0].is_reached
-
-    def misfit(self, method: str, phi: float, own: Estimate) -> bool:
-        """Say whether an estimate is over its own error from those that assume less."""
-        best = recommended(self.sample, phi)
-        if self.in_population:
-            others = [self.data.in_units(np.array(tilt.mean)).item() for tilt in self._tilts(phi)]
-        elif method == best or (method == "tilt" and phi > 0):
-            return False
-        elif phi == 0:
-            others = [getattr(self, best)(phi).interval.estimate]
-        else:
-            others = [fitted.interval.estimate for fitted, _ in self._tilted(phi)]
-        return any(abs(own.estimate - other) > own.se for other in others)
 
     def curves(self, x: Floats) -> Floats:
         return self._imputer.curves(x, self._stream("plot"))
@@ -148,35 +131,8 @@ class ContinuousModel(ProxyModel):
             curve = data.in_units(bootstrap.curve)
             yield matched_to_mean(own, donors, (curve[:r], curve[r:]), ndtr(errors), weights, mean)
 
-    def ml_estimate(self, proxy: ProxyMoments, phi: float) -> Floats:
-        return (ml.ml_second_mean if self.in_population else ml.ml_mean)(proxy, phi)
-
-    def on_outcome_scale(self, replicates: Replicates) -> Replicates:
-        factor = np.sqrt(replicates.proxy.var_y / replicates.proxy.var_x)
-        return replicates._replace(
-            proxy=replicates.proxy.with_proxy_times(factor),
-            with_others_fixed=replicates.with_others_fixed.with_proxy_times(factor),
-        )
-
     def _ml_interval(self, estimate: float, se: float, phi: float) -> Estimate:
         return t_interval(estimate, se, self.variance.df, self.settings.level)
-
-    def ml_missing_information(self, phi: float) -> float:
-        replicates = self.variance.by_frequency
-        centre = float(ml.ml_second_mean(self.proxy, phi))
-        with np.errstate(all="ignore"):
-            predicted = ml.ml_second_mean(replicates.with_others_fixed, phi)
-        between = (replicates.replication.deviations(predicted, centre) ** 2).sum()
-        unexplained = ml.unexplained_variance(self.proxy, phi)
-        return self._missing_information(between, unexplained, self.variance.se_by_frequency(phi))
-
-    def _missing_information(self, between: float, unexplained: ArrayLike, se: float) -> float:
-        """Give it from the variance of the nonrespondents' expected mean, and of each about that.
-
-        As a difference of two variances, it would be all noise when little is missing.
-        """
-        r, m = float(self.proxy.r), float(self.proxy.m)
-        return min(float((m / (r + m)) ** 2 * (between + np.divide(unexplained, m)) / se**2), 1.0)
 
     def _draws(self, phi: float) -> Floats:
         return self._posterior(phi).mean
@@ -194,11 +150,12 @@ class ContinuousModel(ProxyModel):
             x = self.data.z[self.data.respondents :] @ slopes[k]
             yield rng.normal(drawn.intercept[k] + drawn.slope[k] * x, drawn.residual_sd[k])
 
-    def _tilts(self, phi: float) -> tuple[Tilt, Tilt]:
+    @cached_property
+    def _tilts(self) -> Callable[[float], tuple[Tilt, Tilt]]:
         data, r = self.data, self.data.respondents
         seen, unseen = data.moments
         own = Respondents(data.z[:r], data.y[:r], data.weights[:r], seen.covariance[:-1, :-1])
-        return tilts(own, unseen.mean, phi)
+        return lru_cache(4)(partial(tilts, own, unseen.mean))
 
     def _tilted(self, phi: float) -> list[tuple[Fitted, Floats]]:
         """Give each tilt's estimate of the overall mean, and its deviations in the data's units."""
