@@ -42,6 +42,15 @@ def results(tmp_path_factory):
     return folder / "results"
 
 
+def test_the_stamp_lists_every_file_that_is_derived_from_shards(results):
+    reproduce(results.parent, "results/comparison/ppma/1a.md", "--config", "seed=3")
+    (stamp,) = (results / "stamps/run").iterdir()
+    found = {path.relative_to(results) for path in results.rglob("[!.]*") if path.is_file()}
+    others = ("shards", "logs", "stamps", "superseded", "settings.yaml")
+    derived = {path.as_posix() for path in found if path.parts[0] not in others}
+    assert len(derived) > 100 and derived <= set(stamp.read_text().splitlines())
+
+
 def test_the_documented_files_and_columns_are_written(results):
     numbers = pd.read_csv(results / "comparison/ppma.csv", dtype=str)
     keys = ["table", "scenario", "mechanism", "n", "lambda_a", "method", "measure"]
@@ -58,7 +67,7 @@ def test_the_documented_files_and_columns_are_written(results):
     assert "T3 = y_S − r_2 y_1" in (results / "tables/ppl/S.7.md").read_text()
     audit = pd.read_csv(results / "audit/coverage.csv")
     assert list(audit)[:8] == [*keys[1:-1], "coverage", "mcse", "width"]
-    assert len(audit) == 30
+    assert len(audit) == 40
     for name in [
         "tables/ppl/S.7.tex",
         "comparison/ppl/S.1.md",

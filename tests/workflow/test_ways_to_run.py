@@ -127,11 +127,11 @@ def test_a_module_from_a_url_as_the_catalogue_deploys_it(tmp_path, finished):
 
 def test_snakemake_still_has_the_rate_limiter_that_a_local_run_drops(tmp_path):
     (tmp_path / "Snakefile").write_text(
-        f'include: "{ROOT}/workflow/rules/hooks.smk"\n'
+        "from nonignorable.pipeline.run import drop_default_rate_limit\n"
         "rule nothing:\n    shell: 'true'\n"
         "onstart:\n"
         "    before = workflow.scheduler.job_rate_limiter\n"
-        "    drop_default_rate_limit()\n"
+        "    drop_default_rate_limit(workflow)\n"
         "    print('limiters:', type(before).__name__, workflow.scheduler.job_rate_limiter)\n"
     )
     assert "limiters: JobRateLimiter None" in run_module(tmp_path, "snakemake", "--cores", 1)

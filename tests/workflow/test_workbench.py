@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
 
 from nonignorable import load_replicates, refit_replicate, simulate_sample
 from nonignorable.cli.main import main
@@ -183,9 +182,9 @@ def test_a_sweep_has_its_own_report_and_reruns_and_its_archive_can_be_shown(
     settings(0, 2)
     output = reproduce(work)
     assert not re.search("evidence|agreement|ppl|check fails", output)
-    page = BeautifulSoup((work / "results/report.html").read_text(), "html.parser")
-    assert page.h1.text == "<b>Mine" and len(page("img")) == 4 and not page.select(".map")
-    assert "ZeroDivisionError" in page.find(id="failures").find_next("table").text
+    page = (work / "results/report.html").read_text()
+    assert "&lt;b&gt;Mine</h1>" in page and page.count("<img") == 4 and 'class="map' not in page
+    assert "ZeroDivisionError" in page.partition('id="failures"')[2].partition("</table>")[0]
     for rows in (
         pd.read_parquet(work / "results/replicates/ppma.parquet"),
         pd.read_csv(work / "results/performance/ppma.csv"),

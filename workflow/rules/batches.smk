@@ -7,13 +7,13 @@
 rule ppma_batch:
     """Do the work of ppma_shard for every λ of one design and n."""
     input:
-        every_lambda,
+        RUN.every_lambda,
     output:
-        [shard(f"{BATCH}/lambda-{lam}") for lam in PPMA_GRID.lambdas],
+        [PLAN.shard(f"{BATCH}/lambda-{lam}") for lam in PLAN.ppma.lambdas],
     log:
         RESULTS / f"logs/shards/{BATCH}/lambdas.log",
     params:
-        cells=due(ppma_cell),
+        cells=RUN.due_lambdas,
     script:
         "../scripts/simulate_ppma.py"
 
@@ -21,13 +21,13 @@ rule ppma_batch:
 rule method_batch:
     """Fit several of the user's methods. They write elsewhere, so that no failure loses another's."""
     input:
-        lambda wildcards: if_any_outdated(due(method_cell)(wildcards)),
+        RUN.before_methods,
     output:
-        temp(directory(f"{STAGING.name}/{BATCH}")),
+        temp(directory(RUN.staging)),
     log:
         RESULTS / f"logs/shards/{BATCH}/methods.log",
     params:
-        cells=due(method_cell),
+        cells=RUN.due_methods,
         quantile=quantile_of,
     script:
         "../scripts/simulate_methods.py"
@@ -36,9 +36,9 @@ rule method_batch:
 rule batched_shard:
     """Put one of those shards in its place. If its method failed, so does this job."""
     input:
-        batch_of,
+        RUN.batch_of,
     output:
-        shard(f"{BATCH}/{{fit}}"),
+        PLAN.shard(f"{BATCH}/{{fit}}"),
     log:
         RESULTS / f"logs/shards/{BATCH}/{{fit}}.log",
     wildcard_constraints:

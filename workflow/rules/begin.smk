@@ -1,35 +1,35 @@
-# The jobs with which a run begins, where outdated.smk finds them needed.
+# The jobs with which a run begins, where they are needed.
 
 
 rule set_aside:
     """Move all that this run replaces into superseded/, where its rows can be used again."""
     input:
-        trigger=local(TRIGGER.name),
+        trigger=local(RUN.trigger),
     output:
-        temp(SET_ASIDE),
+        temp(RUN.set_aside),
     log:
         RESULTS / "stamps/set-aside.log",
     localrule: True
     params:
-        replacement=replacement(),
+        replacement=RUN.replacement,
     script:
         "../scripts/set_aside.py"
 
 
-if is_new_run():
+if RUN.is_new:
 
     rule begin_run:
         """Record the run's settings and the user's code, and in its stamp the files it can make."""
         input:
-            earlier_run,
+            RUN.earlier_run,
         output:
-            stamp=RESULTS / STAMP,
+            stamp=RESULTS / RUN.stamp,
         log:
             RESULTS / "stamps/begin-run.log",
         localrule: True
         params:
-            results=on_disk(),
-            derived=[*(path.relative_to(on_disk()) for path in derived_files()), *COPIES],
-            copies=COPIES,
+            results=RUN.on_disk(),
+            derived=[*(path.relative_to(RUN.on_disk()) for path in RUN.derived), *RUN.copies],
+            copies=RUN.copies,
         script:
             "../scripts/begin_run.py"

@@ -2,29 +2,29 @@
 #
 # Its shard's job then finds every row among its inputs, and has only to join them.
 
-FITTED_BY = {"ppl": ppl_design.MODELS, "model": PPL["own_models"]}
+FITTED_BY = {"ppl": MODELS, "model": config["ppl"]["own_models"]}
 
 for rule_name, pattern, cell_of, kind in [
-    ("chunk", PPMA_SHARD, ppma_cell, "ppma"),
-    ("method_chunk", METHOD_SHARD, method_cell, "method"),
-    ("lambda_free_method_chunk", LAMBDA_FREE_METHOD_SHARD, method_cell, "method"),
-    ("audit_chunk", AUDIT_SHARD, audit_cell, "audit"),
-    ("ppl_chunk", PPL_SHARD, ppl_cell, "ppl"),
-    ("model_chunk", PPL_SHARD, model_cell, "model"),
-    ("criterion_chunk", CRITERION_SHARD, criterion_cell, "criterion"),
+    ("chunk", PPMA_SHARD, CELLS.ppma, "ppma"),
+    ("method_chunk", METHOD_SHARD, CELLS.method, "method"),
+    ("lambda_free_method_chunk", LAMBDA_FREE_METHOD_SHARD, CELLS.method, "method"),
+    ("audit_chunk", AUDIT_SHARD, CELLS.audit, "audit"),
+    ("ppl_chunk", PPL_SHARD, CELLS.ppl, "ppl"),
+    ("model_chunk", PPL_SHARD, CELLS.model, "model"),
+    ("criterion_chunk", CRITERION_SHARD, CELLS.criterion, "criterion"),
 ]:
 
     rule:
         name:
             rule_name
         input:
-            outdated=if_outdated(cell_of),
+            outdated=RUN.if_outdated(cell_of),
         output:
-            temp(chunk(pattern)),
+            temp(PLAN.chunk(pattern)),
         log:
             RESULTS / "logs/chunks" / pattern / "from-{start}-to-{stop}.log",
         wildcard_constraints:
-            model=one_of(FITTED_BY.get(kind, ALL_MODELS)),
+            model=one_of(FITTED_BY.get(kind, PLAN.models)),
         params:
             cell=part_of(cell_of),
             kind=kind,

@@ -1,14 +1,14 @@
-for study, grid in GRIDS.items():
+for study, grid in PLAN.grids.items():
 
     rule:
         """Measure one table's cells, and lay it out as the supplement does."""
         name:
             f"{study}_table"
         input:
-            run=run_stamp,
-            shards=table_shards(study),
+            run=RUN.current_stamp,
+            shards=PLAN.table_shards(study),
         output:
-            **table_formats(study, "{table}"),
+            **PLAN.table(study, "{table}"),
             with_errors=RESULTS / "tables" / study / "{table}.mcse.tex",
             measures=RESULTS / "performance" / study / "{table}.csv",
         log:
@@ -18,7 +18,7 @@ for study, grid in GRIDS.items():
         params:
             study=study,
             title=lambda wildcards, titles=grid.titles: titles[wildcards.table],
-            designs=QUIRKS,
+            designs=PLAN.quirks,
         script:
             "../scripts/table.py"
 
@@ -27,13 +27,13 @@ for study, grid in GRIDS.items():
         name:
             f"{study}_comparison"
         input:
-            **judged_by(study),
-            run=run_stamp,
+            **PLAN.judged_by(study),
+            run=RUN.current_stamp,
             measures=[RESULTS / "performance" / study / f"{table}.csv" for table in grid.tables],
         output:
             **{
                 name: report(path, category="Comparison with the published tables")
-                for name, path in comparison_files(study).items()
+                for name, path in PLAN.verdicts(study).items()
             },
             measures=report(RESULTS / "performance" / f"{study}.csv", category="Measures"),
             summary=RESULTS / "comparison" / f"{study}.md",
@@ -49,7 +49,7 @@ for study, grid in GRIDS.items():
         name:
             f"{study}_side_by_side"
         input:
-            **judged_by(study),
+            **PLAN.judged_by(study),
             measures=RESULTS / "performance" / study / "{table}.csv",
         output:
             RESULTS / "comparison" / study / "{table}.md",
@@ -66,17 +66,17 @@ for study, grid in GRIDS.items():
 rule own_table:
     """Lay out one of the configuration's `tables`."""
     input:
-        measures=lambda wildcards: RESULTS / "performance" / f"{study_of(wildcards)}.csv",
+        measures=lambda wildcards: RESULTS / "performance" / f"{PLAN.study_of(wildcards)}.csv",
     output:
-        **table_formats("own", "{table}"),
+        **PLAN.table("own", "{table}"),
     log:
         RESULTS / "logs/tables/own/{table}.log",
     wildcard_constraints:
         table=one_of(config["tables"]),
     params:
-        study=study_of,
-        replications=lambda wildcards: REPLICATIONS[study_of(wildcards)],
-        designs=QUIRKS,
+        study=PLAN.study_of,
+        replications=lambda wildcards: PLAN.replications[PLAN.study_of(wildcards)],
+        designs=PLAN.quirks,
     script:
         "../scripts/own_table.py"
 
@@ -84,8 +84,8 @@ rule own_table:
 rule gather:
     """Gather all of a study's rows into one file, each of them once."""
     input:
-        run=run_stamp,
-        shards=lambda wildcards: SHARDS[wildcards.study],
+        run=RUN.current_stamp,
+        shards=lambda wildcards: PLAN.shards[wildcards.study],
     output:
         RESULTS / "replicates/{study}.parquet",
     log:
@@ -96,8 +96,8 @@ rule gather:
 
 rule summary:
     input:
-        **comparison_files("ppma"),
-        **comparison_files("ppl"),
+        **PLAN.verdicts("ppma"),
+        **PLAN.verdicts("ppl"),
     output:
         RESULTS / "comparison/summary.md",
     log:
@@ -108,9 +108,9 @@ rule summary:
 
 rule ppma:
     input:
-        SHARDS["ppma"],
-        table_files("ppma", PPMA_GRID.tables),
-        table_files("paired", PPMA_GRID.paired),
+        PLAN.shards["ppma"],
+        PLAN.tables("ppma", PLAN.ppma.tables),
+        PLAN.tables("paired", PLAN.ppma.paired),
         RESULTS / "replicates/ppma.parquet",
         RESULTS / "performance/ppma.csv",
         RESULTS / "comparison/ppma.csv",
@@ -118,13 +118,13 @@ rule ppma:
 
 rule ppl:
     input:
-        SHARDS["ppl"],
-        EXAMPLE_SHARDS,
-        table_files("ppl", ["S.1"] if PPL_GRID.overlaps_paper else []),
-        table_files("ppl", PPL_GRID.tables),
+        PLAN.shards["ppl"],
+        PLAN.example_shards,
+        PLAN.tables("ppl", ["S.1"] if PLAN.ppl.overlaps_paper else []),
+        PLAN.tables("ppl", PLAN.ppl.tables),
         RESULTS / "replicates/ppl.parquet",
         RESULTS / "performance/ppl.csv",
-        *comparison_files("ppl").values(),
+        *PLAN.verdicts("ppl").values(),
 
 
 rule check:

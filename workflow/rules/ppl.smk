@@ -4,16 +4,16 @@
 rule ppl_shard:
     """Generate one setting's trials, and fit one model to each."""
     input:
-        outdated=if_outdated(ppl_cell),
-        chunks=chunks_of(ppl_cell),
+        outdated=RUN.if_outdated(CELLS.ppl),
+        chunks=CELLS.chunks(CELLS.ppl),
     output:
-        shard(PPL_SHARD),
+        PLAN.shard(PPL_SHARD),
     log:
         RESULTS / f"logs/shards/{PPL_SHARD}.log",
     wildcard_constraints:
-        model=one_of(ppl_design.MODELS),
+        model=one_of(MODELS),
     params:
-        cell=ppl_cell,
+        cell=CELLS.ppl,
     script:
         "../scripts/simulate_ppl.py"
 
@@ -21,16 +21,16 @@ rule ppl_shard:
 rule model_shard:
     """Generate the same trials, and fit one of the user's models to each."""
     input:
-        outdated=if_outdated(model_cell),
-        chunks=chunks_of(model_cell),
+        outdated=RUN.if_outdated(CELLS.model),
+        chunks=CELLS.chunks(CELLS.model),
     output:
-        shard(PPL_SHARD),
+        PLAN.shard(PPL_SHARD),
     log:
         RESULTS / f"logs/shards/{PPL_SHARD}.log",
     wildcard_constraints:
-        model=one_of(PPL["own_models"]),
+        model=one_of(config["ppl"]["own_models"]),
     params:
-        cell=model_cell,
+        cell=CELLS.model,
     script:
         "../scripts/simulate_model.py"
 
@@ -38,14 +38,14 @@ rule model_shard:
 rule criterion_shard:
     """Repeat one model's fits, and compute one of the user's criteria from each."""
     input:
-        outdated=if_outdated(criterion_cell),
-        chunks=chunks_of(criterion_cell),
+        outdated=RUN.if_outdated(CELLS.criterion),
+        chunks=CELLS.chunks(CELLS.criterion),
     output:
-        shard(CRITERION_SHARD),
+        PLAN.shard(CRITERION_SHARD),
     log:
         RESULTS / f"logs/shards/{CRITERION_SHARD}.log",
     params:
-        cell=criterion_cell,
+        cell=CELLS.criterion,
     script:
         "../scripts/simulate_criterion.py"
 
@@ -53,14 +53,14 @@ rule criterion_shard:
 rule growth_hormone_shard:
     """Fit the three models of Table S.2 to the growth hormone trial."""
     input:
-        outdated=if_outdated(example_cell),
-        data=ancient(EXAMPLE_DATA),
+        outdated=RUN.if_outdated(CELLS.growth_hormone),
+        data=ancient(PLAN.example_data),
     output:
-        shard(EXAMPLE_SHARD),
+        PLAN.shard(EXAMPLE_SHARD),
     log:
         RESULTS / f"logs/shards/{EXAMPLE_SHARD}.log",
     params:
-        cell=example_cell,
+        cell=CELLS.growth_hormone,
     script:
         "../scripts/fit_growth_hormone.py"
 
@@ -68,18 +68,18 @@ rule growth_hormone_shard:
 rule table_s1:
     """Describe the growth hormone trial."""
     input:
-        run=run_stamp,
-        data=ancient(EXAMPLE_DATA),
+        run=RUN.current_stamp,
+        data=ancient(PLAN.example_data),
         published=published("growth-hormone"),
     output:
-        **table_formats("ppl", "S.1"),
+        **PLAN.table("ppl", "S.1"),
         compared_md=RESULTS / "comparison/ppl/S.1.md",
         compared_json=RESULTS / "comparison/ppl/S.1.json",
     log:
         RESULTS / "logs/tables/ppl/S.1.log",
     params:
-        records=RECORDS is not None,
-        seed=SEED,
+        records=PLAN.has_records,
+        seed=config["seed"],
     script:
         "../scripts/table_s1.py"
 
@@ -93,6 +93,6 @@ rule ppl_evidence:
     log:
         RESULTS / "logs/errata/{erratum}.log",
     wildcard_constraints:
-        erratum=one_of(errata_of("ppl")),
+        erratum=one_of(PLAN.errata["ppl"]),
     script:
         "../scripts/ppl_evidence.py"

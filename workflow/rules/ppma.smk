@@ -4,14 +4,14 @@
 rule ppma_shard:
     """Generate one cell's data sets, and fit the paper's methods to each."""
     input:
-        outdated=if_outdated(ppma_cell),
-        chunks=chunks_of(ppma_cell),
+        outdated=RUN.if_outdated(CELLS.ppma),
+        chunks=CELLS.chunks(CELLS.ppma),
     output:
-        shard(PPMA_SHARD),
+        PLAN.shard(PPMA_SHARD),
     log:
         RESULTS / f"logs/shards/{PPMA_SHARD}.log",
     params:
-        cell=ppma_cell,
+        cell=CELLS.ppma,
     script:
         "../scripts/simulate_ppma.py"
 
@@ -19,16 +19,16 @@ rule ppma_shard:
 rule method_shard:
     """Generate the same data sets, and fit one of the user's methods to each."""
     input:
-        outdated=if_outdated(method_cell),
-        chunks=chunks_of(method_cell),
+        outdated=RUN.if_outdated(CELLS.method),
+        chunks=CELLS.chunks(CELLS.method),
     output:
-        shard(METHOD_SHARD),
+        PLAN.shard(METHOD_SHARD),
     log:
         RESULTS / f"logs/shards/{METHOD_SHARD}.log",
     wildcard_constraints:
-        method=one_of(PPMA_GRID.with_lambda),
+        method=one_of(PLAN.ppma.with_lambda),
     params:
-        cell=method_cell,
+        cell=CELLS.method,
         quantile=quantile_of,
     script:
         "../scripts/simulate_method.py"
@@ -36,28 +36,28 @@ rule method_shard:
 
 use rule method_shard as lambda_free_method_shard with:
     output:
-        shard(LAMBDA_FREE_METHOD_SHARD),
+        PLAN.shard(LAMBDA_FREE_METHOD_SHARD),
     log:
         RESULTS / f"logs/shards/{LAMBDA_FREE_METHOD_SHARD}.log",
     wildcard_constraints:
-        method=one_of(PPMA_GRID.without_lambda),
+        method=one_of(PLAN.ppma.without_lambda),
 
 
 rule paired_table:
     """Compare methods on the same data sets. The default run does so for users' designs."""
     input:
-        run=run_stamp,
-        shards=table_shards("ppma"),
+        run=RUN.current_stamp,
+        shards=PLAN.table_shards("ppma"),
     output:
-        **table_formats("paired", "{table}"),
+        **PLAN.table("paired", "{table}"),
     log:
         RESULTS / "logs/tables/paired/{table}.log",
     wildcard_constraints:
-        table=one_of(PPMA_GRID.titles),
+        table=one_of(PLAN.ppma.titles),
     params:
-        title=lambda wildcards: PPMA_GRID.titles[wildcards.table],
-        reference=PPMA["reference"],
-        designs=QUIRKS,
+        title=lambda wildcards: PLAN.ppma.titles[wildcards.table],
+        reference=config["ppma"]["reference"],
+        designs=PLAN.quirks,
     script:
         "../scripts/paired_table.py"
 
@@ -65,19 +65,19 @@ rule paired_table:
 rule ppma_evidence:
     """Simulate the evidence for one of the errata in resources/errata.yaml."""
     input:
-        run=run_stamp,
+        run=RUN.current_stamp,
         published=published("ppma"),
     output:
         RESULTS / "errata/{erratum}.csv",
     log:
         RESULTS / "logs/errata/{erratum}.log",
     wildcard_constraints:
-        erratum=one_of(errata_of("ppma")),
+        erratum=one_of(PLAN.errata["ppma"]),
     params:
-        science=PPMA_GRID.science,
-        options=PPMA,
-        seed=SEED,
-        replications=REPLICATIONS["ppma"],
+        science=PLAN.ppma.science,
+        options=config["ppma"],
+        seed=config["seed"],
+        replications=PLAN.replications["ppma"],
     script:
         "../scripts/ppma_evidence.py"
 
@@ -85,14 +85,14 @@ rule ppma_evidence:
 rule audit_shard:
     """Generate one cell's data sets, and analyse each with the library's defaults."""
     input:
-        outdated=if_outdated(audit_cell),
-        chunks=chunks_of(audit_cell),
+        outdated=RUN.if_outdated(CELLS.audit),
+        chunks=CELLS.chunks(CELLS.audit),
     output:
-        shard(AUDIT_SHARD),
+        PLAN.shard(AUDIT_SHARD),
     log:
         RESULTS / f"logs/shards/{AUDIT_SHARD}.log",
     params:
-        cell=audit_cell,
+        cell=CELLS.audit,
     script:
         "../scripts/simulate_audit.py"
 
@@ -100,8 +100,8 @@ rule audit_shard:
 rule audit:
     """Measure the coverage of the library's default methods. The default run leaves this out."""
     input:
-        run=run_stamp,
-        shards=audit_shards(),
+        run=RUN.current_stamp,
+        shards=PLAN.audit_shards(),
         published=published("ppma"),
     output:
         csv=RESULTS / "audit/coverage.csv",

@@ -5,7 +5,7 @@ rule agreement_figures:
     input:
         **rules.summary.input,
     output:
-        **figure_formats(FIGURES["agreement"]),
+        **PLAN.figure_files(PLAN.figures["agreement"]),
     log:
         RESULTS / "logs/figures/agreement.log",
     script:
@@ -17,13 +17,13 @@ rule ppma_figures:
         measures=RESULTS / "performance/ppma.csv",
         replicates=RESULTS / "replicates/ppma.parquet",
     output:
-        **figure_formats(FIGURES["ppma"]),
+        **PLAN.figure_files(PLAN.figures["ppma"]),
     log:
         RESULTS / "logs/figures/ppma.log",
     params:
-        true_lambdas=TRUE_LAMBDAS,
-        sweeps=SWEEPS,
-        names=FIGURES["ppma"],
+        true_lambdas=PLAN.true_lambdas,
+        sweeps=PLAN.sweeps,
+        names=PLAN.figures["ppma"],
     script:
         "../scripts/ppma_figures.py"
 
@@ -32,7 +32,7 @@ rule ppl_figures:
     input:
         measures=RESULTS / "performance/ppl.csv",
     output:
-        **figure_formats(FIGURES["ppl"]),
+        **PLAN.figure_files(PLAN.figures["ppl"]),
     log:
         RESULTS / "logs/figures/ppl.log",
     script:
@@ -41,37 +41,39 @@ rule ppl_figures:
 
 rule figures:
     input:
-        **figure_formats(DRAWN),
+        **PLAN.figure_files(PLAN.all_figures),
 
 
 rule errata:
     input:
-        expand(RESULTS / "errata/{name}.csv", name=errata_of("ppma") + errata_of("ppl")),
+        expand(RESULTS / "errata/{name}.csv", name=PLAN.all_errata),
 
 
 # What the report on a reproduction and that on a study of the user's own both read.
-RUN_STUDIES = [study for study, grid in GRIDS.items() if grid.tables]
 ANY_REPORT = {
-    "run": run_stamp,
-    "own_tables": [table_formats("own", table)["json"] for table in config["tables"]],
-    "paired": [table_formats("paired", table)["json"] for table in PPMA_GRID.paired],
+    "run": RUN.current_stamp,
+    "own_tables": [PLAN.table("own", table)["json"] for table in config["tables"]],
+    "paired": [PLAN.table("paired", table)["json"] for table in PLAN.ppma.paired],
     "glossary": ancient(RESOURCES / "glossary.yaml"),
-    "figures": figure_formats(DRAWN)["png"],
-    "shards": [*SHARDS["ppma"], *SHARDS["ppl"], *EXAMPLE_SHARDS],
-    **{f"{study}_rows": RESULTS / "replicates" / f"{study}.parquet" for study in RUN_STUDIES},
+    "figures": PLAN.figure_files(PLAN.all_figures)["png"],
+    "shards": [*PLAN.shards["ppma"], *PLAN.shards["ppl"], *PLAN.example_shards],
+    **{f"{study}_rows": RESULTS / "replicates" / f"{study}.parquet" for study in PLAN.studies},
 }
 
-if IS_THE_PAPERS:
+if PLAN.is_the_papers:
 
     rule html_report:
         input:
             **ANY_REPORT,
             **rules.summary.input,
-            **{f"{study}_measures": RESULTS / "performance" / f"{study}.csv" for study in GRIDS},
+            **{
+                f"{study}_measures": RESULTS / "performance" / f"{study}.csv"
+                for study in PLAN.grids
+            },
             evidence=rules.errata.input,
-            audit=audit_if_run,
-            before=TABLE_S1 if PPL_GRID.overlaps_paper else [],
-            after=[RESULTS / "tables/ppl/picks.json"] if PPL_GRID.tables else [],
+            audit=RUN.audit_if_run,
+            before=TABLE_S1 if PLAN.ppl.overlaps_paper else [],
+            after=[RESULTS / "tables/ppl/picks.json"] if PLAN.ppl.tables else [],
             errata=ancient(RESOURCES / "errata.yaml"),
             choices=ancient(RESOURCES / "choices.yaml"),
         output:
@@ -79,9 +81,9 @@ if IS_THE_PAPERS:
         log:
             RESULTS / "logs/report.log",
         params:
-            titles={study: grid.titles for study, grid in GRIDS.items()},
-            figures=DRAWN,
-            errata=errata_of("ppma") + errata_of("ppl"),
+            titles={study: grid.titles for study, grid in PLAN.grids.items()},
+            figures=PLAN.all_figures,
+            errata=PLAN.all_errata,
             defaults=checked_config(),
         script:
             "../scripts/report.py"
@@ -91,15 +93,15 @@ else:
     rule html_report:
         input:
             **ANY_REPORT,
-            **(rules.summary.input if IS_REPRODUCTION else {}),
-            **{f"{s}_measures": RESULTS / "performance" / f"{s}.csv" for s in RUN_STUDIES},
-            tables=[table_formats(s, t)["json"] for s in RUN_STUDIES for t in GRIDS[s].tables],
+            **(rules.summary.input if PLAN.is_reproduction else {}),
+            **{f"{s}_measures": RESULTS / "performance" / f"{s}.csv" for s in PLAN.studies},
+            tables=[PLAN.table(s, t)["json"] for s in PLAN.studies for t in PLAN.grids[s].tables],
         output:
             report(RESULTS / "report.html", category="Report"),
         log:
             RESULTS / "logs/report.log",
         params:
-            figures=DRAWN,
+            figures=PLAN.all_figures,
             defaults=checked_config(),
         script:
             "../scripts/own_report.py"

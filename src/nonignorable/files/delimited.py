@@ -9,7 +9,6 @@ import threading
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
-from bs4 import UnicodeDammit
 
 from nonignorable.errors import InputError
 from nonignorable.files.decimals import with_decimal_points
@@ -20,7 +19,8 @@ from nonignorable.messages import Message, Option
 
 _SEPARATORS = ",;\t| "
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
-_ENCODINGS = ["utf-8", "windows-1252"]
+#: The longest marks come first, since UTF-32's begins with UTF-16's.
+_MARKS = {"\ufeff".encode(name): name for name in ("utf-32le", "utf-32be", "utf-16le", "utf-16be")}
 #: The limit on a field's size is shared by all threads.
 _LIMIT_LOCK = threading.Lock()
 
@@ -77,10 +77,11 @@ def _table_in(
 
 def _as_utf_8(stored: bytes, notes: list[str]) -> bytes:
     """Read text by its byte-order mark, as UTF-8, or as Windows-1252."""
+    encoding = next((name for mark, name in _MARKS.items() if stored.startswith(mark)), "utf-8")
     # The start of plain ASCII stands for the whole, which need not be copied.
-    found = UnicodeDammit(stored[:2000] if stored.isascii() else stored, user_encodings=_ENCODINGS)
-    text = found.unicode_markup or ""
-    encoding = found.original_encoding
+    text = (stored[:2000] if stored.isascii() else stored).decode(encoding, "replace")
+    if encoding == "utf-8" and "\ufffd" in text and text.encode() != stored:
+        text = stored.decode(encoding := "windows-1252", "replace")
     if len(_CONTROL.findall(text, 0, 2000)) > 0.01 * min(len(text), 2000) + 2:
         raise InputError(
             "This is a binary file, such as R's .rds, and not text. Save it as CSV, or give it the "
@@ -88,9 +89,7 @@ def _as_utf_8(stored: bytes, notes: list[str]) -> bytes:
             Option("encoding"),
             ".",
         )
-    # Past those encodings the library guesses, and its guesses are not taken.
-    stated = [found.detector.sniffed_encoding, *_ENCODINGS]
-    if encoding not in stated or found.contains_replacement_characters:
+    if encoding != "utf-8" and "\ufffd" in text:
         raise InputError(
             "The file is neither UTF-8 nor Windows-1252. Name its encoding: for example, ",
             Option("encoding", "cp850"),
@@ -100,7 +99,7 @@ def _as_utf_8(stored: bytes, notes: list[str]) -> bytes:
         notes.append(
             Message(f"The file is read as {encoding}; ", Option("encoding"), " names another.")
         )
-    return stored if encoding == "utf-8" else text.encode()
+    return stored if encoding == "utf-8" else text.removeprefix("\ufeff").encode()
 
 
 def _begin_with_names(rows: list[list[str]], width: int) -> bool:

@@ -43,7 +43,7 @@ class Sources:
         """Fingerprint these files and the modules that they import, apart from installed libraries.
 
         For a pair `(path, name)`, the file's functions that `name` never reaches are ignored. Files
-        that lie directly in a folder of `without` are left out, and so are their imports. A folder
+        in `without`, or directly in its folders, are left out, and so are their imports. A folder
         stands for its files.
         """
         pairs = [each if isinstance(each, tuple) else (each, "") for each in paths]
@@ -58,7 +58,7 @@ class Sources:
                 pending += [
                     (file, home, "") for file in sorted(path.rglob("[!.]*")) if _counts(file)
                 ]
-            elif name not in used[path] and path.is_file() and path.parent not in without:
+            elif name not in used[path] and path.is_file() and not {path, path.parent} & {*without}:
                 used[path] |= {name}
                 functions = frozenset() if "" in used[path] else used[path]
                 files[path], modules = _inspect(path, functions)
@@ -121,7 +121,8 @@ def _inspect(path: Path, functions: frozenset[str]) -> tuple[Fingerprint, list[s
 @functools.cache
 def _remembered(path: Path, content: bytes, functions: frozenset[str]) -> tuple[str, list[str]]:
     # Parsing every module would take a third of a run in which everything is up to date.
-    key = _hash(_OWN_CODE + content + ascii(sorted(functions)).encode())
+    is_ours = path.is_relative_to(_PACKAGE)
+    key = _hash(_OWN_CODE + content + ascii([is_ours, *sorted(functions)]).encode())
     remembered = cache_folder() / "sources" / f"{key}.json"
     try:
         meaning, modules = json.loads(remembered.read_bytes())
@@ -148,6 +149,9 @@ def _parsed(path: Path, content: bytes, functions: frozenset[str]) -> tuple[str,
             case ast.ImportFrom(module, names, level):
                 stem = "." * level + (f"{module}." if module else "")
                 modules += [stem, *(stem + alias.name for alias in names)]
+            case ast.Call(func=ast.Name("InputError" | "Message")) if path.is_relative_to(_PACKAGE):
+                # The wording of a refusal or of advice changes no result.
+                node.args = []
             case ast.Module() | ast.ClassDef() | ast.FunctionDef() if ast.get_docstring(node):
                 del node.body[0]
     return digest_of(_outline(tree)), modules

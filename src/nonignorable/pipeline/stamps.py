@@ -24,6 +24,7 @@ def all_sources(settings: Config, workflow: Path) -> Sources:
     return Sources.of(
         *workflow.glob("scripts/*.py"),
         *workflow.glob("rules/*.smk"),
+        PACKAGE / "pipeline" / "run.py",
         *RESOURCES.rglob("[!.]*.*"),
         *PACKAGE.glob("report/templates/[!.]*"),
         *(Path(name) for entry in entries for name in (entry["file"], *entry.get("depends", []))),
