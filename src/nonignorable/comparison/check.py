@@ -18,14 +18,14 @@ FAR_OFF = 6
 _GROSSLY_OFF = {30: 20, 100: 10}
 
 
-class Outcome(NamedTuple):
+class CheckResult(NamedTuple):
     """Hold how a study, or a whole run, stands under the rule, and the reason."""
 
     standing: Literal["passes", "fails", "too-small", "nothing-published"]
     reason: str = ""
 
 
-def check(comparisons: Sequence[Comparison]) -> Outcome:
+def check(comparisons: Sequence[Comparison]) -> CheckResult:
     """Judge all studies together. The reason is a sentence that a run can end with."""
     outcomes = [(each, outcome_of(each)) for each in comparisons]
 
@@ -37,26 +37,28 @@ def check(comparisons: Sequence[Comparison]) -> Outcome:
         )
 
     if failures := reasons("fails"):
-        return Outcome("fails", f"The check fails: {failures}.")
+        return CheckResult("fails", f"The check fails: {failures}.")
     if sizes := reasons("too-small"):
-        return Outcome("too-small", f"This run is too small to judge the reproduction: {sizes}.")
+        return CheckResult(
+            "too-small", f"This run is too small to judge the reproduction: {sizes}."
+        )
     if passing := [each for each, own in outcomes if own.standing == "passes"]:
         small = any(map(is_small, passing))
         weak = ", but with so few replications it is a weak test" if small else ""
-        return Outcome("passes", f"The check passes{weak}.")
+        return CheckResult("passes", f"The check passes{weak}.")
     nothing = "This run has no published number to compare with, so there is nothing to check."
-    return Outcome("nothing-published", nothing)
+    return CheckResult("nothing-published", nothing)
 
 
-def outcome_of(comparison: Comparison) -> Outcome:
+def outcome_of(comparison: Comparison) -> CheckResult:
     """Judge one study. A run with few replications fails only for a gross fault."""
     compared = compared_rows(comparison.numbers)
     if compared.empty:
-        return Outcome("nothing-published")
+        return CheckResult("nothing-published")
     if not (failures := check_failures(comparison)):
-        return Outcome("passes")
+        return CheckResult("passes")
     if not is_small(comparison):
-        return Outcome("fails", "; ".join(failures))
+        return CheckResult("fails", "; ".join(failures))
     size = replications_of(comparison)
     failures = _failed_fits(comparison)
     # An emulation is often unstable in a small run, which leaves its number unexplained.
@@ -65,10 +67,10 @@ def outcome_of(comparison: Comparison) -> Outcome:
     if gross := (plain["z"].abs() > limit).sum():
         failures.append(f"|z| > {limit} for {gross:,} of the numbers")
     if failures:
-        return Outcome("fails", "; ".join(failures))
+        return CheckResult("fails", "; ".join(failures))
     needed = comparison.study.paper_replications // 2
     cause = f"with under {needed:,} a right implementation often breaks the rule too"
-    return Outcome("too-small", f"it has {size:,} replications, and {cause}")
+    return CheckResult("too-small", f"it has {size:,} replications, and {cause}")
 
 
 def replications_of(comparison: Comparison) -> int:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from nonignorable.errors import InputError
 from nonignorable.files.decimals import with_decimal_points
-from nonignorable.files.header import HEADER_ROWS, Header, Row, best_header, table_below
+from nonignorable.files.header import HEADER_ROWS, HeaderRow, Row, best_header, table_below
 from nonignorable.files.regular_text import regular_rows
 from nonignorable.files.summary_rows import refuse_summary_rows
 from nonignorable.messages import Message, Option
@@ -49,7 +49,7 @@ def read_delimited(
 def _table_in(
     content: bytes, wanted: Sequence[str], decimal: str | None, skip: int, notes: list[str]
 ) -> pd.DataFrame:
-    def header_with(separator: str) -> Header:
+    def header_with(separator: str) -> HeaderRow:
         rows: list[Row] = []
         with contextlib.suppress(InputError):
             rows.extend(itertools.islice(_rows(content, separator), HEADER_ROWS))

@@ -19,7 +19,7 @@ HEADER_ROWS = 50
 _BATCH = 20_000
 
 
-class Header(NamedTuple):
+class HeaderRow(NamedTuple):
     """Describe a row that may be the header."""
 
     names_found: int = 0
@@ -32,11 +32,11 @@ class Header(NamedTuple):
         return self.names_found, self.width
 
 
-def best_header(rows: Iterable[Row], wanted: Sequence[str]) -> Header:
+def best_header(rows: Iterable[Row], wanted: Sequence[str]) -> HeaderRow:
     """Find, among the first rows, the one that is most likely to be the header."""
     is_mentioned = mentioned_in(wanted)
     candidates = [
-        Header(
+        HeaderRow(
             len({fold(cell) for cell in cells if len(cell) < 300 and is_mentioned(cell)}),
             # Counting a blank corner cell keeps the header as wide as the rows below it.
             len(_trimmed(cells)),
@@ -44,11 +44,11 @@ def best_header(rows: Iterable[Row], wanted: Sequence[str]) -> Header:
         )
         for position, (_, cells) in enumerate(itertools.islice(rows, HEADER_ROWS))
     ]
-    return max(candidates, key=lambda header: header.merit, default=Header())
+    return max(candidates, key=lambda header: header.merit, default=HeaderRow())
 
 
 def table_below(
-    rows: Iterator[Row], header: Header, unit: str, skip: int, ready: pd.DataFrame | None = None
+    rows: Iterator[Row], header: HeaderRow, unit: str, skip: int, ready: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """Give the rows under the header, as text. `unit` is what messages call a row.
 

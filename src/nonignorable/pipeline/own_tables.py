@@ -8,7 +8,7 @@ import pandas as pd
 from nonignorable.errors import InputError
 from nonignorable.pipeline.yaml_files import Config
 from nonignorable.presentation.typeset import Table
-from nonignorable.studies.layouts import Layout, lay_out, selected, tidy
+from nonignorable.studies.layouts import TableLayout, lay_out, selected, tidy
 from nonignorable.studies.registry import STUDIES
 
 
@@ -40,8 +40,8 @@ def check_tables(tables: Config, grids: dict[str, Any]) -> None:
 
 def _selection(
     name: str, entry: Config, measures: pd.DataFrame
-) -> tuple[Layout, pd.DataFrame, list[str]]:
-    layout = Layout(**{key: value for key, value in entry.items() if key != "study"})
+) -> tuple[TableLayout, pd.DataFrame, list[str]]:
+    layout = TableLayout(**{key: value for key, value in entry.items() if key != "study"})
     if "model" in measures:
         # Neither the real trial nor the counts of discarded data sets are a model's measures.
         measures = measures[(measures["n"] != "") & (measures["model"] != "")]

@@ -35,7 +35,7 @@ _MOST_COLUMNS, _LONGEST_GROUP = 60, 12
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """Which numbers a table has, and where. docs/tables.md explains the fields."""
 
     rows: Sequence[str]
@@ -73,7 +73,7 @@ def tidy(measures: pd.DataFrame, keys: Sequence[str]) -> tuple[pd.DataFrame, lis
     return pd.concat([numbers, *counts], ignore_index=True), keys
 
 
-def selected(layout: Layout, numbers: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+def selected(layout: TableLayout, numbers: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """Select a layout's numbers, in its order, and refuse a layout that would hide or mix any."""
     placed = [*layout.rows, *layout.columns]
     for key in (*placed, *layout.where):
@@ -119,7 +119,7 @@ def selected(layout: Layout, numbers: pd.DataFrame, keys: Sequence[str]) -> pd.D
     return numbers.astype({key: pd.CategoricalDtype(order[key], ordered=True) for key in placed})
 
 
-def lay_out(layout: Layout, numbers: pd.DataFrame) -> Table:
+def lay_out(layout: TableLayout, numbers: pd.DataFrame) -> Table:
     """Lay out the numbers that `selected` gave."""
     rows, columns = list(layout.rows), list(layout.columns)
     numbers = numbers.assign(text=_cells(layout, numbers))
@@ -183,11 +183,11 @@ def usual_table(
     side = [key for key, own in values.items() if len(own) > 1]
     side.sort(key=lambda key: key == "summary")
     caption = f"{caption} {', '.join(fixed)}." if fixed else caption
-    layout = Layout([*side, rows[-1]], names, caption=caption, **fields)
+    layout = TableLayout([*side, rows[-1]], names, caption=caption, **fields)
     return lay_out(layout, selected(layout, numbers, keys))
 
 
-def _cells(layout: Layout, numbers: pd.DataFrame) -> pd.Series:
+def _cells(layout: TableLayout, numbers: pd.DataFrame) -> pd.Series:
     """Format each number. An error has the decimals of its estimate."""
     cells = pd.Series("", numbers.index)
     for (name, *_), own in numbers.groupby(
@@ -215,7 +215,7 @@ def _decimals(measure: str, scaled: pd.DataFrame) -> int:
     return decimals_for(max(errors.min(), errors.median() / 30))
 
 
-def _notes(layout: Layout, numbers: pd.DataFrame) -> list[str]:
+def _notes(layout: TableLayout, numbers: pd.DataFrame) -> list[str]:
     """Say what the caption must: the units where no heading has them, the errors and failures."""
     is_headed = "measure" in (*layout.rows, *layout.columns)
     notes = [] if is_headed else [f"Entries: {_heading(layout, numbers['measure'].iloc[0])}."]
@@ -255,13 +255,13 @@ def _notes(layout: Layout, numbers: pd.DataFrame) -> list[str]:
     )
 
 
-def _heading(layout: Layout, name: str) -> str:
+def _heading(layout: TableLayout, name: str) -> str:
     """Name a key or a measure."""
     unit = " (%)" if name in (*SHARES, *_PERCENTAGES) else ""
     return _own_label(layout, name) or HEADINGS.get(name, name.replace("mean_", "Mean ", 1)) + unit
 
 
-def _label(layout: Layout, key: str, value: str, named: bool = False) -> str:
+def _label(layout: TableLayout, key: str, value: str, named: bool = False) -> str:
     """Name a key's value. Along the top no heading names the key, so a level is `named` by it."""
     if key == "measure":
         return _heading(layout, value)
@@ -272,7 +272,7 @@ def _label(layout: Layout, key: str, value: str, named: bool = False) -> str:
     )
 
 
-def _own_label(layout: Layout, name: str) -> str:
+def _own_label(layout: TableLayout, name: str) -> str:
     return next((own for text, own in layout.labels.items() if _spelt(text) == _spelt(name)), "")
 
 

@@ -20,10 +20,10 @@ from nonignorable.analysis.dropout.fitting import (
     fit_model,
 )
 from nonignorable.analysis.dropout.result import DropoutResult
-from nonignorable.analysis.dropout.trial import Trial, by_arm
+from nonignorable.analysis.dropout.trial import TrialByArm, by_arm
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
 from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
-from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.reading import read_trial
 from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
 from nonignorable.estimators.dropout.convergence import LEAST_ESS
@@ -151,7 +151,7 @@ def compare_dropout_models(
         raise InputError("The names T1 to T4 are taken. Give your own summaries other names.")
 
     columns = Columns.of(data, missing_codes, keep_values, exact_labels)
-    layout = Layout(
+    layout = TrialLayout(
         visits, subject, time, outcome, visit_order, arm, baseline, change, as_conditions(where)
     )
     read = read_trial(columns, layout)
@@ -189,7 +189,9 @@ def compare_dropout_models(
     return DropoutResult(trial, fitted, estimand, priors, k)
 
 
-def _models_to_fit(trial: Trial, asked_for: Sequence[str] | None, has_own_prior: bool) -> list[str]:
+def _models_to_fit(
+    trial: TrialByArm, asked_for: Sequence[str] | None, has_own_prior: bool
+) -> list[str]:
     """Choose the models. A default one that does not apply is left out, and any other refused."""
     # With one arm there is nothing to share, and the two mixtures are the same.
     applicable = [name for name in MODELS if name != "mixture-shared" or len(trial.arms) > 1]
@@ -219,7 +221,7 @@ class _Shifts(NamedTuple):
 
 
 def _estimand(
-    trial: Trial, reference: object, adjusted: bool, shifts: _Shifts, level: float
+    trial: TrialByArm, reference: object, adjusted: bool, shifts: _Shifts, level: float
 ) -> Estimand:
     """Settle what is estimated: the reference arm, the baseline, and the arms that δ shifts.
 

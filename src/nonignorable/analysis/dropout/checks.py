@@ -5,7 +5,7 @@ notes on it.
 import numpy as np
 
 from nonignorable.analysis.degeneracy import check_overlap, first_dependent, refuse_binary
-from nonignorable.analysis.dropout.trial import Trial
+from nonignorable.analysis.dropout.trial import TrialByArm
 from nonignorable.errors import InputError
 from nonignorable.estimators.dropout.patterns import pattern_counts
 from nonignorable.messages import Message, Option
@@ -17,7 +17,7 @@ _MOST_MNAR_CELLS = 100_000
 _MOST_STORED = 10**8
 
 
-def check_trial(trial: Trial) -> None:
+def check_trial(trial: TrialByArm) -> None:
     """Refuse a trial with too few completers, a binary outcome, or a visit that adds nothing."""
     for name, y in zip(trial.arm_names, trial.arms, strict=True):
         completers = y[~np.isnan(y[:, -1])]
@@ -46,7 +46,7 @@ def check_trial(trial: Trial) -> None:
             )
 
 
-def small_pattern_notes(trial: Trial) -> list[str]:
+def small_pattern_notes(trial: TrialByArm) -> list[str]:
     """Return a note on the dropout patterns that have few subjects or none."""
     small = [
         f"{arm}, last seen at {visit} ({count})"
@@ -61,7 +61,7 @@ def small_pattern_notes(trial: Trial) -> list[str]:
     ]
 
 
-def mnar_obstacle(trial: Trial) -> str:
+def mnar_obstacle(trial: TrialByArm) -> str:
     """Say why the MNAR selection model does not apply, or return "" if it does."""
     if trial.has_gaps:
         return Message(
@@ -78,6 +78,6 @@ def mnar_obstacle(trial: Trial) -> str:
     return ""
 
 
-def most_draws(trial: Trial, models: int) -> int:
+def most_draws(trial: TrialByArm, models: int) -> int:
     visits = len(trial.visit_names)
     return _MOST_STORED // (models * len(trial.arms) * visits * (visits + 9) // 2)

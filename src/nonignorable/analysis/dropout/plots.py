@@ -8,7 +8,7 @@ from matplotlib.figure import Figure, FigureBase
 
 from nonignorable.analysis.dropout.effects import Estimand, contrasts
 from nonignorable.analysis.dropout.fitting import FittedModel
-from nonignorable.analysis.dropout.trial import Trial
+from nonignorable.analysis.dropout.trial import TrialByArm
 from nonignorable.estimators.dropout.loss import simulate_subjects
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.estimators.dropout.priors import Units
@@ -18,7 +18,7 @@ from nonignorable.presentation.plotting import label, literal, style_of
 
 
 def plot_dropout(
-    trial: Trial, fitted: dict[str, FittedModel], estimand: Estimand, summary: str
+    trial: TrialByArm, fitted: dict[str, FittedModel], estimand: Estimand, summary: str
 ) -> Figure:
     """Draw the figure, with a column for each arm and a row for each kind of plot."""
     mixtures = {
@@ -42,7 +42,7 @@ def _panels(row: FigureBase, count: int) -> list[Axes]:
     return list(row.subplots(1, count, sharey=True, squeeze=False)[0])
 
 
-def _pattern_means(axes: Axes, trial: Trial, arm: int) -> None:
+def _pattern_means(axes: Axes, trial: TrialByArm, arm: int) -> None:
     y, visits = trial.arms[arm], len(trial.visit_names)
     seen = visits_seen(y)
     for count in np.unique(seen):
@@ -58,7 +58,7 @@ def _pattern_means(axes: Axes, trial: Trial, arm: int) -> None:
 
 
 def _predictions(
-    axes: Axes, trial: Trial, fitted: dict[str, FittedModel], arm: int, summary: str
+    axes: Axes, trial: TrialByArm, fitted: dict[str, FittedModel], arm: int, summary: str
 ) -> None:
     observed = SUMMARIES[summary](trial.arms[arm])
     shares = np.linspace(0.005, 0.995, 199)
@@ -81,7 +81,7 @@ def _predictions(
 
 
 def _against_delta(
-    axes: Axes, trial: Trial, mixtures: dict[str, FittedModel], estimand: Estimand, arm: int
+    axes: Axes, trial: TrialByArm, mixtures: dict[str, FittedModel], estimand: Estimand, arm: int
 ) -> None:
     scale = Units.of(trial.arms).common_scale
     single = len(trial.arms) == 1

@@ -5,7 +5,7 @@ import pandas as pd
 from nonignorable.analysis import text
 from nonignorable.analysis.dropout.effects import Estimand
 from nonignorable.analysis.dropout.fitting import MIXTURES
-from nonignorable.analysis.dropout.trial import Trial
+from nonignorable.analysis.dropout.trial import TrialByArm
 from nonignorable.estimators.dropout.patterns import pattern_counts
 from nonignorable.estimators.dropout.priors import Priors
 from nonignorable.names import listed
@@ -13,7 +13,7 @@ from nonignorable.presentation.typeset import aligned
 
 
 def describe(
-    trial: Trial,
+    trial: TrialByArm,
     estimand: Estimand,
     priors: Priors,
     k: float,
@@ -56,7 +56,9 @@ def _ranking(ranking: pd.DataFrame, k: float) -> str:
     return "\n".join([title, *lines])
 
 
-def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: pd.DataFrame) -> str:
+def _estimates(
+    trial: TrialByArm, estimand: Estimand, means: pd.DataFrame, effects: pd.DataFrame
+) -> str:
     rounded = text.formatter_for(means["se"])
     rows = []
     for model, arms in means.groupby("model", sort=False):
@@ -82,7 +84,7 @@ def _estimates(trial: Trial, estimand: Estimand, means: pd.DataFrame, effects: p
     return f"{title}\n{aligned(header, rows, labels=2)}"
 
 
-def _assumptions(trial: Trial, estimand: Estimand, priors: Priors, models: list[str]) -> str:
+def _assumptions(trial: TrialByArm, estimand: Estimand, priors: Priors, models: list[str]) -> str:
     mixtures = [model for model in models if model in MIXTURES]
     shifted = listed(trial.arm_names[arm] for arm in estimand.shifted) or "no arm"
     lines = ["Every model is fitted to each arm on its own."] if len(trial.arms) > 1 else []

@@ -11,7 +11,7 @@ from nonignorable.analysis.dropout.checks import small_pattern_notes
 from nonignorable.analysis.dropout.effects import Estimand, arm_means, contrasts
 from nonignorable.analysis.dropout.fitting import MIXTURES, UNRANKED, FittedModel
 from nonignorable.analysis.dropout.printing import describe
-from nonignorable.analysis.dropout.trial import Trial
+from nonignorable.analysis.dropout.trial import TrialByArm
 from nonignorable.analysis.options import chosen
 from nonignorable.analysis.text import Printable, marks
 from nonignorable.errors import InputError
@@ -38,7 +38,7 @@ class DropoutResult(Printable):
 
     def __init__(
         self,
-        trial: Trial,
+        trial: TrialByArm,
         fitted: dict[str, FittedModel],
         estimand: Estimand,
         priors: Priors,

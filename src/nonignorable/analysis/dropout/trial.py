@@ -13,7 +13,7 @@ from nonignorable.estimators.dropout.patterns import has_gaps
 from nonignorable.names import listed
 
 
-class Trial(NamedTuple):
+class TrialByArm(NamedTuple):
     """Hold each arm's outcomes by subject and visit, NaN where missing, with their names."""
 
     arms: list[Floats]
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
         return any(map(has_gaps, self.arms))
 
 
-def by_arm(data: TrialData, cut_at_gap: bool = False) -> Trial:
+def by_arm(data: TrialData, cut_at_gap: bool = False) -> TrialByArm:
     """Split a trial by arm.
 
     With `cut_at_gap`, all that follows a subject's first missed visit is set aside.
@@ -62,7 +62,7 @@ def by_arm(data: TrialData, cut_at_gap: bool = False) -> Trial:
     rows = np.lexsort(records.y.T)
     outcomes = [records.y[rows[arms[rows] == arm]] for arm in range(len(names))]
     subjects = [str(name) for name in records.subjects[rows[np.argsort(arms[rows], kind="stable")]]]
-    return Trial(
+    return TrialByArm(
         outcomes,
         names,
         records.visits,

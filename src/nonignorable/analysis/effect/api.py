@@ -16,12 +16,18 @@ from nonignorable.analysis.effect import checks
 from nonignorable.analysis.effect.covariance import cannot_be_fitted, reason_to_share
 from nonignorable.analysis.effect.covariates import Terms
 from nonignorable.analysis.effect.events import AssumeBy
-from nonignorable.analysis.effect.fitting import KENWARD_ROGER, VARIANCES, Fitted, Fitter, Settings
+from nonignorable.analysis.effect.fitting import (
+    KENWARD_ROGER,
+    VARIANCES,
+    EffectFit,
+    EffectSettings,
+    Fitter,
+)
 from nonignorable.analysis.effect.result import EffectResult
-from nonignorable.analysis.effect.trial import BY_SUBJECT, Plan, Trial, planned
+from nonignorable.analysis.effect.trial import BY_SUBJECT, Plan, PlannedTrial, planned
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
 from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
-from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.reading import read_trial
 from nonignorable.analysis.trial.skewness import has_skewed_residuals
 from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
@@ -147,7 +153,7 @@ def treatment_effect(
     cases = _cases(assumptions, variances, by_subject=assume_by is not None)
 
     columns = Columns.of(data, missing_codes, keep_values, exact_labels)
-    layout = Layout(
+    layout = TrialLayout(
         visits, subject, time, outcome, visit_order, arm, baseline, change, as_conditions(where)
     )
     plan = Plan(covariates, constant_covariates, event_visit, assume_by, primary_visit)
@@ -160,7 +166,7 @@ def treatment_effect(
     deltas = _deltas(trial, {} if delta is None else delta)
     if deltas.any() and ("mar", KENWARD_ROGER) in cases:
         raise InputError("Kenward and Roger's row imputes nothing, so it cannot take δ.")
-    settings = Settings(
+    settings = EffectSettings(
         deltas, cumulative, margin, confidence_level, int(imputations), seed_of(rng)
     )
     fitter, fitted, why_shared = _fit(trial, covariance, cases, variances is not None, settings)
@@ -180,18 +186,18 @@ def treatment_effect(
 
 
 def _fit(
-    trial: Trial,
+    trial: PlannedTrial,
     covariance: str | None,
     cases: list[tuple[str, str]],
     are_asked_for: bool,
-    settings: Settings,
-) -> tuple[Fitter, dict[tuple[str, str], Fitted], str]:
+    settings: EffectSettings,
+) -> tuple[Fitter, dict[tuple[str, str], EffectFit], str]:
     """Fit the covariance asked for or, by default, one by arm; and say why if that is shared."""
     shared = trial.model()
     by_arm = shared._replace(by_arm=True)
     checks.check_fit(trial, shared, trial.y)
 
-    def fit(model: Model, reason: str = "") -> tuple[Fitter, dict[tuple[str, str], Fitted], str]:
+    def fit(model: Model, reason: str = "") -> tuple[Fitter, dict[tuple[str, str], EffectFit], str]:
         fitter = Fitter(trial, model, settings)
         return fitter, fitter.fit_all(_within_limits(cases, trial, model, are_asked_for)), reason
 
@@ -211,7 +217,7 @@ def _fit(
 
 
 def _misfits(
-    trial: Trial, model: Model, variances: set[str], has_to_share: bool
+    trial: PlannedTrial, model: Model, variances: set[str], has_to_share: bool
 ) -> tuple[set[str], str]:
     """Find the variances whose assumptions are in doubt, and say why."""
     sizes = np.bincount(trial.arm)
@@ -257,7 +263,7 @@ def _cases(
 
 
 def _within_limits(
-    cases: list[tuple[str, str]], trial: Trial, model: Model, asked_for: bool
+    cases: list[tuple[str, str]], trial: PlannedTrial, model: Model, asked_for: bool
 ) -> list[tuple[str, str]]:
     """Leave out a default variance that would take too long, and refuse one that was asked for."""
     for variance in dict.fromkeys(variance for _, variance in cases):
@@ -269,7 +275,7 @@ def _within_limits(
     return cases
 
 
-def _deltas(trial: Trial, delta: Mapping[object, float]) -> Floats:
+def _deltas(trial: PlannedTrial, delta: Mapping[object, float]) -> Floats:
     delta = delta.to_dict() if isinstance(delta, pd.Series) else delta
     if not isinstance(delta, Mapping) or not all(isinstance(d, Real) for d in delta.values()):
         raise InputError(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nonignorable.analysis.degeneracy import check_overlap, first_dependent, refuse_binary
-from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.effect.trial import PlannedTrial
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Mask
 from nonignorable.estimators.dropout.patterns import gaps_in
@@ -17,7 +17,7 @@ _MOST_KENWARD_ROGER_CELLS = 5 * 10**7
 _MOST_TIED = 400
 
 
-def check_fit(trial: Trial, model: Model, y: Floats) -> None:
+def check_fit(trial: PlannedTrial, model: Model, y: Floats) -> None:
     """Refuse a model that the outcomes `y` are too few, or too collinear, to fit."""
     seen, own = ~np.isnan(y), len(model.own_columns)
     varying = model.design.shape[1] - model.constants
@@ -93,7 +93,7 @@ def size_obstacle(variance: str, model: Model, y: Floats) -> str:
     )
 
 
-def _or_constant(trial: Trial) -> str:
+def _or_constant(trial: PlannedTrial) -> str:
     if not trial.covariates.factors:
         return ""
     return Message(
@@ -103,7 +103,7 @@ def _or_constant(trial: Trial) -> str:
     )
 
 
-def _check_visit(trial: Trial, data: Floats, y: Floats, place: int) -> None:
+def _check_visit(trial: PlannedTrial, data: Floats, y: Floats, place: int) -> None:
     visit = trial.visits[place]
     rows = ~np.isnan(y[:, place])
     for name, values in trial.covariates.factors.items():
@@ -127,7 +127,7 @@ def _check_visit(trial: Trial, data: Floats, y: Floats, place: int) -> None:
             )
 
 
-def _check_rank(trial: Trial, data: Floats, rows: Mask, where: str) -> None:
+def _check_rank(trial: PlannedTrial, data: Floats, rows: Mask, where: str) -> None:
     if (dependent := first_dependent(data[rows])) is not None:
         name = trial.covariates.names[dependent - len(trial.arm_names) + 1]
         raise InputError(

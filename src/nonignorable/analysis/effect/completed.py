@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis.columns.cells import parse_numbers
-from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.effect.trial import PlannedTrial
 from nonignorable.errors import UnstableResultWarning
 from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.names import listed
 
 
-def copies_of(trial: Trial, completed: Floats) -> Iterator[pd.DataFrame]:
+def copies_of(trial: PlannedTrial, completed: Floats) -> Iterator[pd.DataFrame]:
     """Give one for each completed set of outcomes, in the layout that the data came in."""
     completed = completed[:, np.argsort(trial.subjects)]
     return (
@@ -23,7 +23,7 @@ def copies_of(trial: Trial, completed: Floats) -> Iterator[pd.DataFrame]:
     )
 
 
-def _wide(trial: Trial, completed: Floats) -> Iterator[pd.DataFrame]:
+def _wide(trial: PlannedTrial, completed: Floats) -> Iterator[pd.DataFrame]:
     frame = trial.source.columns.frame
     names = {str(name): name for name in frame.columns}
     for y in completed:
@@ -33,7 +33,7 @@ def _wide(trial: Trial, completed: Floats) -> Iterator[pd.DataFrame]:
         yield copy
 
 
-def _long(trial: Trial, completed: Floats, visit_of: Integers) -> Iterator[pd.DataFrame]:
+def _long(trial: PlannedTrial, completed: Floats, visit_of: Integers) -> Iterator[pd.DataFrame]:
     """Yield completed copies of long data.
 
     A visit that had no row gets one, with whatever is constant for its subject or its visit.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from nonignorable.analysis.effect import checks
-from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.effect.trial import PlannedTrial
 from nonignorable.errors import InputError
 
 #: With fewer residual degrees of freedom in some arm's regression, a covariance of its own makes
@@ -13,7 +13,7 @@ from nonignorable.errors import InputError
 _LEAST_DF = 8
 
 
-def reason_to_share(trial: Trial, variances: Iterable[str]) -> str:
+def reason_to_share(trial: PlannedTrial, variances: Iterable[str]) -> str:
     """Say why the arms cannot each have a covariance by default, or return "" if they can."""
     shared = trial.model()
     by_arm = shared._replace(by_arm=True)

@@ -11,7 +11,7 @@ from nonignorable.analysis.columns.covariates import Kind, read_covariate
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.formulas import terms as syntax
 from nonignorable.analysis.formulas.matrix import evaluate
-from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.reading import TrialData
 from nonignorable.analysis.trial.records import PLACE, Records
 from nonignorable.errors import InputError
@@ -44,7 +44,7 @@ class SubjectCovariates(NamedTuple):
 
 def read_covariates(
     data: TrialData,
-    layout: Layout,
+    layout: TrialLayout,
     by_visit: Terms,
     constant: Terms,
     baseline: tuple[str, Floats] | None,
@@ -86,7 +86,7 @@ def _quoted(name: str) -> str:
 
 
 def _from_formula(
-    data: TrialData, layout: Layout, formula: str, baseline: str | None
+    data: TrialData, layout: TrialLayout, formula: str, baseline: str | None
 ) -> SubjectCovariates:
     columns, records = data.columns, data.records
     formula = syntax.normalised(formula.strip().removeprefix("~"), columns.frame)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nonignorable.analysis.effect import checks
-from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.effect.trial import PlannedTrial
 from nonignorable.analysis.tipping import tipping_shift
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
@@ -31,7 +31,7 @@ VARIANCES = ("jackknife", "rubin", KENWARD_ROGER)
 COLUMNS = ["estimate", "se", "lower", "upper", "p_value", "df"]
 
 
-class Settings(NamedTuple):
+class EffectSettings(NamedTuple):
     """Hold the options that all assumptions and variances share."""
 
     #: Each arm's δ, with the reference arm first.
@@ -44,7 +44,7 @@ class Settings(NamedTuple):
     seed: int
 
 
-class Fitted(NamedTuple):
+class EffectFit(NamedTuple):
     """Hold the estimates under one assumption and one variance.
 
     A target is one of the quantities estimated: first each arm's mean, and then each contrast.
@@ -52,7 +52,7 @@ class Fitted(NamedTuple):
 
     #: The estimates and their variances, in the outcome's units.
     surface: Surface
-    settings: Settings
+    settings: EffectSettings
     #: The outcome's SD.
     scale: float
     #: The diagnosis of the chains behind Rubin's variance, if there were any.
@@ -100,7 +100,7 @@ class Fitted(NamedTuple):
 class Fitter:
     """Fit one model to a trial, once for each set of outcomes that the assumptions leave to it."""
 
-    def __init__(self, trial: Trial, model: Model, settings: Settings) -> None:
+    def __init__(self, trial: PlannedTrial, model: Model, settings: EffectSettings) -> None:
         self.trial, self.model, self.settings = trial, model, settings
         self._centre = np.nanmean(trial.y, axis=0)
         # Constant covariates need every visit on one scale.
@@ -108,7 +108,7 @@ class Fitter:
         self._ancova = Ancova.of(model, (trial.y - self._centre) / self._scale)
         self._maxima: dict[bytes, tuple[Likelihood, Floats]] = {}
 
-    def fit_all(self, cases: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Fitted]:
+    def fit_all(self, cases: Sequence[tuple[str, str]]) -> dict[tuple[str, str], EffectFit]:
         """Fit each pair of an assumption and a variance."""
         batches: dict[tuple[str, bytes], list[str]] = {}
         for assumption, variance in cases:
@@ -117,7 +117,7 @@ class Fitter:
         for (variance, _), assumptions in with_progress(batches.items(), "fitting"):
             surfaces, convergence = self._surfaces(variance, assumptions)
             for assumption, surface in zip(assumptions, surfaces, strict=True):
-                own = Fitted(self._in_units(surface), self.settings, self._scale, convergence)
+                own = EffectFit(self._in_units(surface), self.settings, self._scale, convergence)
                 fitted[assumption, variance] = own
         return {case: fitted[case] for case in cases}
 

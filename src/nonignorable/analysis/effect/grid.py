@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis import text
-from nonignorable.analysis.effect.fitting import COLUMNS, Fitted, Settings
+from nonignorable.analysis.effect.fitting import COLUMNS, EffectFit, EffectSettings
 from nonignorable.analysis.effect.printing import shifts_in_grid, tested_value
-from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.effect.trial import PlannedTrial
 from nonignorable.analysis.options import check_shifts
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
@@ -32,9 +32,9 @@ class TippingGrid(text.Printable):
 
     def __init__(
         self,
-        trial: Trial,
-        fitted: dict[tuple[str, str], Fitted],
-        settings: Settings,
+        trial: PlannedTrial,
+        fitted: dict[tuple[str, str], EffectFit],
+        settings: EffectSettings,
         deltas: Sequence[float] | None,
         reference_deltas: Sequence[float] | None,
     ) -> None:

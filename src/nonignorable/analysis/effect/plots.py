@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nonignorable.analysis.effect.fitting import Settings
+from nonignorable.analysis.effect.fitting import EffectSettings
 from nonignorable.analysis.effect.printing import NAMES, shifts, shifts_in_grid, tested_value
-from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.effect.trial import PlannedTrial
 from nonignorable.analysis.text import stated_p
 from nonignorable.analysis.trial.visit_order import time_axis
 from nonignorable.estimators.arrays import Floats
@@ -35,7 +35,7 @@ _CHARACTERS_ACROSS = 55
 
 
 def plot_effect(
-    trial: Trial, means: pd.DataFrame, effects: pd.DataFrame, settings: Settings
+    trial: PlannedTrial, means: pd.DataFrame, effects: pd.DataFrame, settings: EffectSettings
 ) -> Figure:
     """Draw the adjusted means against time, and beside them the effects at the last visit."""
     final = effects[effects["visit"] == trial.visit_names[-1]]
@@ -53,8 +53,8 @@ def plot_effect(
 
 
 def plot_grid(
-    trial: Trial,
-    settings: Settings,
+    trial: PlannedTrial,
+    settings: EffectSettings,
     panels: dict[tuple[str, str, int], Floats],
     deltas: Floats,
     reference_deltas: Floats,
@@ -113,7 +113,7 @@ def _short(text: str) -> str:
     return textwrap.fill(text, 32)
 
 
-def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
+def _means(axes: Axes, trial: PlannedTrial, means: pd.DataFrame, level: float) -> None:
     """Draw each arm's adjusted means against time.
 
     Only the first assumption has intervals, so that the lines can be told apart.
@@ -165,7 +165,9 @@ def _means(axes: Axes, trial: Trial, means: pd.DataFrame, level: float) -> None:
     label(axes, title, y=f"Mean {trial.measure}")
 
 
-def _effects(axes: Axes, trial: Trial, final: pd.DataFrame, settings: Settings) -> None:
+def _effects(
+    axes: Axes, trial: PlannedTrial, final: pd.DataFrame, settings: EffectSettings
+) -> None:
     variances = list(final["variance"].unique())
     contrasts = list(final["contrast"].unique())
     # With several contrasts, each has a row for its heading.

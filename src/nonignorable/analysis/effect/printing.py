@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis import text
-from nonignorable.analysis.effect.fitting import COLUMNS, KENWARD_ROGER, Settings
-from nonignorable.analysis.effect.trial import Trial
+from nonignorable.analysis.effect.fitting import COLUMNS, KENWARD_ROGER, EffectSettings
+from nonignorable.analysis.effect.trial import PlannedTrial
 from nonignorable.estimators.dropout.convergence import Convergence
 from nonignorable.estimators.dropout.patterns import visits_seen
 from nonignorable.names import listed
@@ -41,8 +41,8 @@ _VARIANCES = (
 
 
 def describe(
-    trial: Trial,
-    settings: Settings,
+    trial: PlannedTrial,
+    settings: EffectSettings,
     effects: pd.DataFrame,
     means: pd.DataFrame,
     why_shared: str,
@@ -89,17 +89,17 @@ def describe(
     return parts
 
 
-def tested_value(settings: Settings) -> str:
+def tested_value(settings: EffectSettings) -> str:
     return f"{settings.margin:g}" if settings.margin else "zero"
 
 
-def shifts(trial: Trial, settings: Settings) -> str:
+def shifts(trial: PlannedTrial, settings: EffectSettings) -> str:
     pairs = zip(trial.arm_names, settings.deltas, strict=True)
     given = listed(f"{delta:g} in {name}" for name, delta in pairs if delta) or "0"
     return f"δ = {given}" + (", for each visit missed so far" if settings.cumulative else "")
 
 
-def shifts_in_grid(trial: Trial, settings: Settings) -> str:
+def shifts_in_grid(trial: PlannedTrial, settings: EffectSettings) -> str:
     if not settings.deltas.any():
         return ""
     return f"The grid replaces the shifts given ({shifts(trial, settings)}), but for a third arm's."
@@ -128,7 +128,7 @@ def _conclusion(final: pd.DataFrame, rounded: Callable[[float], str]) -> str:
     return "\n".join(sentences)
 
 
-def _events(trial: Trial) -> str:
+def _events(trial: PlannedTrial) -> str:
     places = np.arange(len(trial.visits))
     has_event = trial.events.visit < len(places)
     is_seen_after = (~np.isnan(trial.y) & (places >= trial.events.visit[:, None])).any(axis=1)
@@ -142,7 +142,7 @@ def _events(trial: Trial) -> str:
     return f"Subjects with an intercurrent event\n{table}{used if is_seen_after.any() else ''}"
 
 
-def _patterns(trial: Trial) -> str:
+def _patterns(trial: PlannedTrial) -> str:
     seen = visits_seen(trial.y)
     visits = [trial.baseline_name or "none", *trial.visit_names]
     counts = [

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from nonignorable.analysis.effect.completed import copies_of
-from nonignorable.analysis.effect.fitting import COLUMNS, KENWARD_ROGER, Fitted, Fitter
+from nonignorable.analysis.effect.fitting import COLUMNS, KENWARD_ROGER, EffectFit, Fitter
 from nonignorable.analysis.effect.grid import TippingGrid
 from nonignorable.analysis.effect.printing import describe
 from nonignorable.analysis.effect.trial import BY_SUBJECT
@@ -33,7 +33,7 @@ class EffectResult(Printable):
     def __init__(
         self,
         fitter: Fitter,
-        fitted: dict[tuple[str, str], Fitted],
+        fitted: dict[tuple[str, str], EffectFit],
         misfits: set[str],
         has_reference: bool,
         why_shared: str,

@@ -7,7 +7,7 @@ import numpy as np
 
 from nonignorable.analysis.effect import events
 from nonignorable.analysis.effect.covariates import SubjectCovariates, Terms, read_covariates
-from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.reading import TrialData
 from nonignorable.analysis.trial.records import Visit
 from nonignorable.errors import InputError
@@ -31,7 +31,7 @@ class Plan(NamedTuple):
     primary_visit: object
 
 
-class Trial(NamedTuple):
+class PlannedTrial(NamedTuple):
     """Hold a trial's outcomes after baseline, and each subject's arm, covariates and event."""
 
     #: The outcomes by subject and visit after baseline, NaN where missing. A change is left as one.
@@ -89,13 +89,13 @@ class Trial(NamedTuple):
     def contrast(self, arm: int) -> str:
         return f"{self.arm_names[arm]} - {self.arm_names[0]}"
 
-    def with_reference_first(self, reference: int) -> "Trial":
+    def with_reference_first(self, reference: int) -> "PlannedTrial":
         order = [reference, *(arm for arm in range(len(self.arm_names)) if arm != reference)]
         names = [self.arm_names[arm] for arm in order]
         return self._replace(arm=np.argsort(order)[self.arm], arm_names=names)
 
 
-def planned(data: TrialData, layout: Layout, plan: Plan) -> Trial:
+def planned(data: TrialData, layout: TrialLayout, plan: Plan) -> PlannedTrial:
     """Add to a trial its covariates and events, and set aside the visits after the primary one."""
     records, columns = data.records, data.columns
     y, visits, start = records.y, records.visits, None
@@ -123,7 +123,7 @@ def planned(data: TrialData, layout: Layout, plan: Plan) -> Trial:
     adjusted = read_covariates(data, layout, plan.covariates, plan.constant_covariates, start)
     # A fixed order of the subjects makes every result independent of the order they came in.
     rows = np.lexsort([assumed, when, *adjusted.values.T, *y.T, data.arm])
-    return Trial(
+    return PlannedTrial(
         y=y[rows],
         arm=data.arm[rows],
         covariates=adjusted.of_rows(rows),

@@ -28,7 +28,7 @@ from nonignorable.analysis.mean.survey import DesignOptions, Survey, chosen_rows
 from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.group import Group
-from nonignorable.estimators.mean.model import ProxyModel, Settings
+from nonignorable.estimators.mean.model import MeanSettings, ProxyModel
 from nonignorable.estimators.mean.variance import most_replicates
 from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
 from nonignorable.estimators.streams import stream
@@ -198,7 +198,7 @@ def sensitivity_of_mean(
     wanted = chosen("methods", allowed if methods is None else methods, allowed)
     assumptions = _assumptions(lambdas, phis)
     request = Request(wanted, assumptions, phi_prior, threshold, bounds, methods is None)
-    settings = Settings(confidence_level, resamples, draws, imputations, knots, seed_of(rng))
+    settings = MeanSettings(confidence_level, resamples, draws, imputations, knots, seed_of(rng))
     _check_options(request, settings)
     if population_means is None and population_covariance is not None:
         raise InputError("The population's covariance matrix needs its means too.")
@@ -261,7 +261,7 @@ def _estimate(
     groups: pd.Categorical | None,
     reference: int | None,
     request: Request,
-    settings: Settings,
+    settings: MeanSettings,
 ) -> tuple[ProxyModel | None, list[Analysis], list[Contrast]]:
     """Fit the whole sample's model, analyse each subgroup, and contrast the subgroups.
 
@@ -378,7 +378,7 @@ def _assumptions(
     return [(v, phi_of(v)) if phis is None else (lambda_of(v), v) for v in values]
 
 
-def _check_options(request: Request, settings: Settings) -> None:
+def _check_options(request: Request, settings: MeanSettings) -> None:
     check_range("The confidence level", settings.level, 0.5, 0.9999)
     check_range("The number of resamples", settings.resamples, 20, 100_000)
     check_range("The number of draws", settings.draws, 100, 1_000_000)

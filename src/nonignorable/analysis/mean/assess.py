@@ -15,7 +15,7 @@ from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, t_interval, wilson_interval
 from nonignorable.estimators.mean.binary import BinaryModel
 from nonignorable.estimators.mean.continuous import ContinuousModel
-from nonignorable.estimators.mean.model import Bounds, Observations, ProxyModel, Settings
+from nonignorable.estimators.mean.model import Bounds, MeanSettings, Observations, ProxyModel
 from nonignorable.estimators.ppma.probit import SeparationError
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.messages import Message, Option
@@ -107,7 +107,7 @@ def without_model(sample: Sample, request: Request, level: float) -> Analysis:
 
 def fit_model(
     sample: Sample,
-    settings: Settings,
+    settings: MeanSettings,
     replication: Callable[[], Replication],
     population: Group | None = None,
 ) -> ProxyModel:

@@ -18,7 +18,6 @@ from nonignorable.estimators.survey.replicate_weights import (
     METHODS,
     ReplicateDesign,
     multiplier_of,
-    seem_stratified,
     stratified_multipliers,
 )
 from nonignorable.estimators.survey.replication import Reweighting
@@ -79,8 +78,8 @@ def read_replicates(
             raise InputError(f"The replicate weight {column.name} is zero in every row.")
         own[:] = values[used[kept]] / weights[used]
     names = [column.name for column in found]
-    if method == "jackknife" and seem_stratified(factors):
-        raise _stratified(stratified_multipliers(factors))
+    if method == "jackknife" and seem_refusal_of_strata(factors):
+        raise _refusal_of_strata(stratified_multipliers(factors))
     if options.df is not None:
         check_range("The replicates' degrees of freedom", options.df, 1, math.inf)
     _check_factors(factors, weights[used], multiplier, listed(names, 3), columns.notes)
@@ -145,7 +144,7 @@ def _numbers(columns: Columns, column: pd.Series, may_be_negative: bool, fill: b
     return design_numbers(columns.on(column.to_frame()), "replicate weight", may_be_negative)
 
 
-def _stratified(scales: Floats | None) -> InputError:
+def _refusal_of_strata(scales: Floats | None) -> InputError:
     scale, df = Option("replicate_scale"), Option("replicate_df")
     if scales is not None:
         scale = scale._replace(value=scales[: None if np.ptp(scales) else 1].round(6).tolist())

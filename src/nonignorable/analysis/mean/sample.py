@@ -14,7 +14,7 @@ from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.linear import combined
 from nonignorable.estimators.mean.binary import worst_cases
-from nonignorable.estimators.survey.design import Design
+from nonignorable.estimators.survey.design import SurveyDesign
 from nonignorable.estimators.survey.stratified import StratifiedDesign
 
 MOST_ROWS = 5_000_000
@@ -53,7 +53,7 @@ class Sample(NamedTuple):
     covariate_names: list[str]
     terms: list[str]
     factors: dict[str, pd.Categorical]
-    design: Design
+    design: SurveyDesign
     #: The design in words, such as "weighted by w"; empty if none was given.
     design_summary: str
     #: Each row's place in the user's data.
@@ -81,7 +81,7 @@ class Sample(NamedTuple):
         return worst_cases(self.outcome, self.design.weights)
 
     @property
-    def respondents_design(self) -> Design:
+    def respondents_design(self) -> SurveyDesign:
         return self.design.domain(~self.missing)
 
     @property

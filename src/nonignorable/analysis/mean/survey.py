@@ -16,7 +16,7 @@ from nonignorable.analysis.mean.roles import Column, column_of, design_numbers
 from nonignorable.analysis.options import chosen
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Integers, Mask
-from nonignorable.estimators.survey.design import Design
+from nonignorable.estimators.survey.design import SurveyDesign
 from nonignorable.estimators.survey.stratified import StratifiedDesign
 from nonignorable.messages import Option
 from nonignorable.names import listed
@@ -39,7 +39,7 @@ class Survey(NamedTuple):
     #: The rows that completed copies need, the rows that are analysed, and the latter's design.
     kept: Mask
     used: Mask
-    design: Design
+    design: SurveyDesign
     #: The design in words, and the names of its columns.
     summary: str
     names: list[Hashable]

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.records import Records, Visit
 from nonignorable.analysis.trial.visit_order import baseline_among
 from nonignorable.errors import InputError
@@ -22,7 +22,7 @@ _BEFORE_TREATMENT = re.compile(
 )
 
 
-def with_baseline(records: Records, columns: Columns, layout: Layout) -> Records | None:
+def with_baseline(records: Records, columns: Columns, layout: TrialLayout) -> Records | None:
     """Make the baseline the first visit, and set aside those before it; or give None."""
     if layout.baseline is False:
         return None

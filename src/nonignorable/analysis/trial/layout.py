@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
 
-class Layout(NamedTuple):
+class TrialLayout(NamedTuple):
     """Hold the options that `dropout` and `effect` share, under the names of their arguments."""
 
     visits: Sequence[Hashable] | None = None

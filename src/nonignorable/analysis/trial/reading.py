@@ -9,7 +9,7 @@ from nonignorable.analysis.columns.cells import rows_named, texts_of
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import leaving_out, rows_where
 from nonignorable.analysis.trial.baseline import is_change, with_baseline
-from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.records import Records, long_records, wide_records
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Integers, Mask
@@ -34,7 +34,7 @@ class TrialData(NamedTuple):
     columns: Columns
 
 
-def read_trial(columns: Columns, layout: Layout) -> TrialData:
+def read_trial(columns: Columns, layout: TrialLayout) -> TrialData:
     """Read a trial by the rules that every analysis of one shares."""
     if layout.where:
         columns = _chosen_rows(columns, layout)
@@ -61,7 +61,7 @@ def read_trial(columns: Columns, layout: Layout) -> TrialData:
 
 
 def _without(
-    absent: Mask, records: Records, columns: Columns, layout: Layout, baseline: str
+    absent: Mask, records: Records, columns: Columns, layout: TrialLayout, baseline: str
 ) -> Option:
     """Give the condition that leaves out exactly the subjects who lack a baseline."""
     rows = absent[records.subject_of]
@@ -74,7 +74,7 @@ def _without(
     return Option("where")
 
 
-def _chosen_rows(columns: Columns, layout: Layout) -> Columns:
+def _chosen_rows(columns: Columns, layout: TrialLayout) -> Columns:
     kept = rows_where(columns, layout.where)
     labels = [texts_of(columns.find(name)) for name in layout.identifiers]
     subjects = pd.MultiIndex.from_arrays(labels or [np.arange(len(kept))])
@@ -86,7 +86,7 @@ def _chosen_rows(columns: Columns, layout: Layout) -> Columns:
     return columns.on(columns.frame[kept])
 
 
-def _records(columns: Columns, layout: Layout) -> Records:
+def _records(columns: Columns, layout: TrialLayout) -> Records:
     long = [layout.subject, layout.time, layout.outcome]
     if layout.visits is not None and long[1:] == [None, None]:
         return wide_records(columns, layout, layout.visits)

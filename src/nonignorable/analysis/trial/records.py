@@ -10,7 +10,7 @@ import pandas as pd
 from nonignorable.analysis.columns.cells import canonical, rows_named, texts_of
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import leaving_out
-from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.visit_order import (
     may_be_negative,
     positions_in_time,
@@ -88,7 +88,7 @@ class Records(NamedTuple):
         return []
 
 
-def wide_records(columns: Columns, layout: Layout, visits: Sequence[Hashable]) -> Records:
+def wide_records(columns: Columns, layout: TrialLayout, visits: Sequence[Hashable]) -> Records:
     """Read wide data, which have a column for each visit.
 
     Without an order, visits stay as given unless their names differ only in a whole number.
@@ -119,7 +119,7 @@ def wide_records(columns: Columns, layout: Layout, visits: Sequence[Hashable]) -
     return Records(columns.outcomes(*names), found, subjects, np.arange(len(frame)))
 
 
-def long_records(columns: Columns, layout: Layout) -> Records:
+def long_records(columns: Columns, layout: TrialLayout) -> Records:
     """Read long data, which have a row for each subject and visit.
 
     A visit without a row is the same as one with an empty outcome.
@@ -144,14 +144,14 @@ def long_records(columns: Columns, layout: Layout) -> Records:
     return Records(y, visits, subjects, subject_of, str(outcome), time, visit_of)
 
 
-def _subjects(columns: Columns, layout: Layout) -> tuple[Integers, np.ndarray]:
+def _subjects(columns: Columns, layout: TrialLayout) -> tuple[Integers, np.ndarray]:
     """Give each row's subject, and the subjects' names."""
     labels = [_complete_labels(columns, name) for name in layout.identifiers]
     subject_of, subjects = pd.MultiIndex.from_arrays(labels).factorize()
     return subject_of, np.array(["/".join(parts) for parts in subjects], dtype=object)
 
 
-def _in_order(visits: Sequence[Hashable], layout: Layout, notes: list[str]) -> list[Hashable]:
+def _in_order(visits: Sequence[Hashable], layout: TrialLayout, notes: list[str]) -> list[Hashable]:
     """Put the columns of wide data in order. A baseline that has no place in it is left out."""
     order, baseline = layout.visit_order, layout.named_baseline
     placed = fold(baseline) in map(fold, order) if order is not None else _whole_times(visits)
@@ -178,7 +178,7 @@ def _whole_times(names: Sequence[Hashable]) -> list[float] | None:
     return None if any(re.search(r"\d\.\d", label) for label in labels) else times_of(labels)
 
 
-def _visits(columns: Columns, layout: Layout, seen: Mask) -> tuple[Integers, list[Visit]]:
+def _visits(columns: Columns, layout: TrialLayout, seen: Mask) -> tuple[Integers, list[Visit]]:
     """Give each row's visit, numbered in the order of time, and the visits."""
     column = columns.find(layout.time)
     order = layout.visit_order
@@ -210,7 +210,7 @@ def _visits(columns: Columns, layout: Layout, seen: Mask) -> tuple[Integers, lis
     return ranks[codes], visits
 
 
-def _refuse_unscheduled(columns: Columns, layout: Layout, rare: Sequence[str]) -> None:
+def _refuse_unscheduled(columns: Columns, layout: TrialLayout, rare: Sequence[str]) -> None:
     time = columns.find(layout.time).name
     if labels := [label for label in rare if not columns.is_real(time, label)]:
         raise InputError(
@@ -223,7 +223,7 @@ def _refuse_unscheduled(columns: Columns, layout: Layout, rare: Sequence[str]) -
         )
 
 
-def _refuse_carried_forward(columns: Columns, layout: Layout, seen: Mask) -> None:
+def _refuse_carried_forward(columns: Columns, layout: TrialLayout, seen: Mask) -> None:
     for name, column in columns.frame.items():
         if not pd.api.types.is_numeric_dtype(column):
             kinds = column[seen].astype("str").drop_duplicates().dropna().str.strip()
@@ -240,7 +240,7 @@ def _refuse_carried_forward(columns: Columns, layout: Layout, seen: Mask) -> Non
 
 
 def _what_tells_apart(
-    columns: Columns, layout: Layout, cell: Integers, used: Sequence[Hashable]
+    columns: Columns, layout: TrialLayout, cell: Integers, used: Sequence[Hashable]
 ) -> str:
     """Give advice on a column that makes each of `cell` unique: a site, or the simplest."""
     taken = set(map(fold, [*layout.identifiers, *used, layout.baseline]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.effect.model import Model
-from nonignorable.estimators.effect.reference_based import Cells, Events, imputed
+from nonignorable.estimators.effect.reference_based import Events, ImputationGroups, imputed
 
 
 class Surface(NamedTuple):
@@ -33,7 +33,7 @@ class Ancova(NamedTuple):
     #: The outcomes by subject and visit, NaN where missing.
     y: Floats
     #: How much each subject's outcome moves each coefficient.
-    pulls: Floats
+    influence: Floats
 
     @classmethod
     def of(cls, model: Model, y: Floats) -> Self:
@@ -41,11 +41,11 @@ class Ancova(NamedTuple):
 
     @property
     def leverages(self) -> Floats:
-        return (self.pulls * self.model.design).sum(axis=1)
+        return (self.influence * self.model.design).sum(axis=1)
 
     def fitted(self, values: Floats) -> tuple[Floats, Floats]:
         """Regress values whose first axis is the subject, and give the targets and residuals."""
-        coefficients = np.tensordot(self.pulls.T, values, 1)
+        coefficients = np.tensordot(self.influence.T, values, 1)
         residuals = values - np.tensordot(self.model.design, coefficients, 1)
         return np.tensordot(self.model.targets, coefficients, 1), residuals
 
@@ -62,20 +62,20 @@ class Unseen(NamedTuple):
     """Hold some subjects' rows that have missing outcomes, and how those are imputed."""
 
     rows: Floats
-    cells: Cells
+    cells: ImputationGroups
     #: The row and the visit of each missing outcome.
     row: Integers
     visit: Integers
 
     @classmethod
-    def of(cls, rows: Floats, cells: Cells, visits: int) -> Self:
+    def of(cls, rows: Floats, cells: ImputationGroups, visits: int) -> Self:
         return cls(np.ascontiguousarray(rows), cells, *np.nonzero(np.isnan(rows[:, -visits:])))
 
     @classmethod
     def among(cls, ancova: Ancova, events: Events, subjects: Integers) -> Self:
         visits = ancova.y.shape[1]
         rows = np.column_stack([ancova.model.design[subjects], ancova.y[subjects]])
-        return cls.of(rows, Cells.of(ancova.model, events, visits, subjects), visits)
+        return cls.of(rows, ImputationGroups.of(ancova.model, events, visits, subjects), visits)
 
     def values(self, fits: Floats, noise: Floats | None = None) -> Floats:
         """Impute under each fit, by conditional means unless there is standard normal `noise`."""

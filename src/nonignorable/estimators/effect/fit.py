@@ -30,7 +30,7 @@ class Sums(NamedTuple):
     #: For each pattern with gaps: its sums, one subject's row, and its group and last visit.
     by_pattern: Floats
     examples: Floats
-    homes: Integers
+    pattern_keys: Integers
 
 
 class Likelihood(NamedTuple):
@@ -39,7 +39,7 @@ class Likelihood(NamedTuple):
     #: Each subject's row: the model's own and tied columns, and the outcomes.
     rows: Floats
     #: Each subject's group, last visit (−1 for none), and pattern (−1 if it has no gap).
-    homes: Integers
+    pattern_keys: Integers
     sums: Sums
     terms: Terms
     #: The places of the rows' columns among those of (design, outcomes).
@@ -67,7 +67,7 @@ class Likelihood(NamedTuple):
         _, first, pattern[returning] = np.unique(
             kinds, axis=0, return_index=True, return_inverse=True
         )
-        homes = np.column_stack([group, last, pattern])
+        pattern_keys = np.column_stack([group, last, pattern])
         known = np.nan_to_num(rows)
         by_last = products_by(
             known, np.where(last < 0, -1, group * visits + last), model.groups * visits
@@ -76,12 +76,12 @@ class Likelihood(NamedTuple):
             by_last.reshape(model.groups, visits, width, width),
             products_by(known, pattern, len(first)),
             rows[returning][first],
-            homes[returning][first],
+            pattern_keys[returning][first],
         )
         arms = [y[group == own] for own in range(model.groups)]
         ridge = ridge_for(arms, width - visits)
         terms = Terms(len(model.own_columns), *model.tied_coefficients(visits), ridge)
-        return cls(rows, homes, sums, terms, columns)
+        return cls(rows, pattern_keys, sums, terms, columns)
 
     @property
     def is_direct(self) -> bool:
@@ -96,7 +96,9 @@ class Likelihood(NamedTuple):
 
     def without_each(self, maximum: Floats, subjects: slice) -> Floats:
         """Give the fit without each of these subjects; NaN where the steps do not settle."""
-        refits = _refits(self.rows[subjects], self.homes[subjects], self.sums, self.terms, maximum)
+        refits = _refits(
+            self.rows[subjects], self.pattern_keys[subjects], self.sums, self.terms, maximum
+        )
         return self.widened(refits)
 
     def chain(
@@ -108,8 +110,8 @@ class Likelihood(NamedTuple):
         steps between new values of the gaps. The coefficients' priors are flat, and the degrees of
         freedom are those that make the first visit's posterior that of an exact ANCOVA.
         """
-        returning = self.homes[:, 2] >= 0
-        subjects = (self.rows[returning], self.homes[returning])
+        returning = self.pattern_keys[:, 2] >= 0
+        subjects = (self.rows[returning], self.pattern_keys[returning])
         return self.widened(_chain(*subjects, self.sums, self.terms, maximum.copy(), *steps, rng))
 
     def widened(self, whiteners: Floats) -> Floats:
@@ -130,7 +132,7 @@ def _maximise(sums: Sums, terms: Terms, whiteners: Floats, precision: float) -> 
         if step == 0 or len(sums.by_pattern):
             totals = sums.by_last.copy()
             for k in range(len(sums.by_pattern)):
-                group, last = sums.homes[k, 0], sums.homes[k, 1]
+                group, last = sums.pattern_keys[k, 0], sums.pattern_keys[k, 1]
                 add_expected_gaps(
                     totals[group, last], sums.by_pattern[k], sums.examples[k], whiteners[group]
                 )
@@ -157,11 +159,13 @@ def _add_products(total: Floats, row: Floats, times: float) -> None:
 
 
 @kernel
-def _refits(rows: Floats, homes: Integers, sums: Sums, terms: Terms, maximum: Floats) -> Floats:
-    own = Sums(sums.by_last.copy(), sums.by_pattern.copy(), sums.examples, sums.homes)
+def _refits(
+    rows: Floats, pattern_keys: Integers, sums: Sums, terms: Terms, maximum: Floats
+) -> Floats:
+    own = Sums(sums.by_last.copy(), sums.by_pattern.copy(), sums.examples, sums.pattern_keys)
     result = np.empty((len(rows), maximum.size))
     for i in range(len(rows)):
-        group, last, pattern = homes[i, 0], homes[i, 1], homes[i, 2]
+        group, last, pattern = pattern_keys[i, 0], pattern_keys[i, 1], pattern_keys[i, 2]
         refit, settled = maximum.copy(), True
         if last >= 0:
             for times in (-1.0, 1.0):
@@ -178,7 +182,7 @@ def _refits(rows: Floats, homes: Integers, sums: Sums, terms: Terms, maximum: Fl
 @kernel
 def _chain(
     returning: Floats,
-    homes: Integers,
+    pattern_keys: Integers,
     sums: Sums,
     terms: Terms,
     whiteners: Floats,
@@ -198,7 +202,7 @@ def _chain(
         if step == -burn_in or (len(returning) and (step < 0 or step % refresh == 0)):
             totals = sums.by_last.copy()
             for i in range(len(returning)):
-                group, last = homes[i, 0], homes[i, 1]
+                group, last = pattern_keys[i, 0], pattern_keys[i, 1]
                 add_drawn_gaps(totals[group, last], returning[i], whiteners[group], root, rng)
             swept = sweep_own_columns(totals, terms.own)
         for k in range(len(noise)):

@@ -20,7 +20,7 @@ class _Condensed(NamedTuple):
     """
 
     unseen: Unseen
-    pulls: Floats
+    influence: Floats
 
     @classmethod
     def of(cls, ancova: Ancova, events: Events, subjects: Integers) -> Self:
@@ -28,19 +28,19 @@ class _Condensed(NamedTuple):
         visits = ancova.y.shape[1]
         kinds = np.column_stack([cells.of_subject, np.isnan(rows[:, -visits:])])
         _, block, sizes = np.unique(kinds, axis=0, return_inverse=True, return_counts=True)
-        pulls = ancova.pulls[subjects]
+        influence = ancova.influence[subjects]
         kept = np.ones(len(rows), bool)
-        for large in np.flatnonzero(sizes > pulls.shape[1]):
+        for large in np.flatnonzero(sizes > influence.shape[1]):
             members = np.flatnonzero(block == large)
-            stay, go = np.split(members, [pulls.shape[1]])
-            basis, triangle = np.linalg.qr(pulls[members])
-            rows[stay], pulls[stay], kept[go] = basis.T @ rows[members], triangle, False
+            stay, go = np.split(members, [influence.shape[1]])
+            basis, triangle = np.linalg.qr(influence[members])
+            rows[stay], influence[stay], kept[go] = basis.T @ rows[members], triangle, False
         cells = cells._replace(of_subject=cells.of_subject[kept])
-        return cls(Unseen.of(rows[kept], cells, visits), pulls[kept])
+        return cls(Unseen.of(rows[kept], cells, visits), influence[kept])
 
     def coefficients(self, fits: Floats) -> Floats:
         """Give the imputed values' part of the coefficients, by fit, visit and column."""
-        return self.unseen.sums(self.unseen.values(fits), self.pulls, fits.shape[2])
+        return self.unseen.sums(self.unseen.values(fits), self.influence, fits.shape[2])
 
 
 def jackknife_surfaces(
@@ -53,14 +53,14 @@ def jackknife_surfaces(
     """Give one for each of the assumptions, which must all leave the same outcomes to the fit."""
     model, y = ancova.model, ancova.y
     n, visits = y.shape
-    known = np.nan_to_num(y).T @ ancova.pulls
+    known = np.nan_to_num(y).T @ ancova.influence
     alike, varying = ancova.split(assumptions)
     common = _Condensed.of(ancova, assumptions[0], alike)
     parts = [_Condensed.of(ancova, events, varying) for events in assumptions]
     # To leave a subject out of a regression moves it by the subject's residual, times this. The
     # only subject of a category is fitted exactly, and moves no contrast.
     slack = 1 - ancova.leverages[:, None]
-    leverage = -(ancova.pulls @ model.targets.T) / np.where(slack > 1e-9, slack, np.inf)
+    leverage = -(ancova.influence @ model.targets.T) / np.where(slack > 1e-9, slack, np.inf)
 
     whole = likelihood.widened(maximum)[None]
     base = known + common.coefficients(whole)

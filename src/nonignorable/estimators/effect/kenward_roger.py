@@ -140,7 +140,7 @@ class _Derivatives(NamedTuple):
         of_residuals = a @ point.squares @ a
         of_count = data.counts[:, None, None] * a
         size, flat = len(units), units.reshape(len(units), -1)
-        score, phi_p, pulls = [], [], []
+        score, phi_p, influence = [], [], []
         traces = np.zeros((2, groups * size, groups * size))
         for g in range(groups):
             own = data.group == g
@@ -152,8 +152,8 @@ class _Derivatives(NamedTuple):
             for unit in units:
                 derivative = a @ unit @ a * own[:, None, None]
                 phi_p.append(phi @ data.normal_matrix(derivative))
-                pulls.append(data.by_coefficient((point.with_columns @ derivative).sum(axis=0)))
-        products, moved = np.array(phi_p), np.array(pulls)
+                influence.append(data.by_coefficient((point.with_columns @ derivative).sum(axis=0)))
+        products, moved = np.array(phi_p), np.array(influence)
         expected = (traces[0] + np.tensordot(products, products.mT, ((1, 2), (1, 2)))) / 2
         observed = traces[1] - moved @ phi @ moved.T - expected
         return cls(np.concatenate(score), observed, expected, products)

@@ -32,7 +32,7 @@ def draw_fits(
         return likelihood.chain(maximum, (0, count, 1, 1), rng), None
     length = math.ceil(max(count, _LEAST_DRAWS) / CHAINS)
     thin = 1
-    returning = np.count_nonzero(likelihood.homes[:, 2] >= 0)
+    returning = np.count_nonzero(likelihood.pattern_keys[:, 2] >= 0)
     refresh = min(math.ceil((1 + returning) / _RETURNING_PER_STEP), _LONGEST_BLOCK)
     while True:
         steps = (_BURN_IN * thin, length, thin, refresh)
@@ -67,7 +67,7 @@ def rubin_surfaces(
     designs = [model.design[model.arm == arm] for arm in range(model.arms)]
     grams = np.array([design.T @ design for design in designs])
     seen = np.stack([known[model.arm == arm].T @ own for arm, own in enumerate(designs)], axis=1)
-    inverse = ancova.pulls.T @ ancova.pulls
+    inverse = ancova.influence.T @ ancova.influence
 
     estimates: list[list[Floats]] = [[] for _ in assumptions]
     rss = np.tile((known**2).T @ in_arm, (len(parts), 1, 1))
@@ -86,7 +86,7 @@ def rubin_surfaces(
 
     per_delta, shifted = ancova.fitted(assumptions[0].shifts(model, y, cumulative))
     dfs = (1 - ancova.leverages) @ in_arm
-    per_rss = ((ancova.pulls @ model.targets.T) ** 2).T @ in_arm / dfs
+    per_rss = ((ancova.influence @ model.targets.T) ** 2).T @ in_arm / dfs
     surfaces = []
     for batches, own_rss, part in zip(estimates, rss, parts, strict=True):
         drawn = np.concatenate(batches)

@@ -47,7 +47,7 @@ class Events(NamedTuple):
         ]
 
 
-class Cells(NamedTuple):
+class ImputationGroups(NamedTuple):
     """Hold the distinct ways in which subjects are imputed, and the one that each subject has."""
 
     #: Each cell's group, visit of the event, and assumption.

@@ -8,7 +8,7 @@ from scipy.special import betaincinv, expit, logit, ndtr, ndtri
 
 from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.interval import Estimate, wilson_interval
-from nonignorable.estimators.mean.model import Bounds, Fitted, ProxyModel
+from nonignorable.estimators.mean.model import Bounds, MeanFit, ProxyModel
 from nonignorable.estimators.mean.proxy import ProbitProxy
 from nonignorable.estimators.ppma import probit, proportion
 from nonignorable.estimators.ppma.bayes import draw_posterior
@@ -26,7 +26,7 @@ class BinaryModel(ProxyModel):
     regression_type = ProbitProxy
     regression: ProbitProxy
 
-    def bayes(self, phi: float | Floats) -> Fitted:
+    def bayes(self, phi: float | Floats) -> MeanFit:
         fmi = np.nan if isinstance(phi, np.ndarray) else self.ml(phi).fmi
         interval = self._stretched(
             self._draws(phi), phi, lambda odds: self.data.overall(expit(odds))

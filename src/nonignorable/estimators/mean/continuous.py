@@ -20,7 +20,7 @@ from nonignorable.estimators.interval import (
     t_quantile,
     tails_of,
 )
-from nonignorable.estimators.mean.model import Bounds, Fitted, ProxyModel
+from nonignorable.estimators.mean.model import Bounds, MeanFit, ProxyModel
 from nonignorable.estimators.mean.proxy import LinearProxy
 from nonignorable.estimators.mean.spline import SplineImputer
 from nonignorable.estimators.mean.tilt import Respondents, Tilt, overall_mean, tilts
@@ -43,10 +43,10 @@ class ContinuousModel(ProxyModel):
     regression_type = LinearProxy
     regression: LinearProxy
 
-    def _methods(self) -> dict[str, Callable[[float], Fitted]]:
+    def _methods(self) -> dict[str, Callable[[float], MeanFit]]:
         return super()._methods() | {"spline": self.spline, "tilt": self.tilt}
 
-    def bayes(self, phi: float | Floats) -> Fitted:
+    def bayes(self, phi: float | Floats) -> MeanFit:
         drawn = self._posterior(phi)
         predicted = drawn.intercept + drawn.slope * self._drawn_proxies.mean_x_missing
         between = predicted[np.isfinite(predicted)].var(ddof=1)
@@ -56,7 +56,7 @@ class ContinuousModel(ProxyModel):
         )
         return self._fitted(self._stretched(drawn.mean, phi, self.data.overall), fmi)
 
-    def spline(self, phi: float) -> Fitted:
+    def spline(self, phi: float) -> MeanFit:
         """Estimate the mean by multiple imputation from the spline, pooled by Rubin's rules."""
         data, level = self.data, self.settings.level
         imputed = self._imputer.impute(phi, self.settings.imputations, self._stream("spline"))
@@ -71,10 +71,10 @@ class ContinuousModel(ProxyModel):
         )
         return self._fitted(interval, float(fmi))
 
-    def tilt(self, phi: float) -> Fitted:
+    def tilt(self, phi: float) -> MeanFit:
         """Estimate by the normal score's tilt, with an interval that holds the other's and ML's."""
         intervals = (interval for interval, _ in self.parts("tilt", phi))
-        return Fitted(holding_all(*intervals), self._tilted(phi)[0][0].fmi)
+        return MeanFit(holding_all(*intervals), self._tilted(phi)[0][0].fmi)
 
     def parts(self, method: str, phi: float) -> list[tuple[Estimate, Floats]]:
         if method != "tilt":
@@ -157,7 +157,7 @@ class ContinuousModel(ProxyModel):
         own = Respondents(data.z[:r], data.y[:r], data.weights[:r], seen.covariance[:-1, :-1])
         return lru_cache(4)(partial(tilts, own, unseen.mean))
 
-    def _tilted(self, phi: float) -> list[tuple[Fitted, Floats]]:
+    def _tilted(self, phi: float) -> list[tuple[MeanFit, Floats]]:
         """Give each tilt's estimate of the overall mean, and its deviations in the data's units."""
         data, r, found = self.data, self.data.respondents, []
         unseen = self.x[r:] - self.proxy.mean_x_missing

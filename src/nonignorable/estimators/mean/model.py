@@ -25,7 +25,7 @@ from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.clusters import ClusterEffects
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.streams import stream
-from nonignorable.estimators.survey.design import Design
+from nonignorable.estimators.survey.design import SurveyDesign
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.estimators.variates import state_from
 
@@ -33,7 +33,7 @@ _PHI_GRID = np.linspace(0, 1, 21)
 Bounds = tuple[float, float] | None
 
 
-class Settings(NamedTuple):
+class MeanSettings(NamedTuple):
     """Hold the confidence level, how much each method simulates, and the seed."""
 
     level: float
@@ -44,7 +44,7 @@ class Settings(NamedTuple):
     seed: int
 
 
-class Fitted(NamedTuple):
+class MeanFit(NamedTuple):
     """Hold one method's interval under one assumption, in the data's units."""
 
     interval: Estimate
@@ -57,7 +57,7 @@ class Observations(NamedTuple):
 
     outcome: Floats
     covariates: Floats
-    design: Design
+    design: SurveyDesign
     #: The names that give this sample random streams of its own.
     names: tuple[str, ...]
 
@@ -74,7 +74,7 @@ class ProxyModel(ABC):
     def __init__(
         self,
         sample: Observations,
-        settings: Settings,
+        settings: MeanSettings,
         replication: Callable[[], Replication],
         population: Group | None = None,
     ) -> None:
@@ -92,10 +92,10 @@ class ProxyModel(ABC):
         #: Each method, as a function of φ. Rows are judged against others, so the last are kept.
         self.methods = {name: lru_cache(8)(method) for name, method in self._methods().items()}
 
-    def _methods(self) -> dict[str, Callable[[float], Fitted]]:
+    def _methods(self) -> dict[str, Callable[[float], MeanFit]]:
         return {"ml": self.ml, "bayes": self.bayes}
 
-    def ml(self, phi: float) -> Fitted:
+    def ml(self, phi: float) -> MeanFit:
         estimate = float(self.data.overall(self.regression.estimate(self.proxy, phi)))
         interval = self._ml_interval(estimate, self.variance.se(phi), phi)
         undefined = self.in_population or not self.has_solution("ml", phi)
@@ -104,10 +104,10 @@ class ProxyModel(ABC):
         )
 
     @abstractmethod
-    def bayes(self, phi: float | Floats) -> Fitted:
+    def bayes(self, phi: float | Floats) -> MeanFit:
         """Estimate by posterior draws. `phi` is one number, or one for each draw."""
 
-    def bayes_over_prior(self, a: float, b: float) -> Fitted:
+    def bayes_over_prior(self, a: float, b: float) -> MeanFit:
         """Estimate by posterior draws, with a Beta(a, b) prior on φ.
 
         The data say nothing of φ, so that is its posterior too.
@@ -203,9 +203,9 @@ class ProxyModel(ABC):
         lacking = self.variance.se(phi) ** 2 - design.mean(completed)[1] ** 2 - between
         return float(np.sqrt(np.fmax(lacking, 0))) / data.share_unseen
 
-    def _fitted(self, interval: Estimate, fmi: float) -> Fitted:
+    def _fitted(self, interval: Estimate, fmi: float) -> MeanFit:
         estimate, _, lower, upper = self.data.in_units(np.array(interval)).tolist()
-        return Fitted(Estimate(estimate, self.data.scale * interval.se, lower, upper), float(fmi))
+        return MeanFit(Estimate(estimate, self.data.scale * interval.se, lower, upper), float(fmi))
 
     def _stream(self, purpose: str) -> np.random.Generator:
         return stream(self.settings.seed, "mean", purpose, *self.sample.names)

@@ -13,7 +13,7 @@ import numpy as np
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.interval import t_quantile, tails_of
 from nonignorable.estimators.mean.proxy import ProxyRegression, Replicates
-from nonignorable.estimators.survey.design import Design
+from nonignorable.estimators.survey.design import SurveyDesign
 from nonignorable.estimators.survey.replication import Replication
 from nonignorable.estimators.survey.stratified import jackknife_of_frequencies
 
@@ -31,7 +31,7 @@ class DesignVariance:
     def __init__(
         self,
         regression: ProxyRegression,
-        design: Design,
+        design: SurveyDesign,
         replication: Callable[[], Replication],
         resamples: int,
         rng: np.random.Generator,

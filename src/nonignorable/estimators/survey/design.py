@@ -11,7 +11,7 @@ from nonignorable.estimators.survey.replication import Replication, Rows
 
 
 @dataclass(frozen=True)
-class Design(ABC):
+class SurveyDesign(ABC):
     """Describe how a survey's rows were sampled. A subclass says how that gives a variance."""
 
     weights: Floats

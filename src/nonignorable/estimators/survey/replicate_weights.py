@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from nonignorable.estimators.arrays import Floats
-from nonignorable.estimators.survey.design import Design
+from nonignorable.estimators.survey.design import SurveyDesign
 from nonignorable.estimators.survey.replication import Reweighting, Rows
 
 METHODS = ("brr", "fay", "sdr", "jackknife", "bootstrap")
@@ -40,7 +40,7 @@ def stratified_multipliers(factors: Floats) -> Floats | None:
 
 
 @dataclass(frozen=True)
-class ReplicateDesign(Design):
+class ReplicateDesign(SurveyDesign):
     """Describe a survey whose publisher gives replicate weights, and no strata or clusters."""
 
     replicates: Reweighting

@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 
 from nonignorable.estimators.arrays import Floats, Integers
-from nonignorable.estimators.survey.design import Design
+from nonignorable.estimators.survey.design import SurveyDesign
 from nonignorable.estimators.survey.replication import Jackknife, Rows
 
 
 @dataclass(frozen=True)
-class StratifiedDesign(Design):
+class StratifiedDesign(SurveyDesign):
     """Describe a stratified sample of units, each of which is a row or a cluster of rows."""
 
     #: Each row's sampling unit, and each unit's stratum. A unit may have no rows.

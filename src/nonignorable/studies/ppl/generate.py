@@ -29,7 +29,7 @@ _MOST_REDRAWS = 10_000
 Sampler = Callable[[Key], Iterator[list[Floats]]]
 
 
-class Trial(NamedTuple):
+class SimulatedTrial(NamedTuple):
     """Hold the simulated trial that every model of one replicate is fitted to."""
 
     number: int
@@ -43,7 +43,9 @@ class Trial(NamedTuple):
         return stream(*self.key, purpose)
 
 
-def draw_trials(name: str, truth: Truth, n: int, seed: int, replicates: range) -> Iterator[Trial]:
+def draw_trials(
+    name: str, truth: Truth, n: int, seed: int, replicates: range
+) -> Iterator[SimulatedTrial]:
     """Simulate a truth as it is written. Only the paper's discard trials with a rare pattern."""
     if isinstance(truth, dict):
         check_randomness(f"The truth {name}", lambda: _first_of(_sampler_of(name, truth, n)))
@@ -60,10 +62,10 @@ def draw_trials(name: str, truth: Truth, n: int, seed: int, replicates: range) -
                     f"in which under {SMALLEST_PATTERN} subjects were last seen at some visit. "
                     "Raise n, or make every pattern commoner."
                 )
-        yield Trial(number, outcomes, redraws, key)
+        yield SimulatedTrial(number, outcomes, redraws, key)
 
 
-def trials_of(recipe: Recipe, replicates: range) -> Iterator[Trial]:
+def trials_of(recipe: Recipe, replicates: range) -> Iterator[SimulatedTrial]:
     name = str(recipe.cell["truth"])
     n = int(str(recipe.cell["n"]))
     return draw_trials(name, recipe.settings["arms"], n, recipe.seed, replicates)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nonignorable.analysis.columns.reader import Columns as UserColumns
 from nonignorable.analysis.dropout.trial import by_arm
-from nonignorable.analysis.trial.layout import Layout
+from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.reading import read_trial
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
@@ -72,7 +72,7 @@ def _read_records(path: Path) -> list[Floats]:
     if set(_PUBLISHED_COLUMNS) <= set(frame):
         frame = frame.rename(columns=_PUBLISHED_COLUMNS)
         frame = frame.assign(arm=frame["arm"].map(_PUBLISHED_ARMS)).dropna(subset="arm")
-    layout = Layout([f"month{month}" for month in MONTHS], arm="arm")
+    layout = TrialLayout([f"month{month}" for month in MONTHS], arm="arm")
     trial = by_arm(read_trial(UserColumns.of(frame), layout))
     arms = dict(zip((name.upper() for name in trial.arm_names), trial.arms, strict=True))
     if set(arms) != set(ARMS):

@@ -15,7 +15,7 @@ from nonignorable.estimators.threads import on_one_thread
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
 from nonignorable.studies.ppl.artefacts import fit_in_one_mode, rounded
-from nonignorable.studies.ppl.generate import Trial, trials_of, with_levels
+from nonignorable.studies.ppl.generate import SimulatedTrial, trials_of, with_levels
 from nonignorable.studies.ppl.models import FITTERS, priors_for
 from nonignorable.studies.ppl.rows import COLUMNS, CRITERIA, DIC, SCHEMA, dic_values, loss_values
 
@@ -30,7 +30,7 @@ def simulate_cell(recipe: Recipe, replicates: range) -> Columns:
 
 @on_one_thread
 def fit_all(
-    trials: Iterable[Trial],
+    trials: Iterable[SimulatedTrial],
     model: str,
     priors: dict[str, float] | None,
     draws: int,
@@ -77,7 +77,7 @@ def criteria(
 
 def _emulate(
     artefact: dict[str, Any],
-    trial: Trial,
+    trial: SimulatedTrial,
     deviance: Deviance,
     priors: dict[str, float] | None,
     draws: int,

@@ -19,7 +19,7 @@ from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.attempts import Attempts
 from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
 from nonignorable.studies.ppl.design import STATUS
-from nonignorable.studies.ppl.generate import Trial, trials_of
+from nonignorable.studies.ppl.generate import SimulatedTrial, trials_of
 from nonignorable.studies.ppl.models import FITTERS, priors_for
 from nonignorable.studies.ppl.rows import loss_values
 from nonignorable.studies.ppl.user_model import Predictions, UsersModel
@@ -90,7 +90,7 @@ def _simulate_summary(recipe: Recipe, replicates: range, log: TextIO) -> Columns
 
 
 def _fit_built_in(
-    recipe: Recipe, trial: Trial, for_summary: bool = False
+    recipe: Recipe, trial: SimulatedTrial, for_summary: bool = False
 ) -> tuple[Predictions | None, str]:
     model = str(recipe.cell["model"])
     settings = recipe.settings

@@ -12,7 +12,7 @@ from nonignorable.estimators.dropout.dic import Deviance
 from nonignorable.estimators.dropout.loss import loss_from_moments, moments_of
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.attempts import Attempts
-from nonignorable.studies.ppl.generate import Trial, checked_arms, trials_of, with_levels
+from nonignorable.studies.ppl.generate import SimulatedTrial, checked_arms, trials_of, with_levels
 from nonignorable.studies.ppl.rows import CRITERIA, SCHEMA, dic_values, loss_values
 from nonignorable.studies.user_code import UserFunction, in_order
 
@@ -35,7 +35,7 @@ class UsersModel:
         self._function = UserFunction(recipe.settings["model"], "arms draws rng", "fit")
         self.attempts = Attempts(f"The model {self._name}", log)
 
-    def fit(self, trial: Trial) -> tuple[Predictions | None, str]:
+    def fit(self, trial: SimulatedTrial) -> tuple[Predictions | None, str]:
         """Give the predictions and "ok", or None and the cause of the failure."""
         arms = [y.copy() for y in trial.arms]
         call = partial(

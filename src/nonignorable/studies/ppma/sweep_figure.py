@@ -14,7 +14,7 @@ from nonignorable.studies.ppma.figures import own_methods
 _SIZES, _SHARES = ("bias", "rmse", "ciw"), ("coverage", "rejection")
 #: A measure's value under a right method and a true null hypothesis, and the label of its line.
 _REFERENCES = {"bias": (0, " 0"), "coverage": (0.95, " 0.95"), "rejection": (0.05, " 0.05")}
-_MOST_ROWS, _WIDE_RANGE = 24, 30
+_MOST_PANEL_ROWS, _WIDE_RANGE = 24, 30
 _LINES = ("-", "--", ":", "-.")
 
 
@@ -29,7 +29,7 @@ def sweep(measures: pd.DataFrame) -> Figure:
     found = set(measures.dropna(subset="value")["measure"])
     names = [name for name in (*_SIZES, *_SHARES) if name in found] or ["bias"]
     groups = list(measures.groupby(others, sort=False))
-    rows = min(len(groups), _MOST_ROWS)
+    rows = min(len(groups), _MOST_PANEL_ROWS)
     figure = Figure(figsize=(width := max(2.3 * len(names) + 0.8, 5.8), height := 1.7 + 1.8 * rows))
     # Margins in inches, since solving for them takes longer than a quick study's simulations.
     left = 0.85 + 0.17 * len(others)
