@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from nonignorable import UnstableResultWarning
-from tests.analysis.test_dropout import covers_the_effect
-from tests.analysis.test_effect import covers
+from tests.analysis.trials.test_dropout import covers_the_effect
+from tests.analysis.trials.test_effect import covers
 from tests.estimators.test_hot_deck import paired_differences
 from tests.reference import hard_surveys, hard_trials, populations, surveys
 from tests.reference.trials import CORRELATIONS

@@ -7,7 +7,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from nonignorable.estimators.streams import stream
-from nonignorable.studies.ppl.models import FITTERS
+from nonignorable.studies.ppl.simulate import FITTERS
 from tests.reference import jags
 from tests.support import SIMULATION_PRIORS, trial_arms
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.timing import cost_of, cpu_seconds
 from nonignorable.estimators.streams import stream
-from nonignorable.studies.ppma.block import draw_samples
-from nonignorable.studies.ppma.methods import s_ppma
+from nonignorable.studies.ppma.samples import draw_samples
+from nonignorable.studies.ppma.simulate import s_ppma
 from tests.reference import plain_ppma
 from tests.support import DEFAULTS, DESIGNS
 

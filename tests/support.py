@@ -15,21 +15,21 @@ import yaml
 
 from nonignorable.cli.pipeline import snakemake_command
 from nonignorable.comparison.compare import Notes, read_numbers
+from nonignorable.estimators.interval import pooled
 from nonignorable.estimators.ppma.imputation import completed_means
-from nonignorable.estimators.rubin import pooled
 from nonignorable.pipeline.config import checked_config, load_scenarios, load_truths, load_yaml
 from nonignorable.pipeline.outputs import choices_in_force
 from nonignorable.store.assemble import assemble, reusable
 from nonignorable.store.recipe import Recipe
-from nonignorable.studies.ppl import rows as ppl_rows
+from nonignorable.studies.ppl import generate as ppl_rows
 from nonignorable.studies.ppl import simulate as ppl
 from nonignorable.studies.ppl.design import artefact_of
 from nonignorable.studies.ppl.generate import draw_trials
-from nonignorable.studies.ppl.models import priors_of
-from nonignorable.studies.ppma import rows as ppma_rows
+from nonignorable.studies.ppl.simulate import priors_of
+from nonignorable.studies.ppma import samples as ppma_rows
 from nonignorable.studies.ppma import simulate as ppma
-from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.design import papers_methods
+from nonignorable.studies.ppma.samples import draw_samples
 from nonignorable.studies.ppma.scenarios import catalogue
 from tests.forked import run_snakemake
 

@@ -18,6 +18,7 @@ from tests.support import EXAMPLES, ROOT
 
 PACKAGE = ROOT / "src" / "nonignorable"
 DOCS = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "config" / "README.md"]
+WHOLE_STUDIES = ("workbench.md", "sweep.md")
 LAYERS = ["estimators", "presentation", "files", "analysis", "store", "studies", "comparison"]
 LAYERS += ["report", "pipeline", "cli"]
 
@@ -48,7 +49,9 @@ def test_conda_installs_the_versions_of_the_lock():
     assert "--requirement requirements.txt" in pip["pip"]
 
 
-@pytest.mark.parametrize("guide", GUIDES)
+@pytest.mark.parametrize(
+    "guide", [pytest.param(g, marks=[pytest.mark.slow] * (g in WHOLE_STUDIES)) for g in GUIDES]
+)
 def test_the_guides_run_as_written_and_print_what_they_show(guide, tmp_path):
     shown, printed = (ROOT / "docs" / guide).read_text(), run_guide(guide, tmp_path)
     assert "```text" in shown

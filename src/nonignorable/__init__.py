@@ -1,4 +1,4 @@
-"""This package offers sensitivity analysis and model comparison for data missing not at random."""
+"""Sensitivity analysis and model comparison for data missing not at random."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     )
     from nonignorable.files.formats import read_table
     from nonignorable.pipeline.simulated_data import simulate_sample
-    from nonignorable.studies.ppma.paired import paired_differences
+    from nonignorable.studies.ppma.performance import paired_differences
     from nonignorable.studies.replicates import load_replicates, refit_replicate
 
 __all__ = [
@@ -52,7 +52,7 @@ _MODULES = {
     "UnstableResultWarning": "errors",
     "compare_dropout_models": "analysis.dropout.api",
     "load_replicates": "studies.replicates",
-    "paired_differences": "studies.ppma.paired",
+    "paired_differences": "studies.ppma.performance",
     "pool": "analysis.pooling",
     "read_table": "files.formats",
     "refit_replicate": "studies.replicates",

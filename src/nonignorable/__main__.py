@@ -1,4 +1,4 @@
-"""This module lets `python -m nonignorable` run the command."""
+"""The command, as `python -m nonignorable`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""This module writes a file so that it is either whole or absent."""
+"""Writing a file so that it is either whole or absent."""
 
 import os
 import uuid

@@ -1,6 +1,4 @@
-"""This module locates the workflow and its configuration: inside a wheel's package, or
-beside src/.
-"""
+"""Where the workflow and its configuration are: inside a wheel's package, or beside src/."""
 
 import os
 from pathlib import Path

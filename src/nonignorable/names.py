@@ -1,4 +1,4 @@
-"""This module matches names as people type them."""
+"""Matching names as people type them."""
 
 import fnmatch
 import re
@@ -100,10 +100,10 @@ def picked(
     if names is None:
         return list(spellings)
     wanted = {name.strip().lower(): name for name in names}
-    known = {key: set(map(str.lower, own)) for key, own in spellings.items()}
+    known = {key: set(map(str.lower, words)) for key, words in spellings.items()}
     for name in wanted.keys() - set().union(*known.values()):
         raise InputError(f"{where}: unknown {kind} {wanted[name]!r}. Allowed: {', '.join(known)}.")
-    return [key for key, own in known.items() if own & wanted.keys()]
+    return [key for key, words in known.items() if words & wanted.keys()]
 
 
 def unaliased(name: str, aliases: Mapping[str, str], known: Iterable[str]) -> str:

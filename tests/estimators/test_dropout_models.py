@@ -10,21 +10,23 @@ from scipy import optimize, signal, stats
 
 from nonignorable.analysis.dropout.fitting import MODELS as LIBRARY_MODELS
 from nonignorable.estimators.dropout.convergence import convergence_of
-from nonignorable.estimators.dropout.dic import deviance_of, dic_by_subject
-from nonignorable.estimators.dropout.logistic_sums import softplus_sum
-from nonignorable.estimators.dropout.loss import Loss, predictive_loss, simulate_subjects
-from nonignorable.estimators.dropout.mnar import build_target
-from nonignorable.estimators.dropout.mnar_density import log_posterior
-from nonignorable.estimators.dropout.posterior import Fit
-from nonignorable.estimators.dropout.priors import LogNormalSd, Priors, UniformSd, Units
-from nonignorable.estimators.dropout.shared_regression import draw_shared_regression
-from nonignorable.estimators.dropout.single_regression import draw_regression
-from nonignorable.estimators.dropout.summaries import SUMMARIES
+from nonignorable.estimators.dropout.criteria import (
+    SUMMARIES,
+    Fit,
+    Loss,
+    deviance_of,
+    dic_by_subject,
+    predictive_loss,
+    simulate_subjects,
+)
+from nonignorable.estimators.dropout.hazard import softplus_sum
+from nonignorable.estimators.dropout.mnar import build_target, log_posterior
+from nonignorable.estimators.dropout.regression_draws import draw_regression, draw_shared_regression
+from nonignorable.estimators.dropout.regressions import LogNormalSd, Priors, UniformSd, Units
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.streams import stream
-from nonignorable.studies.ppl.artefacts import rounded
 from nonignorable.studies.ppl.generate import true_arm
-from nonignorable.studies.ppl.models import FITTERS
+from nonignorable.studies.ppl.simulate import FITTERS, rounded
 from tests.reference import jags
 from tests.reference.trials import VISITS, simulate_trial
 from tests.support import SIMULATION_PRIORS, TRUTHS, trial_arms

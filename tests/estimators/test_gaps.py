@@ -5,14 +5,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nonignorable.analysis.dropout.fitting import MODELS
-from nonignorable.estimators.conditional import add_drawn_gaps
 from nonignorable.estimators.dropout import gaps
-from nonignorable.estimators.dropout.gap_chain import RegressionPrior, draw_across_gaps
-from nonignorable.estimators.dropout.priors import Priors, Units
-from nonignorable.estimators.dropout.regressions import named_parameters
+from nonignorable.estimators.dropout.gaps import RegressionPrior, draw_across_gaps
+from nonignorable.estimators.dropout.regressions import Priors, Units, named_parameters
 from nonignorable.estimators.dropout.selection import regressions_of_normal
 from nonignorable.estimators.effect.fit import Likelihood
 from nonignorable.estimators.effect.model import Model, means_and_roots
+from nonignorable.estimators.triangular import add_drawn_gaps
 from tests.reference.trials import conditional, normal_trial, regression_ml
 
 

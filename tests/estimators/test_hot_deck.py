@@ -12,7 +12,7 @@ from nonignorable.estimators.ppma.spline import (
 )
 from nonignorable.estimators.streams import stream
 from nonignorable.estimators.variates import state_from
-from nonignorable.studies.ppma.block import draw_samples
+from nonignorable.studies.ppma.samples import draw_samples
 from tests.reference import plain_ppma
 from tests.support import DEFAULTS, DESIGNS, pool_mean
 

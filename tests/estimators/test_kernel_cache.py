@@ -62,8 +62,9 @@ def test_each_processor_has_files_of_its_own(call, tmp_path):
 
 HAMILTONIAN_CHAIN = """
 import numpy as np
-from nonignorable.estimators.dropout import hamiltonian, mnar
-from nonignorable.estimators.dropout.priors import Priors, Units
+from nonignorable.estimators.dropout import mnar as hamiltonian
+from nonignorable.estimators.dropout import mnar
+from nonignorable.estimators.dropout.regressions import Priors, Units
 
 rng = np.random.default_rng(0)
 y = rng.normal(size=(90, 3))

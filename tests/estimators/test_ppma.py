@@ -5,13 +5,19 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nonignorable.estimators.interval import posterior_interval
-from nonignorable.estimators.ppma.assumption import phi_of
-from nonignorable.estimators.ppma.bayes import draw_posterior
 from nonignorable.estimators.ppma.bootstrap import UnitSums, moments_of_totals
-from nonignorable.estimators.ppma.imputation import impute_by_spline, posterior_lines
-from nonignorable.estimators.ppma.ml import ml_mean, unexplained_variance
+from nonignorable.estimators.ppma.imputation import (
+    impute_by_selection,
+    impute_by_spline,
+    posterior_lines,
+)
 from nonignorable.estimators.ppma.moments import SampleMoments
-from nonignorable.estimators.ppma.selection import impute_by_selection
+from nonignorable.estimators.ppma.normal import (
+    draw_posterior,
+    ml_mean,
+    phi_of,
+    unexplained_variance,
+)
 from nonignorable.estimators.ppma.spline import Chain, Smoother, fit_splines, spline_mean
 from nonignorable.estimators.variates import state_from
 from tests.reference import plain_ppma

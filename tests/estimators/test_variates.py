@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from nonignorable.estimators import elementary, variates
-from nonignorable.estimators.dropout.inverse_cdf import draw_from_grid
+from nonignorable.estimators import variates
+from nonignorable.estimators import variates as elementary
+from nonignorable.estimators.dropout.sampling import draw_from_grid
 
 
 def sfc64(words, count):

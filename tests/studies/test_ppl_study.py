@@ -7,9 +7,9 @@ from nonignorable.comparison.compare import compare
 from nonignorable.estimators.dropout.mixture import MixtureArm
 from nonignorable.estimators.dropout.patterns import pattern_counts, seen_at
 from nonignorable.estimators.dropout.regressions import Regression
-from nonignorable.studies.ppl.artefacts import fit_in_one_mode
 from nonignorable.studies.ppl.generate import draw_trials
 from nonignorable.studies.ppl.growth_hormone import fit_example, trial_arms
+from nonignorable.studies.ppl.simulate import fit_in_one_mode
 from nonignorable.studies.ppl.study import PPL
 from nonignorable.studies.ppl.table_s1 import describe, lay_out
 from nonignorable.studies.study import TableTitle

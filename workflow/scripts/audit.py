@@ -6,8 +6,7 @@ from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import write_csv
 from nonignorable.presentation.typeset import to_json
 from nonignorable.store.shards import read_shards
-from nonignorable.studies.ppma.layout import audit_coverage, audit_table
-from nonignorable.studies.ppma.study import PPMA
+from nonignorable.studies.ppma.study import PPMA, audit_coverage, audit_table
 
 with job(snakemake):
     frames = list(PPMA.frames_of_shards(read_shards(snakemake.input.shards)))

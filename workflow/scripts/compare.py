@@ -6,7 +6,7 @@ from nonignorable.comparison.summary import summary_markdown
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import compare_with_files, write_csv
 from nonignorable.studies.measures import SD, VALUES
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 
 with job(snakemake):
     study = STUDIES[snakemake.params.study]

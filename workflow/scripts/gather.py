@@ -1,6 +1,6 @@
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import write_replicates
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 
 with job(snakemake):
     study = STUDIES[snakemake.wildcards.study]

@@ -3,11 +3,10 @@ from pathlib import Path
 from nonignorable.atomic import write_text
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.jobs import job
-from nonignorable.pipeline.outputs import read_comparisons
-from nonignorable.pipeline.report_inputs import read_run, tables_by_path
+from nonignorable.pipeline.outputs import read_comparisons, read_run, tables_by_path
 from nonignorable.pipeline.yaml_files import load_yaml
 from nonignorable.report.parts import render_own_study
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 
 with job(snakemake):
     files = snakemake.input

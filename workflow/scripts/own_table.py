@@ -3,7 +3,7 @@ from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import departures, write_table
 from nonignorable.pipeline.own_tables import own_table
 from nonignorable.presentation.typeset import run_text
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 
 with job(snakemake):
     name, params = snakemake.wildcards.table, snakemake.params

@@ -1,7 +1,7 @@
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import departures, table_rows, write_table
 from nonignorable.presentation.typeset import run_text
-from nonignorable.studies.ppma.paired import paired_differences, paired_table
+from nonignorable.studies.ppma.performance import paired_differences, paired_table
 from nonignorable.studies.ppma.study import PPMA
 
 with job(snakemake):

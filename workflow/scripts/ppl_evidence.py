@@ -1,8 +1,7 @@
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import write_csv
-from nonignorable.studies.ppl.evidence import evidence
-from nonignorable.studies.ppl.study import PPL
+from nonignorable.studies.ppl.study import PPL, evidence
 
 with job(snakemake):
     numbers = read_numbers(snakemake.input.comparison, PPL)

@@ -3,9 +3,8 @@ import pandas as pd
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.jobs import job
 from nonignorable.presentation.plotting import save_each
-from nonignorable.studies.ppma.figures import coverage, grid_of, nested_loop, zip_plots
+from nonignorable.studies.ppma.figures import coverage, grid_of, nested_loop, sweep, zip_plots
 from nonignorable.studies.ppma.study import PPMA
-from nonignorable.studies.ppma.sweep_figure import sweep
 
 
 def fits_of(grid):

@@ -5,11 +5,10 @@ import pandas as pd
 from nonignorable.atomic import write_text
 from nonignorable.comparison.compare import read_numbers
 from nonignorable.pipeline.jobs import job
-from nonignorable.pipeline.outputs import choices_in_force, read_comparisons
-from nonignorable.pipeline.report_inputs import read_run, read_tables
+from nonignorable.pipeline.outputs import choices_in_force, read_comparisons, read_run, read_tables
 from nonignorable.pipeline.yaml_files import load_yaml
 from nonignorable.report.page import Contents, erratum, render
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 
 with job(snakemake):
     files, params = snakemake.input, snakemake.params

@@ -4,7 +4,7 @@ from nonignorable.comparison.summary import side_by_side
 from nonignorable.pipeline.jobs import job
 from nonignorable.pipeline.outputs import compare_with_files
 from nonignorable.presentation.typeset import to_markdown
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 
 with job(snakemake):
     study = STUDIES[snakemake.params.study]

@@ -1,6 +1,6 @@
 from nonignorable.pipeline.jobs import job, make_shard
 from nonignorable.studies.ppma.audit import SCHEMA, analyse_all
-from nonignorable.studies.ppma.block import samples_of
+from nonignorable.studies.ppma.samples import samples_of
 
 
 def simulate(recipe, replicates):

@@ -1,10 +1,8 @@
 from functools import partial
 from pathlib import Path
 
-from nonignorable.pipeline.batches import make_shards
-from nonignorable.pipeline.jobs import job
-from nonignorable.studies.ppma.block import samples_with_proxies
-from nonignorable.studies.ppma.rows import SCHEMA
+from nonignorable.pipeline.jobs import job, make_shards
+from nonignorable.studies.ppma.samples import SCHEMA, samples_with_proxies
 from nonignorable.studies.ppma.user_method import simulate_method
 
 with job(snakemake):

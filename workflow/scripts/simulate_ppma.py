@@ -1,7 +1,7 @@
 from functools import partial
 
 from nonignorable.pipeline.jobs import job, job_for, make_shard
-from nonignorable.studies.ppma.rows import SCHEMA
+from nonignorable.studies.ppma.samples import SCHEMA
 from nonignorable.studies.ppma.simulate import simulate_cell
 
 with job(snakemake):

@@ -8,7 +8,7 @@ from nonignorable.pipeline.outputs import (
     write_table,
 )
 from nonignorable.presentation.typeset import ERRORS_TEXT, run_text, to_json
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 from nonignorable.studies.study import TableTitle
 
 with job(snakemake):

@@ -1,3 +1,1 @@
-"""This package applies the estimators to users' own data, with checks, safe defaults
-and results.
-"""
+"""The estimators applied to users' own data, with checks, safe defaults and results."""

@@ -1,4 +1,4 @@
-"""This module pools any analysis of completed data by Rubin's rules."""
+"""Pooling any analysis of completed data by Rubin's rules."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.options import check_range
+from nonignorable.analysis.checks import check_range
 from nonignorable.errors import InputError
-from nonignorable.estimators.interval import p_values, t_intervals
-from nonignorable.estimators.rubin import pooled
+from nonignorable.estimators.interval import p_values, pooled, t_intervals
 
 
 def pool(

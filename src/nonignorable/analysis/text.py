@@ -1,4 +1,4 @@
-"""This module formats the numbers and paragraphs of a printed result."""
+"""Formatting the numbers and paragraphs of a printed result."""
 
 import math
 import re
@@ -62,13 +62,16 @@ def stable_digits(value: float, error: float) -> str:
 
 
 def by_last_visit(arms: Sequence[str], visits: Sequence[str], counts: Iterable[Integers]) -> str:
-    rows = [[arm, *map(str, own), str(own.sum())] for arm, own in zip(arms, counts, strict=True)]
+    rows = [
+        [arm, *map(str, arm_counts), str(arm_counts.sum())]
+        for arm, arm_counts in zip(arms, counts, strict=True)
+    ]
     table = aligned(["arm", *visits, "all"], rows)
     return f"Subjects by last visit seen, with the visits in the order used\n{table}"
 
 
 class Printable(ABC):
-    """Make a result print as paragraphs, followed by its notes."""
+    """A result that prints as paragraphs, followed by its notes."""
 
     @property
     @abstractmethod

@@ -1,6 +1,4 @@
-"""This module finds tipping points: how far an assumption must move before an interval includes a
-value.
-"""
+"""Tipping points: how far an assumption must move before an interval includes a value."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,1 +1,1 @@
-"""This package is the command line, with a module for each command."""
+"""The command line, with a module for each command."""

@@ -50,7 +50,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from nonignorable.analysis.dropout.api import compare_dropout_models
 
-    own = ("cut_at_gap", "models", "delta", "delta_arms", "unseen_prior", "k", "draws", "max_draws")
-    data, notes, settings = trial.read(options, own)
+    names = (
+        "cut_at_gap",
+        "models",
+        "delta",
+        "delta_arms",
+        "unseen_prior",
+        "k",
+        "draws",
+        "max_draws",
+    )
+    data, notes, settings = trial.read(options, names)
     result = compare_dropout_models(data, **settings)
     shared.report(result, options, notes, trial.order_used(result.visits))

@@ -85,7 +85,7 @@ def run(options: argparse.Namespace) -> None:
     from nonignorable.analysis.effect.api import treatment_effect
 
     shared.check_output(options.completed, [".csv"], options.file)
-    own = (
+    names = (
         "covariates",
         "constant_covariates",
         "covariance",
@@ -96,7 +96,7 @@ def run(options: argparse.Namespace) -> None:
     plan = ("event_visit", "assume_by", "primary_visit", "margin", "cumulative", "imputations")
     used = [options.covariates, options.constant_covariates, options.event_visit]
     used += (options.assume_by or [])[:1]
-    data, notes, settings = trial.read(options, own + plan, list(filter(None, used)))
+    data, notes, settings = trial.read(options, names + plan, list(filter(None, used)))
     delta = dict(options.delta or ())
     if len(delta) < len(options.delta or ()):
         raise InputError("--delta names an arm twice.")

@@ -1,8 +1,10 @@
-"""This module parses the `nonignorable` command, and turns errors into messages."""
+"""The `nonignorable` command: its parser, and its errors as messages that name flags."""
 
 import argparse
 import io
 import os
+import re
+import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,13 +13,19 @@ from importlib.metadata import version
 from typing import Any, NoReturn
 
 from nonignorable.cli import diff, dropout, effect, mean, pipeline, show
-from nonignorable.cli.spelling import as_flag
-from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
-from nonignorable.messages import Spelling, in_python, spelled
+from nonignorable.errors import (
+    ConvergenceWarning,
+    InputError,
+    Option,
+    Spelling,
+    UnstableResultWarning,
+    in_python,
+    spelled,
+)
 
 
 class _Stored(argparse.Action):
-    """Add up an option that takes several values, and refuse any other that is given twice."""
+    """An option that adds up if it takes several values, and is otherwise refused if repeated."""
 
     def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
         given = vars(namespace).setdefault("_given", set())
@@ -30,7 +38,7 @@ class _Stored(argparse.Action):
 
 
 class Parser(argparse.ArgumentParser):
-    """Parse arguments, and report a mistake as any other bad input is reported."""
+    """A parser that reports a mistake as any other bad input is reported."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
@@ -50,9 +58,9 @@ def build_parser() -> Parser:
     for module in (mean, dropout, effect, show, diff):
         name = module.__name__.rpartition(".")[2]
         about = module.__doc__
-        own = commands.add_parser(name, help=about, description=about)
-        own.set_defaults(spelling=partial(as_flag, own))
-        module.add_options(own)
+        subparser = commands.add_parser(name, help=about, description=about)
+        subparser.set_defaults(spelling=partial(as_flag, subparser))
+        module.add_options(subparser)
     for name, command in pipeline.COMMANDS.items():
         commands.add_parser(name, help=command.__doc__)
     return parser
@@ -84,3 +92,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def as_flag(parser: argparse.ArgumentParser, option: Option) -> str:
+    """Find the flag that is stored under the option's name, and add its values."""
+    flags = [action for action in parser._actions if action.dest == option.name]
+    if not flags:
+        return option.name
+    if isinstance(option.value, bool):
+        spellings = [
+            flag for action in flags if action.nargs == 0 for flag in action.option_strings
+        ]
+        return next(flag for flag in spellings if flag.startswith("--no-") != option.value)
+    flag = flags[0].option_strings[0]
+    if option.value is ...:
+        return flag
+    values = list(map(str, option.value if isinstance(option.value, list) else [option.value]))
+    # A value that begins with a hyphen and is no number would be taken for a flag.
+    if any(re.fullmatch(r"-(?!\d+$|\d*\.\d+$).+", value) for value in values):
+        return shlex.join(f"{flag}={value}" for value in values)
+    return shlex.join([flag, *values])

@@ -72,7 +72,7 @@ def _without_lists(words: list[str]) -> tuple[list[str], list[str]]:
             raise InputError(f"--configfile: there is no file {name}. Targets go before options.")
     if "--config" in values:
         values["--config"] = list(map(_nested, values["--config"]))
-    return rest, [word for option, own in values.items() for word in (option, *own)]
+    return rest, [word for option, given in values.items() for word in (option, *given)]
 
 
 def _nested(setting: str) -> str:

@@ -1,4 +1,4 @@
-"""This module holds the options and output that the commands share."""
+"""The options and output that the commands share."""
 
 import argparse
 import json
@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from nonignorable.atomic import atomic_path
-from nonignorable.errors import InputError
-from nonignorable.messages import spelled
+from nonignorable.errors import InputError, spelled
 from nonignorable.names import NUMBER, listed
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ _FORMULA = re.compile(r"\s*(=.|[-+@].*[\w\"'])", re.DOTALL)
 
 
 class Result(Protocol):
-    """Describe what the commands need of any analysis's result."""
+    """What the commands need of any analysis's result."""
 
     @property
     def notes(self) -> tuple[str, ...]: ...

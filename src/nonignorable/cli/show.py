@@ -44,7 +44,7 @@ def _show(options: argparse.Namespace, settings: dict[str, Any]) -> None:
     from nonignorable.pipeline.config import compared_with, grids_of, narrowed
     from nonignorable.pipeline.outputs import compare_with_files, table_rows
     from nonignorable.studies.measures import replications_needed
-    from nonignorable.studies.registry import STUDIES
+    from nonignorable.studies.replicates import STUDIES
 
     if options.mcse is not None and not options.mcse > 0:
         raise InputError("--mcse must be above 0.")

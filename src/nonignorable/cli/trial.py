@@ -1,4 +1,4 @@
-"""This module holds the options that name a trial's columns, arms and visits."""
+"""The options that name a trial's columns, arms and visits."""
 
 import argparse
 from collections.abc import Sequence

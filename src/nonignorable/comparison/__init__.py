@@ -1,1 +1,1 @@
-"""This package judges each reproduced number against the published one."""
+"""Judging each reproduced number against the published one."""

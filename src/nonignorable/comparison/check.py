@@ -1,4 +1,4 @@
-"""This module holds the rule by which a whole reproduction passes or fails.
+"""The rule by which a whole reproduction passes or fails.
 
 The rule judges each study alone. docs/reproduction.md states it.
 """
@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from nonignorable.comparison.compare import Comparison
-from nonignorable.comparison.verdicts import compared_rows, often_failed
+from nonignorable.comparison.compare import Comparison, compared_rows, often_failed
 
 FAR_OFF = 6
 #: In a small run, a right implementation has many unstable numbers, and its greatest |z| is about 9
@@ -19,7 +18,7 @@ _GROSSLY_OFF = {30: 20, 100: 10}
 
 
 class CheckResult(NamedTuple):
-    """Hold how a study, or a whole run, stands under the rule, and the reason."""
+    """How a study, or a whole run, stands under the rule, and the reason."""
 
     standing: Literal["passes", "fails", "too-small", "nothing-published"]
     reason: str = ""
@@ -31,9 +30,9 @@ def check(comparisons: Sequence[Comparison]) -> CheckResult:
 
     def reasons(standing: str) -> str:
         return "; ".join(
-            f"in {each.study.title}, {own.reason}"
-            for each, own in outcomes
-            if own.standing == standing
+            f"in {each.study.title}, {result.reason}"
+            for each, result in outcomes
+            if result.standing == standing
         )
 
     if failures := reasons("fails"):
@@ -42,7 +41,7 @@ def check(comparisons: Sequence[Comparison]) -> CheckResult:
         return CheckResult(
             "too-small", f"This run is too small to judge the reproduction: {sizes}."
         )
-    if passing := [each for each, own in outcomes if own.standing == "passes"]:
+    if passing := [each for each, result in outcomes if result.standing == "passes"]:
         small = any(map(is_small, passing))
         weak = ", but with so few replications it is a weak test" if small else ""
         return CheckResult("passes", f"The check passes{weak}.")

@@ -1,4 +1,8 @@
-"""This module sets a study's numbers beside the published ones, with a z and a verdict for each."""
+"""A study's numbers beside the published ones, with a z and a verdict for each.
+
+A number that misses is called explained only if it agrees once a known artefact of the published
+computation is emulated.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -7,12 +11,63 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from nonignorable.comparison.verdicts import Z_LIMIT, judge, selected
 from nonignorable.studies.factors import LEVELS, factors_in, with_factors
 from nonignorable.studies.measures import SD, combined_error
 from nonignorable.studies.study import Study
 
+COMPARED = ("agrees", "explained", "unstable", "differs")
+VERDICTS = (*COMPARED, "not-judged", "unpublished", "not-run")
+#: A number agrees with the published one when |z| is at most this.
+Z_LIMIT = 3
+_MOST_FAILED = 0.01
 _COLUMNS = ["published", "reproduced", "mcse", "z", "replications", "failed", "verdict", "note"]
+
+
+def judge(numbers: pd.DataFrame, exceptions: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Add `verdict`, `note`, and `listed`, which is the kind of exception that a number is.
+
+    Where an `artefact` of the published computation was emulated, `as_printed_z` is its z.
+    """
+    result = numbers.assign(verdict="differs", note="", listed="")
+
+    def mark(rows: pd.Series, verdict: str, note: str | pd.Series = "") -> None:
+        result.loc[rows, "verdict"] = verdict
+        result["note"] = result["note"].mask(rows, note)
+
+    agrees = numbers["z"].abs() <= Z_LIMIT
+    mark(agrees, "agrees")
+    dominated = numbers["dominated"] == 1
+    mark(dominated, "unstable", "One replicate, or a few, dominate the Monte Carlo error.")
+    mark(~agrees & (numbers["as_printed_z"].abs() <= Z_LIMIT), "explained", numbers["artefact"])
+    for exception in (each for each in exceptions if "numbers" in each):
+        named = selected(numbers, exception["numbers"])
+        result.loc[named, "listed"] = exception["kind"]
+        if exception["kind"] == "open":
+            mark(named & ~agrees, "differs", exception["reason"])
+        else:
+            mark(named, "unstable", exception["reason"])
+    mark(often_failed(numbers), "unstable", "Over 1% of replicates failed.")
+    mark(numbers["published"].isna(), "unpublished")
+    mark(numbers["replications"].isna(), "not-run")
+    return result
+
+
+def compared_rows(numbers: pd.DataFrame) -> pd.DataFrame:
+    """Keep the numbers that were both published and reproduced, and have a z."""
+    return numbers[numbers["verdict"].isin(COMPARED)]
+
+
+def often_failed(numbers: pd.DataFrame) -> pd.Series:
+    failed = numbers["failed"].astype(float)
+    return failed > _MOST_FAILED * (failed + numbers["replications"].astype(float))
+
+
+def selected(numbers: pd.DataFrame, selector: Mapping[str, Sequence[Any]]) -> pd.Series:
+    """Find the rows that have, in every column of `selector`, one of its values."""
+    wanted = {key: [str(value) for value in values] for key, values in selector.items()}
+    return numbers.reindex(columns=list(wanted)).isin(wanted).all(axis=1)
+
+
 _COLUMNS += ["difference", "se", "as_printed", "as_printed_z", "listed", "calibrated", "seed"]
 _COLUMNS += ["artefact", "calibrated_by", "rounding"]
 _TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by", LEVELS]
@@ -22,7 +77,7 @@ Gap = Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]
 
 
 class Comparison(NamedTuple):
-    """Hold a study's numbers, with a row for each that has its z and verdict."""
+    """A study's numbers, with a row for each that has its z and verdict."""
 
     study: Study
     numbers: pd.DataFrame
@@ -32,7 +87,7 @@ class Comparison(NamedTuple):
 
 
 class Notes(NamedTuple):
-    """Hold what is known of particular numbers. Each entry selects them by their keys."""
+    """What is known of particular numbers. Each entry selects them by their keys."""
 
     exceptions: Sequence[Mapping[str, Any]] = ()
     #: The modelling choices. Those with `calibrated_on` were made to fit those numbers.

@@ -8,8 +8,8 @@ import pandas as pd
 
 from nonignorable.analysis.columns.cells import as_numbers, rows_named
 from nonignorable.errors import InputError
+from nonignorable.files.cells import numbers_in
 from nonignorable.files.formats import read_table
-from nonignorable.files.numerals import numbers_in
 from nonignorable.names import find_column, fold, listed, unaliased
 from nonignorable.studies.factors import LEVELS, factors_in, label_of
 from nonignorable.studies.layouts import COUNTS, tidy
@@ -106,15 +106,15 @@ def _assumed_rounding(numbers: pd.DataFrame, study: Study) -> pd.Series:
         )
     # None, and all, say nothing of the rounding.
     telling = numbers[(value != 0) & (value != numbers["measure"].map(WHOLES))]
-    for _, own in [(None, telling), *telling.groupby("measure")]:
-        coarser = 10 * unit[own.index]
+    for _, group in [(None, telling), *telling.groupby("measure")]:
+        coarser = 10 * unit[group.index]
         # Fewer than five values end in 0 by chance too often, unless the rounding would matter.
-        is_enough = len(own) >= 5 or (
-            len(own) >= 3 and (coarser / own["value"].abs()).median() > 0.02
+        is_enough = len(group) >= 5 or (
+            len(group) >= 3 and (coarser / group["value"].abs()).median() > 0.02
         )
-        if is_enough and is_multiple(10 * unit)[own.index].all():
+        if is_enough and is_multiple(10 * unit)[group.index].all():
             raise InputError(
-                f"The values of {listed(own['measure'].unique())} are all multiples of "
+                f"The values of {listed(group['measure'].unique())} are all multiples of "
                 f"{coarser.min():g}, and a rounding of {coarser.min() / 10:g} is assumed. Add a "
                 "column rounding, with the unit of each one's last printed digit."
             )

@@ -1,4 +1,4 @@
-"""This module compares two runs of the pipeline, measure by measure."""
+"""Comparing two runs of the pipeline, measure by measure."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,16 +8,15 @@ import pandas as pd
 from scipy.stats import fisher_exact, norm
 
 from nonignorable.comparison.check import FAR_OFF, too_many
-from nonignorable.comparison.verdicts import Z_LIMIT
+from nonignorable.comparison.compare import Z_LIMIT
 from nonignorable.errors import InputError
 from nonignorable.studies.factors import LEVELS
-from nonignorable.studies.registry import STUDIES
-from nonignorable.studies.replicates import has_shards, load_replicates
+from nonignorable.studies.replicates import STUDIES, has_shards, load_replicates
 from nonignorable.studies.study import Study
 
 
 class Difference(NamedTuple):
-    """Hold the differences between two runs, in numbers and in words."""
+    """The differences between two runs, in numbers and in words."""
 
     #: A row per measure that both runs have: study, the keys, measure, value, other, z.
     numbers: pd.DataFrame

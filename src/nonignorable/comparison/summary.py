@@ -1,12 +1,17 @@
-"""This module summarises the comparison in words and counts."""
+"""The comparison, summarised in words and counts."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from nonignorable.comparison.check import check, mean_square_z
-from nonignorable.comparison.compare import Comparison, means_and_sds
-from nonignorable.comparison.verdicts import COMPARED, VERDICTS, compared_rows
+from nonignorable.comparison.compare import (
+    COMPARED,
+    VERDICTS,
+    Comparison,
+    compared_rows,
+    means_and_sds,
+)
 from nonignorable.presentation.typeset import Table, number, run_text, to_markdown
 from nonignorable.studies.study import Study
 

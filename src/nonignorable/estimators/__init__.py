@@ -1,4 +1,4 @@
-"""This package holds the statistical methods, which work on arrays.
+"""The statistical methods, which work on arrays.
 
 Nothing here knows of users' files, settings or published tables. In names, "seen" means observed
 and "unseen" means missing. A "gap" is a visit that a subject missed before returning, or a missing

@@ -1,4 +1,4 @@
-"""This module names the types of arrays."""
+"""The types of arrays."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""This module computes the means and covariances of sets of rows."""
+"""The means and covariances of sets of rows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -11,7 +11,7 @@ _BLOCK = 500_000
 
 
 class Group(NamedTuple):
-    """Hold the number of rows in a set, and their means and covariances.
+    """The number of rows in a set, and their means and covariances.
 
     The covariances have the divisor `size`, and are 0 for no rows.
     """

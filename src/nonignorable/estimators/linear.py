@@ -1,4 +1,4 @@
-"""This module does linear algebra in which rounding, which differs by processor, decides no tie."""
+"""Linear algebra in which rounding, which differs by processor, decides no tie."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""This module makes named random streams, so that none depends on what else was drawn."""
+"""Named random streams, none of which depends on what else was drawn."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""This module keeps the linear algebra on one thread."""
+"""Keeping the linear algebra on one thread."""
 
 import contextlib
 import functools

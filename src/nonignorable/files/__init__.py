@@ -1,1 +1,1 @@
-"""This package reads users' data files as data frames."""
+"""Reading users' data files as data frames."""

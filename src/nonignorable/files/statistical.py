@@ -1,4 +1,4 @@
-"""This module reads Stata, SPSS and SAS files, with their value labels and short floats."""
+"""Reading Stata, SPSS and SAS files, with their value labels and short floats."""
 
 import codecs
 import contextlib
@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from nonignorable.files.cell_types import LabelledCode, Reasons
-from nonignorable.files.numerals import as_decimals, from_single_precision
+from nonignorable.files.cells import LabelledCode, Reasons, as_decimals, from_single_precision
 from nonignorable.names import find_column
 
 _SAS = {

@@ -1,6 +1,4 @@
-"""This module reads the pipeline's configuration as it was meant, and refuses what
-cannot be run.
-"""
+"""Reading the pipeline's configuration as it was meant, and refusing what cannot be run."""
 
 import contextlib
 import functools
@@ -86,7 +84,7 @@ def narrowed(settings: Config, n: str | None, lam: str | None, model: str | None
 
 def no_smaller_than(shards: list[Path], settings: Config) -> Config:
     """Raise the replications in `settings` to those of the largest of `shards`."""
-    from nonignorable.studies.registry import STUDIES
+    from nonignorable.studies.replicates import STUDIES
 
     for path in shards:
         with contextlib.suppress(UnusableShard):
@@ -134,7 +132,7 @@ def check_own_numbers(settings: Config, grids: dict[str, Any]) -> None:
     for name, grid in grids.items():
         if own := settings[name]["published"]:
             from nonignorable.comparison.published import read_published
-            from nonignorable.studies.registry import STUDIES
+            from nonignorable.studies.replicates import STUDIES
 
             read_published(Path(own), STUDIES[name], grid.numbers())
 

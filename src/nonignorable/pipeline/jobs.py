@@ -1,11 +1,17 @@
-"""What every script of the workflow does around its own work."""
+"""What every script of the workflow does around its work, for one shard or for a batch.
+
+Each method runs in a fork of that job. So it is as much alone as in a job of its own: it cannot
+change what another sees, and if it crashes the others go on.
+"""
 
 import contextlib
 import gc
 import io
+import multiprocessing
+import pickle
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,9 +22,16 @@ import numpy as np
 from nonignorable.errors import InputError
 from nonignorable.pipeline.superseded import Cell, keep_copies, reusable_files
 from nonignorable.pipeline.used_files import Observer, scripts_among
-from nonignorable.store.assemble import assemble, joined_files, reusable, still_holds
+from nonignorable.store.assemble import (
+    assemble,
+    joined_files,
+    library_versions,
+    reusable,
+    still_holds,
+)
 from nonignorable.store.recipe import Columns, Recipe, Schema, UsedFiles
 from nonignorable.store.shards import Shard, write_shard
+from nonignorable.studies.factors import MOST_SHARED_ROWS
 
 # A job is short, and searching its libraries' objects for cycles takes longer than importing them.
 # Only the scripts import this module, so no other program's collector is touched.
@@ -102,3 +115,59 @@ def _kept_shards(cell: Cell, simulate: Callable[[range], Columns], schema: Schem
     ):
         print(f"{recipe.name}: reusing {count:,} replicates from superseded/.")
     return kept
+
+
+def make_shards(
+    cells: list[Cell],
+    folder: Path,
+    draw: Callable[[Recipe, range], Iterable[Any]],
+    simulate: Callable[..., Columns],
+    schema: Schema,
+) -> None:
+    """Write each cell's shard and log into `folder`. One that fails leaves only its log."""
+    folder.mkdir(parents=True)
+    library_versions()
+    recipe, file = cells[0].recipe, folder / "data.pickle"
+
+    def draw_all(shard_job: Any) -> None:
+        observer = observer_of(shard_job)
+        blocks = list(draw(recipe, recipe.replicates))
+        file.write_bytes(pickle.dumps((blocks, observer.used_files() if observer else {})))
+
+    def fit_all(shard_job: Any) -> None:
+        with shard_job.log[0].open("w", encoding="utf-8") as log:
+
+            def rows(recipe: Recipe, replicates: range) -> Columns:
+                return simulate(
+                    recipe,
+                    replicates,
+                    log,
+                    blocks=blocks if replicates == recipe.replicates else None,
+                )
+
+            make_shard(shard_job, rows, schema, used)
+
+    is_small = recipe.stop * int(str(recipe.cell["n"])) <= MOST_SHARED_ROWS
+    is_needed = not all(reusable_files(cell.results, cell.recipe) for cell in cells)
+    # If the drawing fails, each method meets the same error and reports it.
+    is_drawn = is_small and is_needed and _in_a_fork(draw_all, cells[0], folder)
+    blocks, used = pickle.loads(file.read_bytes()) if is_drawn else (None, {})
+    file.unlink(missing_ok=True)
+    for cell in cells:
+        _in_a_fork(fit_all, cell, folder)
+
+
+def _in_a_fork(work: Callable[[Any], None], cell: Cell, folder: Path) -> bool:
+    """Do a shard's work in a process of its own, and say whether it succeeded."""
+    name = Path(cell.recipe.name).name
+    shard_job = job_for(cell, folder / f"{name}.parquet", folder / f"{name}.log")
+
+    def logged() -> None:
+        with job(shard_job):
+            work(shard_job)
+
+    # No user's code runs in this process, so it has no threads that a fork would lose.
+    child = multiprocessing.get_context("fork").Process(target=logged)
+    child.start()
+    child.join()
+    return child.exitcode == 0

@@ -1,4 +1,4 @@
-"""This module reads and writes the files that the workflow's scripts pass on to one another."""
+"""The files that the workflow's scripts pass on to one another, and to the report."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,15 +13,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nonignorable.atomic import atomic_path, write_text
-from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers
-from nonignorable.comparison.verdicts import selected
+from nonignorable.comparison.compare import Comparison, Notes, compare, read_numbers, selected
 from nonignorable.locations import RESOURCES
 from nonignorable.pipeline.yaml_files import Config, load_yaml
 from nonignorable.presentation.latex import to_latex
-from nonignorable.presentation.typeset import Table, to_json, to_markdown
-from nonignorable.store.shards import read_shards
+from nonignorable.presentation.typeset import Table, from_json, to_json, to_markdown
+from nonignorable.report.parts import Run, failures_table
+from nonignorable.store.shards import read_header, read_shards
 from nonignorable.studies.measures import SD
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 from nonignorable.studies.study import Study
 
 
@@ -122,3 +122,28 @@ def departures(rows: pd.DataFrame, designs: Mapping[str, Config], settings: Conf
     notes = [*choices, *load_yaml(RESOURCES / "errata.yaml").values()]
     found = (note["departure"] for note in notes if "departure" in note)
     return [each["text"] for each in found if selected(rows, each["where"]).any()]
+
+
+def read_run(snakemake: Any) -> Run:
+    """Read the settings, figures, failures and shard headers that both kinds of report show."""
+    files = snakemake.input
+    images = (Path(file).read_bytes() for file in files.figures)
+    replicates = {name: file for name in STUDIES if (file := files.get(f"{name}_rows"))}
+    return Run(
+        snakemake.config,
+        dict(zip(snakemake.params.figures, images, strict=True)),
+        failures_table(replicates),
+        [read_header(Path(path)) for path in files.shards],
+        tables_by_path(files.own_tables),
+        tables_by_path(files.paired),
+    )
+
+
+def read_tables(files: Iterable[str]) -> list[Table]:
+    return [from_json(Path(file).read_text("utf-8")) for file in files]
+
+
+def tables_by_path(files: Sequence[str]) -> dict[str, Table]:
+    """Read tables, by their paths under tables/ without an ending."""
+    names = (f"{Path(file).parent.name}/{Path(file).stem}" for file in files)
+    return dict(zip(names, read_tables(files), strict=True))

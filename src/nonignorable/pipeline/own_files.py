@@ -56,8 +56,8 @@ def working_folder_of(settings: Config, results: Path) -> Iterator[Config]:
     results = results.resolve()
 
     def kept(name: str) -> str:
-        own = copy_of(name)
-        return str(own.relative_to("code") if (results / own).exists() else Path(name).resolve())
+        copy = copy_of(name)
+        return str(copy.relative_to("code") if (results / copy).exists() else Path(name).resolve())
 
     settings = copy.deepcopy(settings) | {"results_dir": str(results)}
     for own, key in own_data(settings):
@@ -73,10 +73,12 @@ def working_folder_of(settings: Config, results: Path) -> Iterator[Config]:
 def _needs_copies(settings: Config, results: Path) -> bool:
     """Say whether an original is gone or, if the results were moved, is another project's file."""
     code = results / "code"
-    names = [own[key] for own, key in own_data(settings)]
+    names = [entry[key] for entry, key in own_data(settings)]
     names += [f"config/{name}" for name in SCIENCE_FILES]
     names += [
-        name for own in own_functions(settings) for name in (own["file"], *own.get("depends", []))
+        name
+        for entry in own_functions(settings)
+        for name in (entry["file"], *entry.get("depends", []))
     ]
     originals = {results / copy_of(name): Path(name) for name in names}
     if Path(settings["results_dir"]).resolve() == results.resolve():

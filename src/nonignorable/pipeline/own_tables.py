@@ -9,7 +9,7 @@ from nonignorable.errors import InputError
 from nonignorable.pipeline.yaml_files import Config
 from nonignorable.presentation.typeset import Table
 from nonignorable.studies.layouts import TableLayout, lay_out, selected, tidy
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.replicates import STUDIES
 
 
 def own_table(name: str, entry: Config, measures: pd.DataFrame) -> tuple[Table, pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""This module shows one line of progress, in place of Snakemake's account of every job."""
+"""Showing one line of progress, in place of Snakemake's account of every job."""
 
 import atexit
 import logging

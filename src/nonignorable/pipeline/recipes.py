@@ -28,9 +28,7 @@ from nonignorable.studies.ppma.grid import (
 #: A function of a job's wildcards.
 CellOf = Callable[[Any], Cell]
 #: No row depends on how it is planned and stored, or on how a refusal is put.
-_NOT_IN_A_RECIPE = tuple(
-    (PACKAGE / name).resolve() for name in ("pipeline", "store", "errors.py", "messages.py")
-)
+_NOT_IN_A_RECIPE = tuple((PACKAGE / name).resolve() for name in ("pipeline", "store", "errors.py"))
 
 
 @contextlib.contextmanager

@@ -19,7 +19,7 @@ from snakemake.iocontainers import Wildcards
 
 from nonignorable.errors import InputError
 from nonignorable.locations import WORKFLOW
-from nonignorable.pipeline import locks
+from nonignorable.pipeline import stamps as locks
 from nonignorable.pipeline.config import check_own_numbers, checked_config, own_functions
 from nonignorable.pipeline.own_files import copies_of, record_run
 from nonignorable.pipeline.plan import Plan
@@ -28,7 +28,7 @@ from nonignorable.pipeline.recipes import CellOf, Cells, refusing
 from nonignorable.pipeline.stamps import all_sources, has_changed_files, note_earlier_run, stamp_of
 from nonignorable.pipeline.superseded import DISTURBED, Cell, Replacement, stamps_in
 from nonignorable.pipeline.yaml_files import Config, load_yaml, to_yaml
-from nonignorable.studies.limits import MOST_SHARED_ROWS
+from nonignorable.studies.factors import MOST_SHARED_ROWS
 from nonignorable.studies.ppma.design import LAMBDA_FREE
 from nonignorable.studies.ppma.grid import PPMA_SHARD
 

@@ -1,22 +1,22 @@
-"""This module holds `simulate_sample`, which recreates the data set behind a row of
-either study.
-"""
+"""Recreating the data set behind a row of either study."""
 
 import contextlib
 import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nonignorable.errors import InputError
 from nonignorable.pipeline.config import grids_of, narrowed, settings_of
 from nonignorable.pipeline.own_files import working_folder_of
 from nonignorable.studies.factors import chosen_levels
-from nonignorable.studies.ppl.sample import trial_of
+from nonignorable.studies.ppl.generate import draw_trials
 from nonignorable.studies.ppl.study import PPL
-from nonignorable.studies.ppl.truths import truth_at, vary_of
-from nonignorable.studies.ppma.sample import sample_of
+from nonignorable.studies.ppl.truths import Truth, truth_at, vary_of
+from nonignorable.studies.ppma.samples import check_sampler, draw_samples
+from nonignorable.studies.ppma.scenarios import Entry, choose
 from nonignorable.studies.ppma.study import PPMA
 from nonignorable.studies.user_code import keeping_global_generators
 
@@ -85,3 +85,35 @@ def _sample(
                 name, truth_at(truth, chosen_levels(name, vary_of(truth), levels)), *where
             )
     return sample_of(grids[PPMA.name].catalogue, design, levels, *where)
+
+
+def sample_of(
+    catalogue: dict[str, Entry],
+    name: str,
+    levels: dict[str, Any],
+    n: int,
+    seed: int,
+    replicate: int,
+) -> pd.DataFrame:
+    """Simulate one replicate of the named design, at these levels of its factors."""
+    entry, *others = choose(catalogue, [name])
+    if others:
+        raise InputError(f"Scenario {name} has several designs, such as {entry.design.name}.")
+    design = entry.design.at(chosen_levels(name, entry.vary, levels))
+    check_sampler(design, n)
+    (data,) = draw_samples(design, n, seed, range(replicate, replicate + 1))
+    names = entry.design.proxy_terms or [f"z{k + 1}" for k in range(data.z.shape[2])]
+    frame = pd.DataFrame({"y": data.y[0], "x": data.x[0]})
+    frame = frame.join(pd.DataFrame(data.z[0], columns=names), rsuffix="_covariate")
+    for key, values in data.extras[0].items():
+        columns = values.reshape(n, -1)
+        names = [key] if values.ndim == 1 else [f"{key}{k + 1}" for k in range(columns.shape[1])]
+        frame = frame.join(pd.DataFrame(columns, columns=names), rsuffix="_extra")
+    return frame
+
+
+def trial_of(name: str, truth: Truth, n: int, seed: int, replicate: int) -> pd.DataFrame:
+    (trial,) = draw_trials(name, truth, n, seed, range(replicate, replicate + 1))
+    frame = pd.DataFrame(np.vstack(trial.arms)).rename(columns=lambda visit: f"y{visit + 1}")
+    frame.insert(0, "arm", np.repeat([1, 2], list(map(len, trial.arms))))
+    return frame

@@ -1,4 +1,4 @@
-"""This module finds the files that a result depends on, and digests what they mean."""
+"""Finding the files that a result depends on, and digesting what they mean."""
 
 import ast
 import contextlib
@@ -22,7 +22,7 @@ _OWN_CODE = Path(__file__).read_bytes()
 
 
 class Fingerprint(NamedTuple):
-    """Hold the digest of one file's meaning."""
+    """The digest of one file's meaning."""
 
     #: Its size and times. While these stay, it need not be read again.
     state: tuple[int, ...]
@@ -34,7 +34,7 @@ class Fingerprint(NamedTuple):
 
 @dataclass(frozen=True)
 class Sources:
-    """Hold the fingerprints of all the files that a result depends on."""
+    """The fingerprints of all the files that a result depends on."""
 
     files: dict[Path, Fingerprint]
 

@@ -1,8 +1,12 @@
-"""The stamp, which names the settings and code that a folder's tables and report were made by."""
+"""The files that say which run a results folder belongs to: its stamp, and its lock."""
 
+import atexit
 import contextlib
+import functools
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from nonignorable.errors import InputError
 from nonignorable.locations import PACKAGE, RESOURCES
@@ -57,3 +61,29 @@ def note_earlier_run(replacement: Replacement, workflow: Path) -> None:
             stamp = stamp_of(settings, grids := grids_of(settings), all_sources(settings, workflow))
             is_current = stamps_in(results) == [results / stamp]
             replacement.has_same_code = is_current and not has_changed_files(results, grids)
+
+
+@functools.cache
+def hold(results: Path, resuming: bool) -> None:
+    """Lock `results` until this process ends, however it ends."""
+    lock = FileLock(results / ".lock", blocking=False)
+    unfinished = results / ".running"
+    # A folder may be read-only, and some cluster file systems have no locks.
+    with contextlib.suppress(OSError):
+        try:
+            lock.acquire()
+        except Timeout:
+            # On a file system without locks, the lock is a file that outlives a kill.
+            raise InputError(
+                f"Another run is at work in {results}. Wait, or stop it. If it is gone, delete "
+                f"{lock.lock_file}."
+            ) from None
+        atexit.register(lock.release)
+    if unfinished.exists() and not resuming:
+        raise InputError(
+            f"The last run in {results} did not end. If it was killed, give the same arguments to "
+            "`nonignorable resume`. In a module, add --rerun-incomplete and --nolock."
+        )
+    with contextlib.suppress(OSError):
+        unfinished.touch()
+        atexit.register(unfinished.unlink, missing_ok=True)

@@ -1,1 +1,1 @@
-"""This package turns results into tables, figures and progress bars for people to read."""
+"""Turning results into tables, figures and progress bars for people to read."""

@@ -1,4 +1,4 @@
-"""This module holds what all figures share, such as one colour and marker for each method."""
+"""What all figures share, such as one colour and marker for each method."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -54,8 +54,10 @@ def style_of(method: str, others: list[str] | None = None) -> dict[str, Any]:
 
     One that has none takes them by its place in `others`.
     """
-    own = [style for names, style in _STYLES.items() if method in names]
-    colour, marker = own[0] if own else _OTHERS[(others or [method]).index(method) % len(_OTHERS)]
+    known = [style for names, style in _STYLES.items() if method in names]
+    colour, marker = (
+        known[0] if known else _OTHERS[(others or [method]).index(method) % len(_OTHERS)]
+    )
     return {"color": colour, "marker": marker}
 
 

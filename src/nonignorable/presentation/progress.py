@@ -1,4 +1,4 @@
-"""This module shows the progress of a long analysis."""
+"""Showing the progress of a long analysis."""
 
 import threading
 from collections.abc import Iterable, Iterator, Sized

@@ -1,4 +1,4 @@
-"""This module lays out tables of text for a terminal and for Markdown."""
+"""Laying out tables of text for a terminal and for Markdown."""
 
 import itertools
 import json
@@ -14,7 +14,7 @@ SUBSCRIPTED = re.compile(r"(?<!\w)(λ_[AT]|C_[∞k]|r_[2Kj]|y_[1KS]|n_s)(?!\w)")
 
 
 class Table(NamedTuple):
-    """Hold a table whose cells are formatted already, with its caption."""
+    """A table whose cells are formatted already, with its caption."""
 
     caption: str
     header: Sequence[str]

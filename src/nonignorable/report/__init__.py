@@ -1,1 +1,1 @@
-"""This package writes the HTML report and draws its figures."""
+"""Writing the HTML report and drawing its figures."""

@@ -1,4 +1,4 @@
-"""This module draws the figures of agreement between a run and the published numbers."""
+"""The figures of agreement between a run and the published numbers."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nonignorable.comparison.compare import Comparison
-from nonignorable.comparison.verdicts import Z_LIMIT, compared_rows
+from nonignorable.comparison.compare import Z_LIMIT, Comparison, compared_rows
 from nonignorable.presentation.plotting import WIDTH, label, style_of
 
 _EDGE = 6

@@ -1,13 +1,12 @@
-"""This module arranges the comparison as the report's tables."""
+"""Arranging the comparison as the report's tables."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from nonignorable.comparison.compare import Comparison
+from nonignorable.comparison.compare import COMPARED, Z_LIMIT, Comparison, selected
 from nonignorable.comparison.summary import counts_of
-from nonignorable.comparison.verdicts import COMPARED, Z_LIMIT, selected
 from nonignorable.presentation.typeset import lambda_text, number
 from nonignorable.studies.study import Study
 
@@ -23,7 +22,7 @@ _CAUSES = {
 
 
 class Number(NamedTuple):
-    """Hold one number as the report shows it, with the details that open when it is selected."""
+    """One number as the report shows it, with the details that open when it is selected."""
 
     reproduced: str
     published: str
@@ -39,7 +38,7 @@ class Number(NamedTuple):
 
 
 class Row(NamedTuple):
-    """Hold one row of a compared table."""
+    """One row of a compared table."""
 
     labels: list[str]
     #: The labels with their names.
@@ -56,7 +55,7 @@ class Row(NamedTuple):
 
 
 class ComparedTable(NamedTuple):
-    """Hold one of the supplements' tables, with our numbers beside the published ones."""
+    """One of the supplements' tables, with our numbers beside the published ones."""
 
     name: str
     title: str
@@ -108,8 +107,8 @@ def compared_tables(
         table = _arranged(study, rows, command, of_sds=False)
         legend = study.legend(str(name), measures[measures["table"] == name])
         tables.append(table._replace(title=titles.get(str(name), ""), legend=legend))
-        if len(own := sds[sds["table"] == name]):
-            table = _arranged(study, own, command, of_sds=True)
+        if len(table_sds := sds[sds["table"] == name]):
+            table = _arranged(study, table_sds, command, of_sds=True)
             tables.append(table._replace(name=f"{name} SD", title=_SD_TITLE))
     return tables
 

@@ -1,26 +1,32 @@
-"""This module holds what the reports on a reproduction and on a user's own study share."""
+"""What all reports share: their frame, where their numbers came from, and the fits that failed."""
 
 import base64
+import json
+import platform
 import re
+import subprocess
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
+import pyarrow.parquet as pq
 import yaml
 from markupsafe import Markup, escape
 
 from nonignorable.comparison.check import check
-from nonignorable.comparison.compare import Comparison
+from nonignorable.comparison.compare import Comparison, compared_rows
 from nonignorable.comparison.summary import headlines, side_by_side
-from nonignorable.comparison.verdicts import compared_rows
 from nonignorable.presentation.typeset import SUBSCRIPTED, Table
-from nonignorable.report.provenance import provenance
 from nonignorable.store.shards import Header
+from nonignorable.studies.replicates import STUDIES
 
 
 class Run(NamedTuple):
-    """Hold what any report shows of its run."""
+    """What any report shows of its run."""
 
     config: dict[str, Any]
     #: PNG images, by name.
@@ -83,9 +89,11 @@ def render_own_study(
         if run.config[each.study.name]["published"] and each.study.name in measures
     ]
     beside = [
-        side_by_side(Comparison(study, own, sds[sds["table"] == name]), measures[study.name][:0])
+        side_by_side(
+            Comparison(study, table_rows, sds[sds["table"] == name]), measures[study.name][:0]
+        )
         for study, numbers, sds in compared
-        for name, own in compared_rows(numbers).groupby("table", sort=False)
+        for name, table_rows in compared_rows(numbers).groupby("table", sort=False)
     ]
     return render_page(
         "own.html",
@@ -111,3 +119,51 @@ def _changes(settings: dict[str, Any], defaults: dict[str, Any]) -> dict[str, An
 
 def _with_subscripts(text: str) -> Markup:
     return Markup(SUBSCRIPTED.sub(lambda m: m[0].replace("_", "<sub>") + "</sub>", escape(text)))
+
+
+def provenance(shards: Sequence[Header], seed: int) -> dict[str, str]:
+    """Describe the run's seed, commit, library versions, platform and time."""
+    seconds = [shard.seconds for shard in shards]
+    versions = dict.fromkeys(" ".join(pair) for shard in shards for pair in shard.versions.items())
+    return {
+        "Seed": str(seed),
+        "Commit": _commit(),
+        "Shards made with": ", ".join(versions),
+        "Platform": f"{platform.system()} {platform.machine()}",
+        "Time taken": f"{sum(seconds):,.0f} seconds, summed over {len(seconds):,} shards",
+        "Report written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+    }
+
+
+def _commit() -> str:
+    checkout = Path(__file__).parents[3]
+    if (checkout / ".git").exists() and (checkout / "src" / "nonignorable").is_dir():
+        command = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--abbrev=12"]
+        try:
+            return subprocess.run(
+                command, capture_output=True, text=True, check=True
+            ).stdout.strip()
+        except (OSError, subprocess.CalledProcessError):
+            return "unknown: git could not be asked"
+    origin = json.loads(metadata.distribution("nonignorable").read_text("direct_url.json") or "{}")
+    return origin.get("vcs_info", {}).get("commit_id", "unknown: not installed from git")
+
+
+def failures_table(replicates: Mapping[str, str]) -> Table:
+    """Count the failures of each method, model and criterion, from each study's file of rows."""
+    rows = []
+    for name, file in replicates.items():
+        method = STUDIES[name].cell[-1]
+        statuses = [column for column in pq.read_schema(file).names if column.endswith("status")]
+        for column in statuses:
+            groups = pq.read_table(file, columns=[method, column]).group_by([method, column])
+            counts = groups.aggregate([([], "count_all")]).to_pandas().dropna()
+            criterion = column.removesuffix("status").removesuffix("_")
+            for fitted, group in counts.sort_values([method, column]).groupby(method):
+                if len(failed := group[group[column] != "ok"]):
+                    cause = failed.loc[failed["count_all"].idxmax(), column]
+                    subject = f"{criterion} of {fitted}" if criterion else fitted
+                    totals = (f"{part['count_all'].sum():,}" for part in (failed, group))
+                    rows.append([subject, cause.removeprefix("failed: "), *totals])
+    caption = "A fit that fails keeps its row, and is left out of the measures."
+    return Table(caption, ["Method", "Commonest cause", "Failed", "Fits"], rows, labels=2)

@@ -1,4 +1,4 @@
-"""This package writes, verifies, migrates and reuses shards.
+"""Writing, verifying, migrating and reusing shards.
 
 A shard is the Parquet file that holds the rows of one cell of a simulation study.
 """

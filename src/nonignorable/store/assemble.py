@@ -1,4 +1,4 @@
-"""This module puts a shard together from rows that exist already, and computes the rest."""
+"""Putting a shard together from rows that exist already, and computing the rest."""
 
 import contextlib
 import functools
@@ -12,9 +12,16 @@ from pathlib import Path
 import pyarrow as pa
 
 from nonignorable.errors import InputError
-from nonignorable.store.arrow import table_of, with_keys
 from nonignorable.store.recipe import Columns, Recipe, Schema, UsedFiles
-from nonignorable.store.shards import Header, Shard, UnusableShard, read_header, read_shard
+from nonignorable.store.shards import (
+    Header,
+    Shard,
+    UnusableShard,
+    read_header,
+    read_shard,
+    table_of,
+    with_keys,
+)
 
 _LIBRARIES = ("nonignorable", "numpy", "scipy", "numba", "pyarrow")
 _CHECKED_REPLICATES = 5

@@ -1,4 +1,4 @@
-"""This module defines a shard's recipe, which is everything that its rows depend on."""
+"""A shard's recipe, which is everything that its rows depend on."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ Schema = Mapping[str, type]
 
 @dataclass(frozen=True)
 class Recipe:
-    """Hold the cell, seed, settings, code and replicates that make a shard's rows."""
+    """The cell, seed, settings, code and replicates that make a shard's rows."""
 
     #: The shard's path under shards/, without its ending.
     name: str

@@ -1,22 +1,23 @@
-"""This module reads and writes shards: Parquet files with a recipe and a checksum in their
-metadata.
+"""Shards: Parquet files with a recipe and a checksum, and the migration of older ones.
+
+`pa.array` would do the same, but would import pandas in each of a run's jobs.
 """
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nonignorable.atomic import atomic_path
 from nonignorable.errors import InputError
-from nonignorable.store import format_1
-from nonignorable.store.arrow import with_keys
-from nonignorable.store.recipe import Recipe, UsedFiles
+from nonignorable.store.recipe import Columns, Recipe, Schema, UsedFiles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,10 +26,13 @@ FORMAT_VERSION = 2
 _KEY = b"nonignorable"
 #: This stands where the checksum will be, while that is computed.
 _BLANK = "0" * 64
+_TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string()}
+#: The keys of a cell that are not text.
+_NUMERIC_KEYS = {"n": int, "lambda_a": float}
 
 
 class Header(NamedTuple):
-    """Hold what a shard's metadata say of how it was made."""
+    """What a shard's metadata say of how it was made."""
 
     recipe: Recipe
     #: The time that the rows took to compute.
@@ -39,7 +43,7 @@ class Header(NamedTuple):
 
 
 class Shard(NamedTuple):
-    """Hold a shard's header and its rows."""
+    """A shard's header and its rows."""
 
     header: Header
     rows: pa.Table
@@ -51,7 +55,7 @@ class Shard(NamedTuple):
 
 
 class UnusableShard(InputError):
-    """Report a shard that is damaged or misplaced, and say how to rebuild it."""
+    """A shard that is damaged or misplaced. The message says how to rebuild it."""
 
     def __init__(self, path: Path, fault: str) -> None:
         super().__init__(f"{path} {fault}. To rebuild it, delete it and repeat the run's command.")
@@ -87,7 +91,7 @@ def read_shard(path: Path) -> Shard:
     stored = _metadata(pa.BufferReader(content), path)
     header = _header_of(stored, path)
     if stored["format_version"] == 1:
-        rows = format_1.whole_rows(content, header.recipe)
+        rows = whole_rows(content, header.recipe)
         if rows is None:
             raise UnusableShard(path, "is damaged: rows are unreadable, missing or repeated")
         return Shard(header, with_keys(rows, header.recipe.cell))
@@ -121,7 +125,7 @@ def _metadata(source: Any, path: Path) -> dict[str, Any]:
 def _header_of(stored: dict[str, Any], path: Path) -> Header:
     try:
         if stored["format_version"] == 1:
-            stored = stored | {"cell": format_1.cell_of(stored["settings"]), "versions": {}}
+            stored = stored | {"cell": cell_of(stored["settings"]), "versions": {}}
         recipe = Recipe(**{field.name: stored[field.name] for field in fields(Recipe)})
         return Header(recipe, stored["seconds"], stored["versions"], stored.get("used", {}))
     except KeyError as error:
@@ -135,3 +139,67 @@ def _checksum(content: bytes) -> str:
 def _replace_last(content: bytes, old: str, new: str) -> bytes:
     before, _, after = content.rpartition(old.encode(errors="replace"))
     return before + new.encode() + after
+
+
+def table_of(columns: Columns, schema: Schema) -> pa.Table:
+    """Make a table of the columns.
+
+    Any that `schema` lacks holds text or numbers, as its first value shows.
+    """
+    kinds = dict(schema)
+    for name, values in columns.items():
+        kinds.setdefault(name, str if isinstance(values[0], str) else float)
+    arrays = [_array(columns[name], kind) for name, kind in kinds.items()]
+    return pa.Table.from_arrays(arrays, list(kinds))
+
+
+def with_keys(rows: pa.Table, cell: Mapping[str, str | None]) -> pa.Table:
+    """Add a constant column for each of the cell's keys, such as n."""
+    for key, text in cell.items():
+        kind = _NUMERIC_KEYS.get(key, str)
+        if text is None:
+            rows = rows.append_column(key, pa.nulls(len(rows), _TYPES[kind]))
+        else:
+            rows = rows.append_column(key, pa.repeat(_array([kind(text)], kind)[0], len(rows)))
+    return rows
+
+
+def _array(values: Any, kind: type) -> pa.Array:
+    buffers: list[Any]
+    if kind is str:
+        encoded = [text.encode(errors="replace") for text in values]
+        buffers = [np.cumsum([0, *map(len, encoded)], dtype=np.int32), b"".join(encoded)]
+    else:
+        buffers = [np.ascontiguousarray(values, dtype=kind)]
+    return pa.Array.from_buffers(_TYPES[kind], len(values), [None, *map(pa.py_buffer, buffers)])
+
+
+def cell_of(settings: dict[str, Any]) -> dict[str, str | None]:
+    if "design" in settings:
+        design = {key: settings["design"][key] for key in ("scenario", "mechanism")}
+        return design | {"n": str(settings["n"]), "lambda_a": settings["lambda"]}
+    return {key: str(settings[key]) for key in ("truth", "n", "model") if key in settings}
+
+
+def whole_rows(content: bytes, recipe: Recipe) -> pa.Table | None:
+    """Read a shard's rows, or return None unless every replicate has each of its fits once."""
+    try:
+        rows = pq.ParquetFile(pa.BufferReader(content)).read().replace_schema_metadata()
+        replicates = rows["replicate"].to_pylist()
+    except (OSError, ValueError, KeyError):
+        return None
+    names = [name for name in ("method", "model", "correlation") if name in rows.column_names]
+    labels = rows.select(["replicate", *names]).to_pylist()
+    counts = Counter(replicates)
+    whole = (
+        sorted(counts) == list(recipe.replicates)
+        and len(set(counts.values())) == 1
+        and len({tuple(label.values()) for label in labels}) == len(labels)
+    )
+    if not whole:
+        return None
+    if "method" in names and "method" in recipe.settings:
+        # A user's method whose name looked like a date was stored as one.
+        name = pa.repeat(recipe.settings["method"]["name"], len(rows))
+        return rows.set_column(rows.column_names.index("method"), "method", name)
+    return rows

@@ -1,3 +1,1 @@
-"""This package holds the two papers' simulation studies: their designs, quirks, measures and
-tables.
-"""
+"""The two papers' simulation studies: their designs, quirks, measures and tables."""

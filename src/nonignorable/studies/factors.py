@@ -1,4 +1,4 @@
-"""The factors that a user's scenario or truth varies.
+"""The factors that a user's scenario or truth varies, and the limits of a study's grid.
 
 Each factor is a column of the rows, and a further column names a cell's combination of levels.
 """
@@ -13,11 +13,13 @@ import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.names import refuse_taken
-from nonignorable.studies.limits import check_size
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MOST_SHARDS = 10_000
+#: Data sets with more rows than this in all are not held in memory, but drawn for each shard.
+MOST_SHARED_ROWS = 5_000_000
 #: The column with text such as "rho=0.3, rate=0.2". Only the rows of a varied scenario have it.
 LEVELS = "levels"
 Level = bool | int | float | str
@@ -29,6 +31,14 @@ _RESERVED = {
     *("calibrated", "calibrated_by", "as_printed", "as_printed_z", "influence"),
     *("n", "seed", "se", LEVELS),
 }
+
+
+def check_size(where: str, shards: int) -> None:
+    if shards > MOST_SHARDS:
+        raise InputError(
+            f"{where} asks for {shards:,} shards or more, and a study may have {MOST_SHARDS:,}. "
+            "Give fewer levels, or split the study over several results_dir."
+        )
 
 
 def level_text(level: Level) -> str:
@@ -96,15 +106,15 @@ def check_factors(
                     f"{where}.{factor}: {odd[0]!r} cannot be part of a path. A level is a number, "
                     "or up to 40 letters, digits and the signs _ . + -."
                 )
-            own = kinds.setdefault(factor, set())
-            own.update(type(columns_of({factor: level})[factor]) for level in levels)
-            if len(own) > 1:
+            seen_kinds = kinds.setdefault(factor, set())
+            seen_kinds.update(type(columns_of({factor: level})[factor]) for level in levels)
+            if len(seen_kinds) > 1:
                 raise InputError(f"{where}.{factor}: a factor has numbers or words, but not both.")
 
 
 def combinations(vary: Mapping[str, list[Level]]) -> list[dict[str, Level]]:
     """Cross the factors' levels, with the last factor changing fastest."""
-    return [dict(zip(vary, own, strict=True)) for own in itertools.product(*vary.values())]
+    return [dict(zip(vary, levels, strict=True)) for levels in itertools.product(*vary.values())]
 
 
 def chosen_levels(
@@ -115,7 +125,7 @@ def chosen_levels(
     for levels in combinations(vary):
         if levels_in(label_of(levels)) == texts:
             return levels
-    factors = (f"{key} ({', '.join(map(level_text, own))})" for key, own in vary.items())
+    factors = (f"{key} ({', '.join(map(level_text, values))})" for key, values in vary.items())
     raise InputError(f"Give one level of each factor of {name}: {', '.join(factors) or 'none'}.")
 
 
@@ -138,5 +148,5 @@ def by_levels(
     if LEVELS not in rows:
         return measure(rows)
     groups = rows.groupby(rows[LEVELS].fillna("").to_numpy(), sort=False)
-    found = [measure(own).assign(**{LEVELS: label}) for label, own in groups]
+    found = [measure(group).assign(**{LEVELS: label}) for label, group in groups]
     return with_factors(pd.concat(found, ignore_index=True), rows)

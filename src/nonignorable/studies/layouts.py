@@ -176,11 +176,11 @@ def usual_table(
     side = [key for key in keys if key in (*factors_in(measures), *rows[:-1])]
     values = {key: [value for value in numbers[key].unique() if value] for key in side}
     fixed = [
-        f"{HEADINGS.get(key, key)} = {lambda_text(own[0])}"
-        for key, own in values.items()
-        if len(own) == 1
+        f"{HEADINGS.get(key, key)} = {lambda_text(levels[0])}"
+        for key, levels in values.items()
+        if len(levels) == 1
     ]
-    side = [key for key, own in values.items() if len(own) > 1]
+    side = [key for key, levels in values.items() if len(levels) > 1]
     side.sort(key=lambda key: key == "summary")
     caption = f"{caption} {', '.join(fixed)}." if fixed else caption
     layout = TableLayout([*side, rows[-1]], names, caption=caption, **fields)
@@ -190,13 +190,13 @@ def usual_table(
 def _cells(layout: TableLayout, numbers: pd.DataFrame) -> pd.Series:
     """Format each number. An error has the decimals of its estimate."""
     cells = pd.Series("", numbers.index)
-    for (name, *_), own in numbers.groupby(
+    for (name, *_), group in numbers.groupby(
         [k for k in ("measure", "summary") if k in numbers], observed=True
     ):
-        scaled = own[["value", "mcse"]].astype(float) * (100 if name in SHARES else 1)
+        scaled = group[["value", "mcse"]].astype(float) * (100 if name in SHARES else 1)
         given = layout.digits if isinstance(layout.digits, int) else layout.digits.get(name)
         digits = 0 if name in COUNTS else _decimals(name, scaled) if given is None else given
-        cells[own.index] = [
+        cells[group.index] = [
             number(value, digits)
             + (f" ({number(mcse, digits)})" if layout.mcse and np.isfinite(value + mcse) else "")
             for value, mcse in scaled.to_numpy()

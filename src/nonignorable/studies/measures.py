@@ -1,4 +1,4 @@
-"""This module computes performance measures, each with its Monte Carlo standard error."""
+"""Performance measures, each with its Monte Carlo standard error."""
 
 import math
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ SD = "_sd"
 
 
 class Measure(NamedTuple):
-    """Hold a performance measure and its Monte Carlo standard error."""
+    """A performance measure and its Monte Carlo standard error."""
 
     value: float = math.nan
     mcse: float = math.nan

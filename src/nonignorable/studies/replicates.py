@@ -1,4 +1,4 @@
-"""This module loads the rows that a run stored, and computes one of them again."""
+"""The studies by name, the rows that a run stored, and computing one of them again."""
 
 import os
 from collections.abc import Iterator
@@ -8,8 +8,11 @@ import pandas as pd
 
 from nonignorable.errors import InputError
 from nonignorable.store.shards import Shard, read_shard
-from nonignorable.studies.registry import STUDIES
+from nonignorable.studies.ppl.study import PPL
+from nonignorable.studies.ppma.study import PPMA
 from nonignorable.studies.user_code import keeping_global_generators
+
+STUDIES = {study.name: study for study in (PPMA, PPL)}
 
 
 def load_replicates(results_dir: str | os.PathLike[str], study: str) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""This module describes what the tables, the comparison and the report need to know of a study."""
+"""What the tables, the comparison and the report need to know of a study."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from nonignorable.studies.factors import LEVELS
 
 
 class TableTitle(NamedTuple):
-    """Hold a table's name and title, and whether it shows Monte Carlo errors."""
+    """A table's name and title, and whether it shows Monte Carlo errors."""
 
     name: str
     title: str
@@ -29,7 +29,7 @@ class TableTitle(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """Hold the functions and facts by which the rest of the project handles one study."""
+    """The functions and facts by which the rest of the project handles one study."""
 
     name: str
     title: str
@@ -94,5 +94,5 @@ class Study:
         """
         if number.get("rounding", 0) > 0:
             return decimals_for(number["rounding"])
-        own = decimals_for(number["mcse"]) if pd.isna(number["published"]) else 0
-        return max(self.decimals(number), own)
+        warranted = decimals_for(number["mcse"]) if pd.isna(number["published"]) else 0
+        return max(self.decimals(number), warranted)

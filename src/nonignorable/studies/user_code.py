@@ -8,10 +8,11 @@ import inspect
 import random
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TextIO
 
 import numpy as np
 
@@ -24,6 +25,19 @@ Key = tuple[Any, ...]
 Role = Literal["data", "fit"]
 #: A call changes what all threads share: Python's path and modules, and the global generators.
 _ONE_AT_A_TIME = threading.RLock()
+
+
+class TooFewSubjects(ValueError):
+    """A simulated data set that is too small for a model."""
+
+
+#: Any other error says nothing of the method, and stops the job.
+STATISTICAL_ERRORS = (np.linalg.LinAlgError, TooFewSubjects)
+
+
+def failure(error: BaseException) -> str:
+    """Write the `status` of a replicate whose fit raised `error`."""
+    return f"failed: {type(error).__name__}: {error}"[:300]
 
 
 class UserFunction:
@@ -197,3 +211,43 @@ def in_order(subject: str, result: Any, names: list[str], optional: str = "") ->
     if any(name in known and known.index(name) != k for k, name in enumerate(parts)):
         raise InputError(f"{subject} returned {', '.join(parts)}. Name them {', '.join(names)}.")
     return result
+
+
+class Attempts:
+    """The calls of a user's function, replicate by replicate, with its first traceback."""
+
+    def __init__(self, subject: str, log: TextIO) -> None:
+        """Start counting.
+
+        `subject` is such as "The method mine", and failures are written to `log`.
+        """
+        self._subject, self._log, self._first_traceback = subject, log, ""
+
+    def call(self, replicate: int, function: Callable[[], Any]) -> tuple[Any, str]:
+        """Give the function's result and "ok", or None and the cause of its failure."""
+        # Written beforehand, since nothing runs after the interpreter has crashed.
+        self._write(f"{self._subject} crashed or was stopped in replicate {replicate}.\n")
+        try:
+            result = function()
+        except (Exception, SystemExit) as error:
+            self._first_traceback = self._first_traceback or traceback.format_exc()
+            return None, failure(error)
+        return result, "failed: it returned None" if result is None else "ok"
+
+    def report(self, replicates: Sequence[int], statuses: Sequence[str]) -> None:
+        """Print the count of failures and the first of them, if there were any."""
+        failures = [pair for pair in zip(replicates, statuses, strict=True) if pair[1] != "ok"]
+        message = ""
+        if failures:
+            message = (
+                f"{self._subject} failed on {len(failures):,} of {len(statuses):,} replicates. "
+                f"Replicate {failures[0][0]} {failures[0][1]}\n{self._first_traceback}"
+            )
+            print(message)
+        self._write(message)
+        self._log.truncate()
+
+    def _write(self, text: str) -> None:
+        self._log.seek(0)
+        self._log.write(text)
+        self._log.flush()

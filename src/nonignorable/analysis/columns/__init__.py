@@ -1,1 +1,1 @@
-"""This package reads the columns of a user's data as numbers or labels, and chooses its rows."""
+"""Reading the columns of a user's data as numbers or labels, and choosing its rows."""

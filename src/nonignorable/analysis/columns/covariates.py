@@ -1,4 +1,4 @@
-"""This module reads a covariate's column as numbers or as categories."""
+"""Covariates as numbers or categories, and the columns of a design or of subgroups."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -6,23 +6,25 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from nonignorable.analysis.columns import cells
-from nonignorable.analysis.columns.declarations import cells_among
+from nonignorable.analysis.columns.cells import cells_among, not_a_number, parse_numbers, rows_named
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.errors import InputError
+from nonignorable.errors import InputError, Option
 from nonignorable.estimators.arrays import Floats, Mask
-from nonignorable.files.cell_types import UntypedText
-from nonignorable.names import NUMBER, listed, mentioned_in
+from nonignorable.files.cells import UntypedText
+from nonignorable.names import NUMBER, find_column, listed, mentioned_in
 
 #: What a formula says that a variable is, or None if it leaves that to the column's type.
 Kind = Literal["numbers", "categories"] | None
-
 MOST_CATEGORIES = 200
 _SOME = 500
 _DECORATED_NUMBER = r"[-+−(]?[$€£¥]? ?[-+]?\d[\d.,' ]*[%$€£)]?"
 _ISO_DATE = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?"
 _OTHER_DATE = r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{2,4}( .*)?|\d\d[A-Za-z]{3}\d{4}"
+#: A column's name, or its values.
+Column = str | ArrayLike | None
 
 
 def read_covariate(columns: Columns, name: Hashable, kind: Kind) -> Floats | pd.Categorical:
@@ -158,3 +160,38 @@ def _categories(columns: Columns, column: pd.Series, announce: bool) -> pd.Categ
             f"{column.name} is taken as categories: {listed(categories.categories, 6)}.{advice}"
         )
     return categories
+
+
+def column_of(data: pd.DataFrame, role: str, given: Column) -> pd.Series:
+    """Find the column that `given` names, or make one of its values. Messages call it `role`."""
+    if isinstance(given, str):
+        return find_column(data, given)
+    if np.shape(given) != (len(data),):  # type: ignore[arg-type]
+        raise InputError(
+            f"{role} must name a column, or have a value for each of {len(data):,} rows."
+        )
+    if isinstance(given, pd.Series):
+        if not given.index.equals(data.index):
+            raise InputError(f"{role} and the data have different indexes. Align them first.")
+        return given.rename(role) if given.name is None else given
+    return pd.Series(given, data.index, name=role)
+
+
+def design_numbers(columns: Columns, kind: str, may_be_negative: bool = False) -> Floats:
+    """Read the only column, in which every row needs a number. Messages call it a `kind`."""
+    column = columns.frame.iloc[:, 0]
+    values, unread = parse_numbers(column)
+    if unread.any():
+        header = (" For rows of labels under the header, give ", Option("skip_rows"), ".")
+        raise InputError(
+            not_a_number(column, unread), f" A {kind} must be one.", *(header if unread[0] else ())
+        )
+    faults = {"missing": np.isnan(values) | columns.is_missing(column.name)}
+    faults["negative"] = (values < 0) & (not may_be_negative)
+    for fault, rows in faults.items():
+        if rows.any():
+            raise InputError(
+                f"The {kind} {column.name} is {fault} in {rows_named(column, rows)}. Every row "
+                f"needs a {kind} of 0 or more." + (" 0 leaves it out." if kind == "weight" else "")
+            )
+    return values

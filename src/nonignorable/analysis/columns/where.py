@@ -1,4 +1,4 @@
-"""This module keeps the rows that meet conditions such as PARAMCD=A.
+"""Choosing rows by conditions such as PARAMCD=A, and leaving out people who were never asked.
 
 A condition is never run as code.
 """
@@ -12,14 +12,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns.cells import canonical
+from nonignorable.analysis.columns.cells import (
+    canonical,
+    cells_among,
+    labelled_codes,
+    parse_numbers,
+    reasons_among,
+)
 from nonignorable.analysis.columns.covariates import read_dates
-from nonignorable.analysis.columns.declarations import cells_among, reasons_among
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.errors import InputError
+from nonignorable.errors import InputError, Option
 from nonignorable.estimators.arrays import Mask
-from nonignorable.files.numerals import without_binary_noise
-from nonignorable.messages import Option
+from nonignorable.files.cells import Reasons, without_binary_noise
+from nonignorable.files.statistical import NOT_ASKED
 from nonignorable.names import NUMBER, fold, listed
 
 _ORDERINGS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -28,7 +33,7 @@ _OPERATOR = re.compile("!=|<=|>=|==|=|<|>")
 
 
 class Condition(NamedTuple):
-    """Hold the three parts of a condition such as age>=60."""
+    """The three parts of a condition such as age>=60."""
 
     column: str
     symbol: str
@@ -125,3 +130,30 @@ def _in_order(columns: Columns, condition: Condition) -> Mask:
             f"{name} is missing in {unknown:,} rows, which do not meet {name}{symbol}{value}."
         )
     return _ORDERINGS[symbol](values, limit).to_numpy()
+
+
+def account_for_missing(columns: Columns, name: Hashable, where: Sequence[str]) -> None:
+    """Count an outcome's missing values by label, and refuse people who were never asked."""
+    column = columns.find(name)
+    codes = {float(code): code.label for code in labelled_codes(column)}
+    if "reasons" not in columns.frame.attrs and not codes:
+        return
+    labels = Reasons.of(columns.frame, column.name)["label"]
+    is_declared = columns.is_missing(name, is_outcome=True)
+    is_missing = is_declared | labels.notna().to_numpy()
+    if codes := {c: label for c, label in codes.items() if not columns.is_real(column.name, c)}:
+        labels = labels.fillna(pd.Series(parse_numbers(column)[0], column.index).map(codes))
+    declared = columns.missing.values_for(None, column.name)
+    doubtful = labels[~(is_declared | reasons_among(columns.frame, column.name, declared))].dropna()
+    if unasked := [label for label in doubtful.unique() if NOT_ASKED.search(label)]:
+        raise InputError(
+            f"{column.name} is {listed(map(repr, unasked))} in {doubtful.isin(unasked).sum():,} "
+            "rows. People who were never asked are no nonrespondents, so leave them out with ",
+            leaving_out(where, column.name, unasked),
+            ". If they do have a value, count them as missing with ",
+            columns.missing.and_also(unasked),
+            ".",
+        )
+    if len(counts := labels[is_missing].value_counts()):
+        said = listed(f"{count:,} as {label!r}" for label, count in counts.items())
+        columns.notes.append(f"Of the missing values of {column.name}, the file labels {said}.")

@@ -1,1 +1,1 @@
-"""This package compares selection and pattern-mixture models of a trial with dropout."""
+"""Comparing selection and pattern-mixture models of a trial with dropout."""

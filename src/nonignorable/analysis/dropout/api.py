@@ -1,4 +1,4 @@
-"""This module holds `compare_dropout_models`, the public function of this analysis."""
+"""The public function `compare_dropout_models`."""
 
 import math
 import warnings
@@ -7,30 +7,33 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from nonignorable.analysis.columns.declarations import Declaration
+from nonignorable.analysis.checks import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
+from nonignorable.analysis.columns.cells import Declaration
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import as_conditions, leaving_out
-from nonignorable.analysis.dropout import checks
-from nonignorable.analysis.dropout.effects import Estimand
+from nonignorable.analysis.dropout import trial as checks
 from nonignorable.analysis.dropout.fitting import (
     MIXTURES,
     MODELS,
     UNRANKED,
+    Estimand,
     Sampling,
     fit_model,
 )
 from nonignorable.analysis.dropout.result import DropoutResult
 from nonignorable.analysis.dropout.trial import TrialByArm, by_arm
-from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
-from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
-from nonignorable.analysis.trial.layout import TrialLayout
-from nonignorable.analysis.trial.reading import read_trial
-from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
+from nonignorable.analysis.trial.reading import (
+    arm_index,
+    read_trial,
+    reference_arm,
+    unknown_reference,
+)
+from nonignorable.analysis.trial.records import TrialLayout
+from nonignorable.errors import ConvergenceWarning, InputError, Message, UnstableResultWarning
 from nonignorable.estimators.dropout.convergence import LEAST_ESS
-from nonignorable.estimators.dropout.priors import Priors, Units
-from nonignorable.estimators.dropout.summaries import SUMMARIES, Summary
+from nonignorable.estimators.dropout.criteria import SUMMARIES, Summary
+from nonignorable.estimators.dropout.regressions import Priors, Units
 from nonignorable.estimators.threads import on_one_thread
-from nonignorable.messages import Message
 from nonignorable.names import listed
 from nonignorable.presentation.progress import with_progress
 

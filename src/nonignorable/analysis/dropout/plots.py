@@ -1,4 +1,4 @@
-"""This module draws the figure of a comparison of dropout models."""
+"""The figure of a comparison of dropout models."""
 
 import numpy as np
 import pandas as pd
@@ -6,13 +6,11 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from nonignorable.analysis.dropout.effects import Estimand, contrasts
-from nonignorable.analysis.dropout.fitting import FittedModel
+from nonignorable.analysis.dropout.fitting import Estimand, FittedModel, contrasts
 from nonignorable.analysis.dropout.trial import TrialByArm
-from nonignorable.estimators.dropout.loss import simulate_subjects
+from nonignorable.estimators.dropout.criteria import SUMMARIES, simulate_subjects
 from nonignorable.estimators.dropout.patterns import visits_seen
-from nonignorable.estimators.dropout.priors import Units
-from nonignorable.estimators.dropout.summaries import SUMMARIES
+from nonignorable.estimators.dropout.regressions import Units
 from nonignorable.estimators.streams import stream
 from nonignorable.presentation.plotting import label, literal, style_of
 

@@ -1,1 +1,1 @@
-"""This package estimates the treatment effect at every visit, under assumptions about dropouts."""
+"""Estimating the treatment effect at every visit, under assumptions about dropouts."""

@@ -1,4 +1,4 @@
-"""This module holds `treatment_effect`, the public function of this analysis."""
+"""The public function `treatment_effect`."""
 
 import math
 import warnings
@@ -9,33 +9,35 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.columns.declarations import Declaration
+from nonignorable.analysis.checks import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
+from nonignorable.analysis.columns.cells import Declaration
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import as_conditions, leaving_out
-from nonignorable.analysis.effect import checks
-from nonignorable.analysis.effect.covariance import cannot_be_fitted, reason_to_share
+from nonignorable.analysis.effect import fitting
 from nonignorable.analysis.effect.covariates import Terms
-from nonignorable.analysis.effect.events import AssumeBy
 from nonignorable.analysis.effect.fitting import (
     KENWARD_ROGER,
     VARIANCES,
     EffectFit,
     EffectSettings,
     Fitter,
+    cannot_be_fitted,
+    reason_to_share,
 )
 from nonignorable.analysis.effect.result import EffectResult
-from nonignorable.analysis.effect.trial import BY_SUBJECT, Plan, PlannedTrial, planned
-from nonignorable.analysis.options import DEFAULT_SEED, check_range, check_shifts, chosen, seed_of
-from nonignorable.analysis.trial.arms import arm_index, reference_arm, unknown_reference
-from nonignorable.analysis.trial.layout import TrialLayout
-from nonignorable.analysis.trial.reading import read_trial
-from nonignorable.analysis.trial.skewness import has_skewed_residuals
-from nonignorable.errors import ConvergenceWarning, InputError, UnstableResultWarning
+from nonignorable.analysis.effect.trial import BY_SUBJECT, AssumeBy, Plan, PlannedTrial, planned
+from nonignorable.analysis.trial.reading import (
+    arm_index,
+    read_trial,
+    reference_arm,
+    unknown_reference,
+)
+from nonignorable.analysis.trial.records import TrialLayout
+from nonignorable.errors import ConvergenceWarning, InputError, Option, UnstableResultWarning
 from nonignorable.estimators.arrays import Floats
-from nonignorable.estimators.effect.model import Model
-from nonignorable.estimators.effect.reference_based import ASSUMPTIONS
+from nonignorable.estimators.effect.model import ASSUMPTIONS, Model
+from nonignorable.estimators.shape import has_skewed_residuals
 from nonignorable.estimators.threads import on_one_thread
-from nonignorable.messages import Option
 from nonignorable.names import listed
 
 _SKEWED, _UNEQUAL = 0.5, 1.5
@@ -171,7 +173,7 @@ def treatment_effect(
     )
     fitter, fitted, why_shared = _fit(trial, covariance, cases, variances is not None, settings)
 
-    diagnoses = [own.convergence for own in fitted.values() if own.convergence]
+    diagnoses = [fit.convergence for fit in fitted.values() if fit.convergence]
     if slow := [diagnosis for diagnosis in diagnoses if not diagnosis.is_enough]:
         trial.notes.append(
             f"The chains behind Rubin's variance did not converge (effective sample size "
@@ -195,7 +197,7 @@ def _fit(
     """Fit the covariance asked for or, by default, one by arm; and say why if that is shared."""
     shared = trial.model()
     by_arm = shared._replace(by_arm=True)
-    checks.check_fit(trial, shared, trial.y)
+    fitting.check_fit(trial, shared, trial.y)
 
     def fit(model: Model, reason: str = "") -> tuple[Fitter, dict[tuple[str, str], EffectFit], str]:
         fitter = Fitter(trial, model, settings)
@@ -204,7 +206,7 @@ def _fit(
     if covariance is not None:
         if chosen("covariance", covariance, ("shared", "by-arm")) == ["shared"]:
             return fit(shared)
-        checks.check_fit(trial, by_arm, trial.y)
+        fitting.check_fit(trial, by_arm, trial.y)
         return fit(by_arm)
     if reason := reason_to_share(trial, dict.fromkeys(variance for _, variance in cases)):
         return fit(shared, reason)
@@ -227,7 +229,7 @@ def _misfits(
             "Kenward and Roger's error is then wrong, so its rows are marked misfit."
         )
     y = trial.y if trial.baseline is None else np.column_stack([trial.baseline, trial.y])
-    arms = (y[trial.arm == own] for own in range(model.arms))
+    arms = (y[trial.arm == arm] for arm in range(model.arms))
     at_risk = variances - {"jackknife"}
     if model.by_arm and at_risk and has_skewed_residuals(arms, _SKEWED):
         return at_risk, (
@@ -243,12 +245,12 @@ def _cases(
     """Pair the assumptions with the variances. Kenward and Roger's goes with mar alone."""
     wanted = chosen("variances", VARIANCES[:2] if variances is None else variances, VARIANCES)
     imputing = [variance for variance in wanted if variance != KENWARD_ROGER]
-    own = [BY_SUBJECT] if by_subject else []
+    by_rule = [BY_SUBJECT] if by_subject else []
     if assumptions is None:
-        assumed = own or list(ASSUMPTIONS if imputing else ["mar"])
+        assumed = by_rule or list(ASSUMPTIONS if imputing else ["mar"])
     else:
         assumed = list(
-            dict.fromkeys(chosen("assumptions", assumptions, [*ASSUMPTIONS, *own]) + own)
+            dict.fromkeys(chosen("assumptions", assumptions, [*ASSUMPTIONS, *by_rule]) + by_rule)
         )
     if not imputing and assumed != ["mar"]:
         raise InputError(
@@ -267,7 +269,7 @@ def _within_limits(
 ) -> list[tuple[str, str]]:
     """Leave out a default variance that would take too long, and refuse one that was asked for."""
     for variance in dict.fromkeys(variance for _, variance in cases):
-        if obstacle := checks.size_obstacle(variance, model, trial.y):
+        if obstacle := fitting.size_obstacle(variance, model, trial.y):
             if asked_for:
                 raise InputError(f"{obstacle} Choose ", Option("variances", ["rubin"]), ".")
             cases = [case for case in cases if case[1] != variance]

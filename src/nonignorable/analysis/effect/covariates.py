@@ -1,4 +1,4 @@
-"""This module reads the covariates of a trial's subjects."""
+"""Reading the covariates of a trial's subjects."""
 
 import re
 from collections.abc import Sequence
@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nonignorable.analysis import formulas as syntax
 from nonignorable.analysis.columns.covariates import Kind, read_covariate
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.analysis.formulas import terms as syntax
-from nonignorable.analysis.formulas.matrix import evaluate
-from nonignorable.analysis.trial.layout import TrialLayout
+from nonignorable.analysis.formulas import evaluate
 from nonignorable.analysis.trial.reading import TrialData
-from nonignorable.analysis.trial.records import PLACE, Records
+from nonignorable.analysis.trial.records import PLACE, Records, TrialLayout
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.names import fold, listed
@@ -25,7 +24,7 @@ Terms = str | Sequence[str] | None
 
 
 class SubjectCovariates(NamedTuple):
-    """Hold the covariates as a matrix with a row for each subject, and their names."""
+    """The covariates as a matrix with a row for each subject, and their names."""
 
     values: Floats
     names: list[str]

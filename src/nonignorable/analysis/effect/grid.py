@@ -1,4 +1,4 @@
-"""This module tabulates the effect at the primary visit over a grid of shifts δ in two arms."""
+"""Tabulating the effect at the primary visit over a grid of shifts δ in two arms."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.analysis import text
+from nonignorable.analysis.checks import check_shifts
 from nonignorable.analysis.effect.fitting import COLUMNS, EffectFit, EffectSettings
 from nonignorable.analysis.effect.printing import shifts_in_grid, tested_value
 from nonignorable.analysis.effect.trial import PlannedTrial
-from nonignorable.analysis.options import check_shifts
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
 from nonignorable.presentation.typeset import aligned
@@ -24,7 +24,7 @@ _STEPS = 3
 
 
 class TippingGrid(text.Printable):
-    """Hold the effect over pairs of δ, in one arm and in the reference arm.
+    """The effect over pairs of δ, in one arm and in the reference arm.
 
     There is a grid for each assumption, variance and contrast. Any third arm keeps the δ that it
     was given.
@@ -86,11 +86,11 @@ class TippingGrid(text.Printable):
         panels = {(*key, arm): self._over(key, arm, *axes) for key, arm in self._cases}
         return plot_grid(self._trial, self._settings, panels, *axes)
 
-    def _over(self, key: tuple[str, str], arm: int, own: Floats, reference: Floats) -> Floats:
+    def _over(self, key: tuple[str, str], arm: int, treated: Floats, reference: Floats) -> Floats:
         """Return the values of `COLUMNS`, by the reference arm's δ and then by this arm's."""
         fitted = self._fitted[key]
-        deltas = np.tile(self._settings.deltas, (len(reference), len(own), 1))
-        deltas[..., arm], deltas[..., 0] = own, reference[:, None]
+        deltas = np.tile(self._settings.deltas, (len(reference), len(treated), 1))
+        deltas[..., arm], deltas[..., 0] = treated, reference[:, None]
         return fitted.at(fitted.contrast(arm), -1, deltas)
 
     def _past_tipping(self) -> Floats:

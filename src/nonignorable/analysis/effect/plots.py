@@ -1,4 +1,4 @@
-"""This module draws the figures of the treatment effect."""
+"""The figures of the treatment effect."""
 
 import textwrap
 from typing import Any
@@ -124,10 +124,10 @@ def _means(axes: Axes, trial: PlannedTrial, means: pd.DataFrame, level: float) -
     means = means.drop_duplicates(["assumption", "visit", "arm"])
     for arm, name in enumerate(trial.arm_names):
         colour = ARM_COLOURS[arm]
-        own = means[means["arm"] == name]
+        arm_means = means[means["arm"] == name]
         offset = 0.012 * np.ptp(times) * (arm - (len(trial.arm_names) - 1) / 2)
         places = times + offset * (np.arange(len(times)) >= len(start))
-        for assumption, path in own.groupby("assumption", sort=False):
+        for assumption, path in arm_means.groupby("assumption", sort=False):
             values = [*start, *path["estimate"]]
             line = _LINES[str(assumption)]
             if assumption == first:

@@ -1,4 +1,4 @@
-"""This module prints the treatment effects as plain text."""
+"""Printing the treatment effects as plain text."""
 
 from collections.abc import Callable
 

@@ -1,31 +1,34 @@
-"""This module holds `EffectResult`, which `treatment_effect` returns."""
+"""The result of `treatment_effect`, and its completed copies of the data."""
 
 import itertools
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from nonignorable.analysis.effect.completed import copies_of
+from nonignorable.analysis.checks import check_range, chosen
+from nonignorable.analysis.columns.cells import parse_numbers
 from nonignorable.analysis.effect.fitting import COLUMNS, KENWARD_ROGER, EffectFit, Fitter
 from nonignorable.analysis.effect.grid import TippingGrid
 from nonignorable.analysis.effect.printing import describe
-from nonignorable.analysis.effect.trial import BY_SUBJECT
-from nonignorable.analysis.options import check_range, chosen
+from nonignorable.analysis.effect.trial import BY_SUBJECT, PlannedTrial
 from nonignorable.analysis.text import Printable
-from nonignorable.analysis.trial.arms import unknown_reference
-from nonignorable.errors import InputError
-from nonignorable.estimators.effect.reference_based import ASSUMPTIONS
-from nonignorable.messages import Option
+from nonignorable.analysis.trial.reading import unknown_reference
+from nonignorable.errors import InputError, Option, UnstableResultWarning
+from nonignorable.estimators.arrays import Floats, Integers
+from nonignorable.estimators.effect.model import ASSUMPTIONS
+from nonignorable.names import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 class EffectResult(Printable):
-    """Hold a trial's effects and adjusted means, by assumption, variance and visit.
+    """A trial's effects and adjusted means, by assumption, variance and visit.
 
     Printing it gives the same tables as the command `nonignorable effect`.
     """
@@ -112,7 +115,7 @@ class EffectResult(Printable):
 
         By default `deltas` reach past the tipping points, and `reference_deltas` are the same.
         """
-        imputing = {key: own for key, own in self._fitted.items() if key[1] != KENWARD_ROGER}
+        imputing = {key: fit for key, fit in self._fitted.items() if key[1] != KENWARD_ROGER}
         if not imputing:
             raise InputError(
                 "A grid needs imputations. Give ", Option("variances", ["jackknife"]), "."
@@ -147,3 +150,77 @@ class EffectResult(Printable):
             self._why_shared,
             self._all_visits,
         )
+
+
+def copies_of(trial: PlannedTrial, completed: Floats) -> Iterator[pd.DataFrame]:
+    """Give one for each completed set of outcomes, in the layout that the data came in."""
+    completed = completed[:, np.argsort(trial.subjects)]
+    return (
+        _wide(trial, completed)
+        if trial.source.records.visit_of is None
+        else _long(trial, completed, trial.source.records.visit_of)
+    )
+
+
+def _wide(trial: PlannedTrial, completed: Floats) -> Iterator[pd.DataFrame]:
+    frame = trial.source.columns.frame
+    names = {str(name): name for name in frame.columns}
+    for y in completed:
+        copy = frame.copy(deep=False)
+        for visit, values in zip(trial.visits, y.T, strict=True):
+            copy[names[visit.label]] = values
+        yield copy
+
+
+def _long(trial: PlannedTrial, completed: Floats, visit_of: Integers) -> Iterator[pd.DataFrame]:
+    """Yield completed copies of long data.
+
+    A visit that had no row gets one, with whatever is constant for its subject or its visit.
+    """
+    records, columns = trial.source.records, trial.source.columns
+    frame = columns.frame.reset_index(drop=True)
+    outcome = columns.find(records.outcome).name
+    seen = np.where(
+        columns.is_missing(outcome, is_outcome=True), np.nan, parse_numbers(frame[outcome])[0]
+    )
+    place_of = np.full(visit_of.max() + 1, -1)
+    place_of[[visit.number for visit in trial.visits]] = range(len(trial.visits))
+    # Of several rows for one visit, the one with an outcome is that visit's.
+    row_of = np.full(completed.shape[1:], -1)
+    rows = np.argsort(~np.isnan(seen), kind="stable")
+    rows = rows[place_of[visit_of[rows]] >= 0]
+    row_of[records.subject_of[rows], place_of[visit_of[rows]]] = rows
+    subjects, places = np.nonzero(row_of < 0)
+    numbers = np.array([visit.number for visit in trial.visits])[places]
+    row_of[subjects, places] = len(frame) + np.arange(len(subjects))
+
+    sources, unfilled = {}, []
+    for name, column in frame.items():
+        sources[name] = np.full(len(subjects), -1)
+        # An empty cell is a value too, as in a flag that is Y or nothing.
+        cells = pd.Series(pd.factorize(column.mask(column.astype("str") == ""))[0])
+        is_carried = name in (outcome, records.time)
+        for owner, wanted in ((visit_of, numbers), (records.subject_of, subjects)):
+            if name != outcome and cells.groupby(owner).nunique().max() == 1:
+                sources[name], is_carried = np.unique(owner, return_index=True)[1][wanted], True
+        unfilled += [] if is_carried else [name]
+    sources[records.time] = np.unique(visit_of, return_index=True)[1][numbers]
+    if unfilled:
+        note = (
+            f"In completed copies, these columns do not follow the imputed {outcome}, and are "
+            f"empty in added rows: {listed(unfilled, 30)}. Compute again any that derive from it."
+        )
+        if note not in trial.notes:
+            trial.notes.append(note)
+            warnings.warn(note, UnstableResultWarning, stacklevel=3)
+    whole = pd.DataFrame(
+        {name: frame[name].reindex([*frame.index, *added]).array for name, added in sources.items()}
+    )
+    order = np.lexsort([np.append(visit_of, numbers), np.append(records.subject_of, subjects)])
+    whole = whole.iloc[order].reset_index(drop=True)
+    for y in completed:
+        values = np.append(seen, np.full(len(subjects), np.nan))
+        values[row_of] = y
+        copy = whole.copy(deep=False)
+        copy[outcome] = values[order]
+        yield copy

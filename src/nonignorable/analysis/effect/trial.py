@@ -1,38 +1,143 @@
-"""This module arranges a trial as the mixed model takes it, with its covariates and events."""
+"""A trial as the mixed model takes it, with each subject's intercurrent event.
 
-from collections.abc import Hashable
-from typing import NamedTuple
+An intercurrent event is one, such as stopping treatment, after which an assumption other than
+missing at random may hold.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import bdtrc
 
-from nonignorable.analysis.effect import events
+from nonignorable.analysis.checks import chosen
+from nonignorable.analysis.columns.cells import cells_among
+from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.effect.covariates import SubjectCovariates, Terms, read_covariates
-from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.reading import TrialData
-from nonignorable.analysis.trial.records import Visit
-from nonignorable.errors import InputError
+from nonignorable.analysis.trial.records import Records, TrialLayout, Visit
+from nonignorable.errors import InputError, Option
 from nonignorable.estimators.arrays import Floats, Integers
-from nonignorable.estimators.dropout.patterns import gaps_in
-from nonignorable.estimators.effect.model import Model
-from nonignorable.estimators.effect.reference_based import ASSUMPTIONS, Events
-from nonignorable.messages import Option
+from nonignorable.estimators.dropout.patterns import gaps_in, visits_seen
+from nonignorable.estimators.effect.model import ASSUMPTIONS, Events, Model
 from nonignorable.names import listed
 
+#: A column and the assumption for some of its values: ("reason", {"Adverse event": "j2r"}), or
+#: ["reason", "Adverse event=j2r"].
+AssumeBy = Sequence[Any] | Mapping[Hashable, Mapping[Any, str]]
+_LEAST_RETURNING = 5
 BY_SUBJECT = "by-subject"
 
 
+def place_of(visits: Sequence[Visit], name: object, role: str) -> int:
+    """Find a visit after the baseline. `role` says who named it."""
+    found = [place for place, visit in enumerate(visits) if visit.label == str(name)]
+    found = found or [place for place, visit in enumerate(visits) if visit.is_called(name)]
+    if len(found) != 1:
+        raise InputError(
+            f"{role} {str(name)!r} is not a visit after the baseline. Those are "
+            f"{listed((visit.name for visit in visits), 20)}."
+        )
+    return found[0]
+
+
+def refuse_follow_up(y: Floats, visits: Sequence[Visit]) -> None:
+    """Refuse a visit that dropouts come back for, which would turn their dropout into gaps.
+
+    Its sign is that far more subjects return there, after missing the visit before, than at any
+    other visit.
+    """
+    seen = ~np.isnan(y)
+    returning = (seen[:, 1:] & ~seen[:, :-1]).sum(axis=0)
+    counts = seen.sum(axis=0)
+    for place, count in enumerate(returning, start=1):
+        by_chance = bdtrc(count - 1, returning.sum(), 1 / max(len(returning), 2))
+        # Before the last visit a follow-up is rarer, so it must also account for most returns.
+        is_clear = by_chance < 0.001 and (
+            place == len(returning) or count > 2 / 3 * returning.sum()
+        )
+        if is_clear and count >= _LEAST_RETURNING and counts[place] > 1.1 * counts[place - 1]:
+            late, before = visits[place], visits[place - 1]
+            raise InputError(
+                f"{late.name} has {counts[place]:,} subjects and {before.name} only "
+                f"{counts[place - 1]:,}, so it seems to be a follow-up that dropouts attend. Their "
+                "dropout would count as missed visits, which no assumption or δ applies to. To "
+                "set it aside, give ",
+                Option("primary_visit", before.label),
+                ". To use it, say when each subject stopped with ",
+                Option("event_visit"),
+                " or, if it is an ordinary visit, give ",
+                Option("primary_visit", visits[-1].label),
+                ".",
+            )
+
+
+def event_visits(
+    columns: Columns, records: Records, name: Hashable | None, visits: Sequence[Visit], y: Floats
+) -> Integers:
+    """Give each subject's first visit under its assumption. `y` has those up to the primary one."""
+    events = visits_seen(y)
+    if name is not None:
+        given = records.per_subject(columns.labels(name), name)
+        role = f"In {columns.find(name).name}, the event at"
+        places = {label: place_of(visits, label, role) for label in given.dropna().unique()}
+        events = np.where(given.isna(), events, given.map(places).fillna(0)).astype(int)
+    return np.minimum(events, y.shape[1])
+
+
+def assumptions_by_subject(
+    columns: Columns, records: Records, given: AssumeBy
+) -> tuple[Integers, str]:
+    """Give each subject's assumption as a place in `ASSUMPTIONS`, and the rule in words."""
+    name, rules = _rules(given)
+    reasons = records.per_subject(columns.labels(name), name)
+    assumed = np.full(len(reasons), -1)
+    for value, assumption in rules:
+        subjects = (reasons == str(value)).to_numpy()
+        subjects = subjects if subjects.any() else cells_among(reasons, [str(value)])
+        if not subjects.any():
+            raise InputError(
+                f"{name} is never {str(value)!r}. Its values are "
+                f"{listed(map(repr, reasons.dropna().unique()))}."
+            )
+        if (assumed[subjects] >= 0).any():
+            raise InputError(f"{name} = {value} is given an assumption twice.")
+        assumed[subjects] = ASSUMPTIONS.index(chosen("assumptions", assumption, ASSUMPTIONS)[0])
+    said = [f"{assumption.lower()} if {name} is {value}" for value, assumption in rules]
+    return np.maximum(assumed, 0), f"{', '.join(said)}, and otherwise mar"
+
+
+def _rules(given: Any) -> tuple[Hashable, list[tuple[Any, str]]]:
+    if isinstance(given, Mapping) and len(given) == 1:
+        (given,) = given.items()
+    name, *rest = given if isinstance(given, list | tuple) and given else [given]
+    if len(rest) == 1 and isinstance(rest[0], Mapping | pd.Series) and len(rest[0]):
+        return name, list(rest[0].items())
+    if not rest or not all(isinstance(rule, str) and "=" in rule for rule in rest):
+        raise InputError(
+            "Give a column, and then the assumption for some of its values, as in ",
+            Option("assume_by", ["reason", "Adverse event=j2r"]),
+            ".",
+        )
+    return name, [
+        (value.strip(), assumption.strip())
+        for value, _, assumption in (r.rpartition("=") for r in rest)
+    ]
+
+
 class Plan(NamedTuple):
-    """Hold what an analysis plan says of the model and the events, under the arguments' names."""
+    """What an analysis plan says of the model and the events, under the arguments' names."""
 
     covariates: Terms
     constant_covariates: Terms
     event_visit: Hashable | None
-    assume_by: events.AssumeBy | None
+    assume_by: AssumeBy | None
     primary_visit: object
 
 
 class PlannedTrial(NamedTuple):
-    """Hold a trial's outcomes after baseline, and each subject's arm, covariates and event."""
+    """A trial's outcomes after baseline, and each subject's arm, covariates and event."""
 
     #: The outcomes by subject and visit after baseline, NaN where missing. A change is left as one.
     y: Floats
@@ -107,16 +212,16 @@ def planned(data: TrialData, layout: TrialLayout, plan: Plan) -> PlannedTrial:
         )
     end = len(visits)
     if plan.primary_visit is not None:
-        end = events.place_of(visits, plan.primary_visit, "The primary visit") + 1
+        end = place_of(visits, plan.primary_visit, "The primary visit") + 1
         if later := listed(visit.name for visit in visits[end:]):
             columns.notes.append(f"Visits after the primary one are set aside: {later}.")
     elif plan.event_visit is None:
-        events.refuse_follow_up(y, visits)
+        refuse_follow_up(y, visits)
     y = y[:, :end]
-    when = events.event_visits(columns, records, plan.event_visit, visits, y)
+    when = event_visits(columns, records, plan.event_visit, visits, y)
     assumed, rule = np.zeros(len(y), int), ""
     if plan.assume_by is not None:
-        assumed, rule = events.assumptions_by_subject(columns, records, plan.assume_by)
+        assumed, rule = assumptions_by_subject(columns, records, plan.assume_by)
     # A visit that was missed after an event follows the assumption, and so is no gap.
     before = np.where(gaps_in(y) & (np.arange(end) >= when[:, None]), 0, y)
     columns.notes.extend(records._replace(y=before).notes_on_gaps())

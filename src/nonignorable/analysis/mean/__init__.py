@@ -1,1 +1,1 @@
-"""This package finds how far a mean or a proportion could move under nonignorable nonresponse."""
+"""How far a mean or a proportion could move under nonignorable nonresponse."""

@@ -1,4 +1,4 @@
-"""This module holds `sensitivity_of_mean`, the public function of this analysis."""
+"""The public function `sensitivity_of_mean`."""
 
 import math
 import warnings
@@ -11,30 +11,38 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from nonignorable.analysis.columns.declarations import Declaration
+from nonignorable.analysis.checks import DEFAULT_SEED, check_range, chosen, seed_of
+from nonignorable.analysis.columns.cells import Declaration
+from nonignorable.analysis.columns.covariates import Column
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import as_conditions, parsed, rows_where
 from nonignorable.analysis.mean import sample as checks
-from nonignorable.analysis.mean.arrays import frame_of, read_arrays
 from nonignorable.analysis.mean.assess import Analysis, Request, analyse, fit_model, without_model
-from nonignorable.analysis.mean.contrasts import Contrast, contrasts_with, reference_group
-from nonignorable.analysis.mean.formula import read_formula
-from nonignorable.analysis.mean.groups import analyse_groups, read_groups
-from nonignorable.analysis.mean.population import population_of
-from nonignorable.analysis.mean.replicate_weights import ReplicateColumns, ReplicateOptions
 from nonignorable.analysis.mean.result import MeanResult
-from nonignorable.analysis.mean.roles import Column
-from nonignorable.analysis.mean.survey import DesignOptions, Survey, chosen_rows, read_survey
-from nonignorable.analysis.options import DEFAULT_SEED, check_range, chosen, seed_of
-from nonignorable.errors import InputError, UnstableResultWarning
+from nonignorable.analysis.mean.sample import population_of
+from nonignorable.analysis.mean.subgroups import (
+    Contrast,
+    analyse_groups,
+    contrasts_with,
+    read_groups,
+    reference_group,
+)
+from nonignorable.analysis.mean.survey import (
+    DesignOptions,
+    ReplicateColumns,
+    ReplicateOptions,
+    Survey,
+    chosen_rows,
+    read_survey,
+)
+from nonignorable.analysis.mean.variables import frame_of, read_arrays, read_formula
+from nonignorable.errors import InputError, Message, Option, UnstableResultWarning
 from nonignorable.estimators.group import Group
-from nonignorable.estimators.mean.model import MeanSettings, ProxyModel
-from nonignorable.estimators.mean.variance import most_replicates
-from nonignorable.estimators.ppma.assumption import lambda_of, phi_of
+from nonignorable.estimators.mean.model import MeanSettings, ProxyModel, most_replicates
+from nonignorable.estimators.ppma.normal import lambda_of, phi_of
 from nonignorable.estimators.streams import stream
-from nonignorable.estimators.survey.replication import Replication
+from nonignorable.estimators.survey import Replication
 from nonignorable.estimators.threads import on_one_thread
-from nonignorable.messages import Message, Option
 from nonignorable.names import listed
 
 METHODS = ("cc", "ml", "bayes", "spline", "tilt")

@@ -1,4 +1,4 @@
-"""This module runs each method under each assumption, and judges how far to trust the result."""
+"""Running each method under each assumption, and judging how far to trust the result."""
 
 import math
 from collections.abc import Callable
@@ -9,16 +9,15 @@ import numpy as np
 
 from nonignorable.analysis.mean.sample import LEAST_SPLINE_PHI, Sample, recommended
 from nonignorable.analysis.tipping import first_inclusion
-from nonignorable.errors import InputError
+from nonignorable.errors import InputError, Message, Option
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.interval import Estimate, t_interval, wilson_interval
 from nonignorable.estimators.mean.binary import BinaryModel
 from nonignorable.estimators.mean.continuous import ContinuousModel
 from nonignorable.estimators.mean.model import Bounds, MeanSettings, Observations, ProxyModel
-from nonignorable.estimators.ppma.probit import SeparationError
-from nonignorable.estimators.survey.replication import Replication
-from nonignorable.messages import Message, Option
+from nonignorable.estimators.ppma.proportion import SeparationError
+from nonignorable.estimators.survey import Replication
 from nonignorable.names import listed
 from nonignorable.presentation.progress import with_progress
 
@@ -28,7 +27,7 @@ _UNSET = (math.nan, math.nan)
 
 
 class Request(NamedTuple):
-    """Hold the methods and assumptions that the user asked for."""
+    """The methods and assumptions that the user asked for."""
 
     methods: list[str]
     #: The assumptions, as pairs of λ and φ.
@@ -45,7 +44,7 @@ class Request(NamedTuple):
 
 
 class MeanRow(NamedTuple):
-    """Hold one method's estimate under one assumption.
+    """One method's estimate under one assumption.
 
     `lam` and `phi` are NaN for "cc" and "bayes-prior".
     """
@@ -76,7 +75,7 @@ class MeanRow(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """Hold the results for the whole sample, or for one subgroup."""
+    """The results for the whole sample, or for one subgroup."""
 
     sample: Sample
     model: ProxyModel | None

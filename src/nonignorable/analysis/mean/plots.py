@@ -1,4 +1,4 @@
-"""This module draws the figure of a sensitivity analysis of a mean or a proportion."""
+"""The figure of a sensitivity analysis of a mean or a proportion."""
 
 from collections.abc import Sequence
 
@@ -76,18 +76,24 @@ def _against_phi(axes: Axes, rows: Sequence[MeanRow], threshold: float | None) -
     varying = [method for method in methods if method not in _BANDS]
     misfits = []
     for method in methods:
-        own = [row for row in rows if row.method == method]
+        method_rows = [row for row in rows if row.method == method]
         style = style_of(method)
         if method in _BANDS:
             name = "complete cases" if method == "cc" else "over the prior on φ"
-            name += " (unstable)" if own[0].unstable else ""
-            axes.axhspan(own[0].lower, own[0].upper, color=style["color"], alpha=0.12, linewidth=0)
-            axes.axhline(own[0].estimate, color=style["color"], linestyle="--", label=name)
+            name += " (unstable)" if method_rows[0].unstable else ""
+            axes.axhspan(
+                method_rows[0].lower,
+                method_rows[0].upper,
+                color=style["color"],
+                alpha=0.12,
+                linewidth=0,
+            )
+            axes.axhline(method_rows[0].estimate, color=style["color"], linestyle="--", label=name)
             continue
         offset = 0.025 * (varying.index(method) - (len(varying) - 1) / 2)
-        places = [row.phi + offset for row in own]
-        axes.plot(places, [row.estimate for row in own], label=method, linewidth=1, **style)
-        for place, row in zip(places, own, strict=True):
+        places = [row.phi + offset for row in method_rows]
+        axes.plot(places, [row.estimate for row in method_rows], label=method, linewidth=1, **style)
+        for place, row in zip(places, method_rows, strict=True):
             line = ":" if row.unstable else "-"
             axes.vlines(place, row.lower, row.upper, color=style["color"], linestyle=line)
             if row.unstable:

@@ -1,1 +1,1 @@
-"""This package reads a trial by the rules that `dropout` and `effect` share."""
+"""Reading a trial by the rules that `dropout` and `effect` share."""

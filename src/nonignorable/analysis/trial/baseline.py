@@ -1,4 +1,4 @@
-"""This module finds a trial's baseline, and whether its outcome is a change from it."""
+"""Finding a trial's baseline, and whether its outcome is a change from it."""
 
 import re
 from collections.abc import Hashable
@@ -6,12 +6,10 @@ from collections.abc import Hashable
 import numpy as np
 
 from nonignorable.analysis.columns.reader import Columns
-from nonignorable.analysis.trial.layout import TrialLayout
-from nonignorable.analysis.trial.records import Records, Visit
+from nonignorable.analysis.trial.records import Records, TrialLayout, Visit
 from nonignorable.analysis.trial.visit_order import baseline_among
-from nonignorable.errors import InputError
+from nonignorable.errors import InputError, Message, Option
 from nonignorable.estimators.arrays import Floats
-from nonignorable.messages import Message, Option
 from nonignorable.names import fold, listed
 
 _CHANGE = re.compile(r"(?<![a-z])(chg|change|cfb)(?![a-z])")
@@ -67,7 +65,7 @@ def with_baseline(records: Records, columns: Columns, layout: TrialLayout) -> Re
     if start < len(records.visits) and _is_named_early(records, start, columns):
         raise _maybe_early(records, start, columns, f"By its name, {records.visits[start].name}")
     earlier = zip(records.visits[:start], records.y.T, strict=False)
-    if aside := [visit.name for visit, own in earlier if not _adds_nothing(own, values)]:
+    if aside := [visit.name for visit, outcomes in earlier if not _adds_nothing(outcomes, values)]:
         columns.notes.append(f"Visits up to the baseline are set aside: {listed(aside)}.")
     return records._replace(
         y=np.column_stack([values, records.y[:, start:]]),

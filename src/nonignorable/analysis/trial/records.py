@@ -1,8 +1,8 @@
-"""This module turns wide or long data into one array of subjects by visits."""
+"""A trial's wide or long data, as one array of subjects by visits."""
 
 import re
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,15 @@ import pandas as pd
 from nonignorable.analysis.columns.cells import canonical, rows_named, texts_of
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import leaving_out
-from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.visit_order import (
     may_be_negative,
     positions_in_time,
     times_of,
     unknown_order,
 )
-from nonignorable.errors import InputError
+from nonignorable.errors import InputError, Message, Option
 from nonignorable.estimators.arrays import Floats, Integers, Mask
 from nonignorable.estimators.dropout.patterns import gaps_in
-from nonignorable.messages import Message, Option
 from nonignorable.names import NUMBER, fold, listed
 
 MOST_SUBJECTS = 20_000
@@ -32,8 +30,34 @@ _CARRIED = r"(?i)m?[lbw]ocf|.*carried forward.*|imputed"
 _RARE = 0.2
 
 
+class TrialLayout(NamedTuple):
+    """The options that `dropout` and `effect` share, under the names of their arguments."""
+
+    visits: Sequence[Hashable] | None = None
+    subject: str | Sequence[str] | None = None
+    time: str | None = None
+    outcome: str | None = None
+    visit_order: Sequence[object] | None = None
+    arm: str | None = None
+    #: None leaves it to the visits' labels, and False says that there is none.
+    baseline: Hashable | Literal[False] | None = None
+    change: bool | None = None
+    where: Sequence[str] = ()
+
+    @property
+    def identifiers(self) -> list[Hashable]:
+        """Name the columns that together identify a subject."""
+        if self.subject is None:
+            return []
+        return list(self.subject) if isinstance(self.subject, list | tuple) else [self.subject]
+
+    @property
+    def named_baseline(self) -> Hashable | None:
+        return None if self.baseline is False else self.baseline
+
+
 class Visit(NamedTuple):
-    """Describe one scheduled visit."""
+    """One scheduled visit."""
 
     #: The visit as results show it, such as "week 4", and as the data spell it, such as "4".
     name: str
@@ -45,19 +69,19 @@ class Visit(NamedTuple):
 
     def is_called(self, name: object) -> bool:
         """Say whether this is the visit that a user means: "week 4" is also "Week4" and 4."""
-        own = [
+        spellings = [
             self.name,
             self.label,
             self.name.replace(" ", ""),
             re.sub(r"^[^\d-]+", "", self.label),
         ]
         return bool(fold(name)) and bool(
-            {canonical(name), canonical(name).replace(" ", "")} & set(map(canonical, own))
+            {canonical(name), canonical(name).replace(" ", "")} & set(map(canonical, spellings))
         )
 
 
 class Records(NamedTuple):
-    """Hold the outcomes by subject and visit, and where each came from in the data frame."""
+    """The outcomes by subject and visit, and where each came from in the data frame."""
 
     #: The outcomes by subject and visit, NaN where missing.
     y: Floats

@@ -1,4 +1,4 @@
-"""This module puts visits in the order of time, by their labels."""
+"""Putting visits in the order of time, by their labels."""
 
 import itertools
 import math
@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from nonignorable.analysis.columns.cells import canonical
-from nonignorable.errors import InputError
-from nonignorable.messages import Option
+from nonignorable.errors import InputError, Option
 from nonignorable.names import fold, listed
 
 #: Names of visits at the start of a trial. Those in one tuple are spellings of the same visit.

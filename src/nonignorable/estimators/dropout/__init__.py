@@ -1,1 +1,1 @@
-"""This package fits selection and pattern-mixture models to repeated measurements with dropout."""
+"""Fitting selection and pattern-mixture models to repeated measurements with dropout."""

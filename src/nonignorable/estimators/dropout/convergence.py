@@ -1,4 +1,4 @@
-"""This module diagnoses the convergence of Markov chains (Vehtari and others 2021).
+"""Diagnosing the convergence of Markov chains (Vehtari and others 2021).
 
 ArviZ gives the same, and the tests compare with it; but it took half the time of a fit.
 """
@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nonignorable.estimators.arrays import Floats, Integers
-from nonignorable.estimators.dropout.metropolis import CHAINS
-from nonignorable.estimators.dropout.posterior import Fit
+from nonignorable.estimators.dropout.criteria import Fit
+from nonignorable.estimators.dropout.sampling import CHAINS
 from nonignorable.estimators.jit import kernel
 
 LEAST_ESS = 400
@@ -21,7 +21,7 @@ _AT_ONCE = 16
 
 
 class Convergence(NamedTuple):
-    """Hold the worst bulk effective sample size and R-hat of any sampled parameter."""
+    """The worst bulk effective sample size and R-hat of any sampled parameter."""
 
     ess: float
     r_hat: float

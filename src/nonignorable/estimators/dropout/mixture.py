@@ -1,4 +1,4 @@
-"""This module fits pattern-mixture models.
+"""Fitting pattern-mixture models.
 
 A subject's pattern is the last visit at which it was observed. The first visit's distribution
 depends on the pattern, and each later visit is a regression on the earlier ones.
@@ -11,17 +11,15 @@ import numpy as np
 
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout import gaps, patterns, regressions
-from nonignorable.estimators.dropout.gap_chain import RegressionPrior, draw_across_gaps
-from nonignorable.estimators.dropout.posterior import Fit
-from nonignorable.estimators.dropout.priors import LogNormalSd, Priors
-from nonignorable.estimators.dropout.regressions import Regression
-from nonignorable.estimators.dropout.shared_regression import (
+from nonignorable.estimators.dropout.criteria import NO_MOMENTS, Fit, with_pattern
+from nonignorable.estimators.dropout.gaps import RegressionPrior, draw_across_gaps
+from nonignorable.estimators.dropout.regression_draws import (
     UNBOUNDED,
     Bounds,
+    draw_regression,
     draw_shared_regression,
 )
-from nonignorable.estimators.dropout.single_regression import draw_regression
-from nonignorable.estimators.dropout.summaries import NO_MOMENTS, with_pattern
+from nonignorable.estimators.dropout.regressions import LogNormalSd, Priors, Regression
 from nonignorable.estimators.jit import kernel
 from nonignorable.estimators.variates import dirichlet
 
@@ -29,7 +27,7 @@ Sharing = Literal["nothing", "slopes", "coefficients"]
 
 
 class MixtureArm(NamedTuple):
-    """Hold the posterior draws of one arm's pattern-mixture model, as an `ArmPosterior`."""
+    """The posterior draws of one arm's pattern-mixture model, as an `ArmPosterior`."""
 
     #: The probability of being last seen at each visit.
     shares: Floats

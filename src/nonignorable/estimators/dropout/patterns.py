@@ -1,4 +1,4 @@
-"""This module describes who was observed at which visits.
+"""Who was observed at which visits.
 
 An arm is an array of subjects by visits, with NaN where the outcome is missing.
 """

@@ -1,4 +1,4 @@
-"""This module fits selection models, which have normal outcomes and a logistic model of dropout."""
+"""Fitting selection models, which have normal outcomes and a logistic model of dropout."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,22 +7,20 @@ import numpy as np
 
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.dropout import gaps, regressions
-from nonignorable.estimators.dropout.gap_chain import RegressionPrior, draw_across_gaps
+from nonignorable.estimators.dropout.criteria import NO_MOMENTS, Fit, with_pattern
+from nonignorable.estimators.dropout.gaps import RegressionPrior, draw_across_gaps
 from nonignorable.estimators.dropout.hazard import Hazard, draw_hazard, normal_quadrature
 from nonignorable.estimators.dropout.patterns import has_gaps, seen_at
-from nonignorable.estimators.dropout.posterior import Fit
-from nonignorable.estimators.dropout.priors import Priors, Units
-from nonignorable.estimators.dropout.regressions import Regression, draw_conjugate
-from nonignorable.estimators.dropout.summaries import NO_MOMENTS, with_pattern
-from nonignorable.estimators.elementary import exp
+from nonignorable.estimators.dropout.regressions import Priors, Regression, Units, draw_conjugate
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.jit import kernel
+from nonignorable.estimators.variates import exp
 
 _QUADRATURE = normal_quadrature(10)
 
 
 class SelectionArm(NamedTuple):
-    """Hold the posterior draws of one arm's selection model, as an `ArmPosterior`."""
+    """The posterior draws of one arm's selection model, as an `ArmPosterior`."""
 
     #: Each visit's regression on the earlier ones; together, a multivariate normal.
     visits: Sequence[Regression]

@@ -1,4 +1,4 @@
-"""This module fits the model by REML, with Kenward and Roger's (1997) error and degrees of freedom.
+"""Fitting the model by REML, with Kenward and Roger's (1997) error and degrees of freedom.
 
 The covariances' parameters are their own entries, which SAS and R's mmrm call linear. Newton's
 method goes from the ML fit to REML's maximum, with the same derivatives that the adjustment needs.
@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nonignorable.estimators.arrays import Floats, Integers, Mask
-from nonignorable.estimators.effect.ancova import Surface
+from nonignorable.estimators.effect.imputation import Surface
 from nonignorable.estimators.effect.model import Model, means_and_roots
 from nonignorable.estimators.group import products_by
 from nonignorable.estimators.linear import is_independent
@@ -19,7 +19,7 @@ _MOST_STEPS, _HALVINGS = 60, 20
 
 
 class _Patterns(NamedTuple):
-    """Hold the sums over the subjects of each group who were observed at the same visits.
+    """The sums over the subjects of each group who were observed at the same visits.
 
     The coefficients are those of the varying columns at each visit, and then the constant ones.
     """
@@ -36,9 +36,11 @@ class _Patterns(NamedTuple):
     @classmethod
     def of(cls, model: Model, y: Floats) -> Self:
         some = ~np.isnan(y).all(axis=1)
-        own = model.design[:, model.own_columns]
+        per_group = model.design[:, model.own_columns]
         tied = model.design[:, model.tied_columns]
-        by_group = (np.eye(model.groups)[model.group, :, None] * own[:, None]).reshape(len(y), -1)
+        by_group = (np.eye(model.groups)[model.group, :, None] * per_group[:, None]).reshape(
+            len(y), -1
+        )
         varying = by_group.shape[1] + tied.shape[1] - model.constants
         columns = np.column_stack([by_group, tied])[some]
         # A category in which nobody was seen has no coefficient.
@@ -49,7 +51,7 @@ class _Patterns(NamedTuple):
         products = products_by(np.c_[columns, np.nan_to_num(y[some])], pattern, len(kinds))
         targets = model.targets[:, :varying]
         if model.by_arm:
-            means = np.eye(varying)[: by_group.shape[1] : own.shape[1]]
+            means = np.eye(varying)[: by_group.shape[1] : per_group.shape[1]]
             targets = np.vstack([means, means[1:] - means[0]])
         seen = (kinds[:, 1:, None] * kinds[:, None, 1:]).astype(bool)
         return cls(kinds[:, 0], seen, products, 1.0 * np.bincount(pattern), varying, targets)
@@ -82,7 +84,7 @@ class _Patterns(NamedTuple):
 
 
 class _Point(NamedTuple):
-    """Hold the generalised least squares fit at some covariances."""
+    """The generalised least squares fit at some covariances."""
 
     covariances: Floats
     #: Each pattern's precision, and its residuals' products with the columns and themselves.
@@ -113,7 +115,7 @@ class _Point(NamedTuple):
 
 
 class _Derivatives(NamedTuple):
-    """Hold the derivatives of REML's log likelihood by the covariances' lower triangles."""
+    """The derivatives of REML's log likelihood by the covariances' lower triangles."""
 
     score: Floats
     observed: Floats
@@ -143,14 +145,16 @@ class _Derivatives(NamedTuple):
         score, phi_p, influence = [], [], []
         traces = np.zeros((2, groups * size, groups * size))
         for g in range(groups):
-            own = data.group == g
+            in_group = data.group == g
             block = slice(g * size, (g + 1) * size)
-            score.append(flat @ (of_fit + of_residuals - of_count)[own].sum(axis=0).ravel() / 2)
+            score.append(
+                flat @ (of_fit + of_residuals - of_count)[in_group].sum(axis=0).ravel() / 2
+            )
             for trace, outer in zip(traces, (of_count - 2 * of_fit, of_residuals), strict=True):
-                pairs = np.tensordot(outer[own], a[own], (0, 0)).transpose(1, 2, 0, 3)
+                pairs = np.tensordot(outer[in_group], a[in_group], (0, 0)).transpose(1, 2, 0, 3)
                 trace[block, block] = flat @ pairs.reshape(flat.shape[1], -1) @ flat.T
             for unit in units:
-                derivative = a @ unit @ a * own[:, None, None]
+                derivative = a @ unit @ a * in_group[:, None, None]
                 phi_p.append(phi @ data.normal_matrix(derivative))
                 influence.append(data.by_coefficient((point.with_columns @ derivative).sum(axis=0)))
         products, moved = np.array(phi_p), np.array(influence)
@@ -178,10 +182,10 @@ def kenward_roger_surface(model: Model, y: Floats, maximum: Floats) -> Surface |
 
     inner = np.empty_like(a)
     for g in range(model.groups):
-        own = data.group == g
+        in_group = data.group == g
         block = slice(g * len(units), (g + 1) * len(units))
         pairs = np.tensordot(units, np.tensordot(w[block, block], units, 1), (0, 0))
-        inner[own] = np.tensordot(a[own], pairs, ((1, 2), (1, 2)))
+        inner[in_group] = np.tensordot(a[in_group], pairs, ((1, 2), (1, 2)))
     bias = phi @ data.normal_matrix(a @ inner @ a) - (phi_p @ np.tensordot(w, phi_p, 1)).sum(axis=0)
     adjusted = phi + 2 * bias @ phi
 

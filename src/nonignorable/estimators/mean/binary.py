@@ -1,4 +1,4 @@
-"""This module models a proportion, with a probit regression's linear predictor as the proxy."""
+"""The model of a proportion, with a probit regression's linear predictor as the proxy."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,9 +10,10 @@ from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.interval import Estimate, wilson_interval
 from nonignorable.estimators.mean.model import Bounds, MeanFit, ProxyModel
 from nonignorable.estimators.mean.proxy import ProbitProxy
-from nonignorable.estimators.ppma import probit, proportion
-from nonignorable.estimators.ppma.bayes import draw_posterior
+from nonignorable.estimators.ppma import proportion
+from nonignorable.estimators.ppma import proportion as probit
 from nonignorable.estimators.ppma.moments import ProxyMoments
+from nonignorable.estimators.ppma.normal import draw_posterior
 from nonignorable.estimators.variates import state_from
 
 #: Past this many latent values in all, a pass of the chain serves several draws.
@@ -21,7 +22,7 @@ _STEADY_VARIANCE = 0.3
 
 
 class BinaryModel(ProxyModel):
-    """Model a proportion through a latent normal outcome (Andridge and Little 2020)."""
+    """The model of a proportion, through a latent normal outcome (Andridge and Little 2020)."""
 
     regression_type = ProbitProxy
     regression: ProbitProxy

@@ -1,4 +1,4 @@
-"""This module models a mean, with the choices that are right for real data.
+"""The mean of a continuous outcome, by the normal model, a spline or a tilt.
 
 The data are standardised, the proxy has the respondents' SD of the outcome, and every replicate,
 posterior draw and imputation has a proxy of its own.
@@ -7,6 +7,7 @@ posterior draw and imputation has a proxy of its own.
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache, partial
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -15,30 +16,108 @@ from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.interval import (
     Estimate,
     holding_all,
+    pooled,
     skewed_interval,
     t_interval,
     t_quantile,
     tails_of,
 )
+from nonignorable.estimators.linear import combined
 from nonignorable.estimators.mean.model import Bounds, MeanFit, ProxyModel
-from nonignorable.estimators.mean.proxy import LinearProxy
-from nonignorable.estimators.mean.spline import SplineImputer
+from nonignorable.estimators.mean.proxy import LinearProxy, Standardised
 from nonignorable.estimators.mean.tilt import Respondents, Tilt, overall_mean, tilts
-from nonignorable.estimators.ppma.bayes import PosteriorDraws, draw_posterior
-from nonignorable.estimators.ppma.imputation import completed_means
+from nonignorable.estimators.ppma.completion import Neighbours, Outcomes, matched_to_mean
+from nonignorable.estimators.ppma.imputation import completed_means, impute_by_spline, shrunken_line
 from nonignorable.estimators.ppma.moments import ProxyMoments
-from nonignorable.estimators.ppma.neighbours import Outcomes, matched_to_mean
-from nonignorable.estimators.rubin import pooled
+from nonignorable.estimators.ppma.normal import PosteriorDraws, draw_posterior
+from nonignorable.estimators.ppma.spline import LANES, Chain, Smoother, fit_splines, spline_mean
 from nonignorable.estimators.variates import state_from
 
 #: This keeps memory flat.
 _DRAWS_AT_ONCE = 20_000
 #: How many donors each nonrespondent of a completed copy chooses among.
 _CANDIDATES = 30
+_BURN_IN = 500
+#: A bootstrap's curve is the mean of this many draws from its posterior.
+_AVERAGED = 40
+#: This keeps memory flat.
+_CELLS_AT_ONCE = 2_000_000
+
+
+class Bootstrap(NamedTuple):
+    """One Bayesian bootstrap: the respondents' weights, and every row's expected outcome."""
+
+    weights: Floats
+    curve: Floats
+
+
+class SplineImputer:
+    """Imputations of the nonrespondents' outcomes from a penalized spline, at any φ."""
+
+    def __init__(self, data: Standardised, proxy: Floats, knots: int | None) -> None:
+        self._data, self._proxy = data, proxy
+        self._smoother = Smoother(knots or min(max(data.respondents // 20, 1), 20))
+        self._unequal_weights = data.weights if np.ptp(data.weights) else None
+        self._at_once = min(max(_CELLS_AT_ONCE // len(proxy), 1), 4 * LANES)
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        r = self._data.respondents
+        return Neighbours.of(self._proxy[:r], self._proxy[r:])
+
+    def impute(self, phi: float, count: int, rng: np.random.Generator) -> Iterator[Floats]:
+        """Draw the nonrespondents' standardised outcomes, `count` times."""
+        return self._at_random(count, rng) if phi == 0 else self._by_hot_deck(phi, count, rng)
+
+    def curves(self, x: Floats, rng: np.random.Generator) -> Floats:
+        """Draw the regression of the outcome on the fitted proxy, at these values of it."""
+        settings = (self._smoother, Chain(_BURN_IN, 10, 200), state_from(rng, 1))
+        (spline,) = fit_splines(
+            self._proxy[None], self._data.y[None], *settings, self._unequal_weights
+        )
+        return spline_mean(spline, x).T
+
+    def bootstraps(self, count: int, rng: np.random.Generator) -> Iterator[Bootstrap]:
+        """Refit the proxy, by one Newton step, and the spline under each of `count` bootstraps."""
+        data, r = self._data, self._data.respondents
+        slopes = data.moments.least_squares()
+        size, _, covariance = data.moments.respondents
+        residuals = data.y[:r] - data.z[:r] @ slopes
+        inverse = np.linalg.inv(covariance[:-1, :-1])
+        states = state_from(rng, count)
+        for start in range(0, count, self._at_once):
+            batch_states = states[start : start + self._at_once]
+            weights = rng.gamma(data.weights[:r], size=(len(batch_states), r))
+            drawn = slopes + (weights * residuals) @ data.z[:r] @ inverse / size
+            x = combined(data.z, data.moments.scale_to_outcome(drawn))
+            y = np.tile(data.y[:r], (len(batch_states), 1))
+            chain = Chain(_BURN_IN, 2, _AVERAGED)
+            splines = fit_splines(x[:, :r].copy(), y, self._smoother, chain, batch_states, weights)
+            for k, spline in enumerate(splines):
+                yield Bootstrap(weights[k], spline_mean(spline.averaged(), x[k])[:, 0])
+
+    def _at_random(self, count: int, rng: np.random.Generator) -> Iterator[Floats]:
+        """Add to the curve a neighbour's residual, which need not be normal or of one variance."""
+        r, (donor_rng,) = self._data.respondents, rng.spawn(1)
+        for weights, curve in self.bootstraps(count, rng):
+            donors = self.neighbours.draw(weights, donor_rng.random((len(curve) - r, 1)))[:, 0]
+            yield curve[r:] + self._data.y[donors] - curve[donors]
+
+    def _by_hot_deck(self, phi: float, count: int, rng: np.random.Generator) -> Iterator[Floats]:
+        data = self._data
+        slopes = data.draw_slopes(count, rng)
+        states = state_from(rng, count)
+        settings = ((1 - phi, phi), self._smoother, Chain(_BURN_IN, 1, 1), shrunken_line)
+        for start in range(0, count, self._at_once):
+            batch = slice(start, start + self._at_once)
+            x = combined(data.z, slopes[batch])
+            y = np.tile(data.y, (len(x), 1))
+            for column in impute_by_spline(x, y, *settings, states[batch], self._unequal_weights):
+                yield column[:, 0]
 
 
 class ContinuousModel(ProxyModel):
-    """Model the mean of a continuous outcome, by the normal model, a spline or a tilt."""
+    """The model of a continuous outcome's mean."""
 
     regression_type = LinearProxy
     regression: LinearProxy
@@ -60,7 +139,9 @@ class ContinuousModel(ProxyModel):
         """Estimate the mean by multiple imputation from the spline, pooled by Rubin's rules."""
         data, level = self.data, self.settings.level
         imputed = self._imputer.impute(phi, self.settings.imputations, self._stream("spline"))
-        parts = np.hstack([completed_means(data.y, own[:, None], data.weights) for own in imputed])
+        parts = np.hstack(
+            [completed_means(data.y, values[:, None], data.weights) for values in imputed]
+        )
         skewness, complete_df = self.variance.tails(phi)
         estimate, se, df, fmi = pooled(parts[0], parts[1], min(data.weights.sum() - 1, complete_df))
         quantile = self.variance.widening(level) * t_quantile(float(df), level)
@@ -79,8 +160,8 @@ class ContinuousModel(ProxyModel):
     def parts(self, method: str, phi: float) -> list[tuple[Estimate, Floats]]:
         if method != "tilt":
             return super().parts(method, phi)
-        own = [(fitted.interval, deviations) for fitted, deviations in self._tilted(phi)]
-        return own + super().parts("ml", phi)
+        tilted = [(fitted.interval, deviations) for fitted, deviations in self._tilted(phi)]
+        return tilted + super().parts("ml", phi)
 
     def tilted_means(self, phi: float) -> list[float]:
         """Give both tilts' estimates, in the data's units."""
@@ -115,7 +196,7 @@ class ContinuousModel(ProxyModel):
             outcomes._replace(scores=data.y[:r].clip(-50, 50)) if method == "tilt" else outcomes
         )
         lacking = None
-        for imputed, bootstrap, errors, own in zip(
+        for imputed, bootstrap, errors, pool in zip(
             drawn,
             bootstraps,
             self._errors(residuals, np.ones(r)),
@@ -129,7 +210,7 @@ class ContinuousModel(ProxyModel):
             strata = (np.arange(_CANDIDATES) + rng.random((len(weights), 1))) / _CANDIDATES
             donors = self._imputer.neighbours.draw(bootstrap.weights, strata)
             curve = data.in_units(bootstrap.curve)
-            yield matched_to_mean(own, donors, (curve[:r], curve[r:]), ndtr(errors), weights, mean)
+            yield matched_to_mean(pool, donors, (curve[:r], curve[r:]), ndtr(errors), weights, mean)
 
     def _ml_interval(self, estimate: float, se: float, phi: float) -> Estimate:
         return t_interval(estimate, se, self.variance.df, self.settings.level)
@@ -154,8 +235,10 @@ class ContinuousModel(ProxyModel):
     def _tilts(self) -> Callable[[float], tuple[Tilt, Tilt]]:
         data, r = self.data, self.data.respondents
         seen, unseen = data.moments
-        own = Respondents(data.z[:r], data.y[:r], data.weights[:r], seen.covariance[:-1, :-1])
-        return lru_cache(4)(partial(tilts, own, unseen.mean))
+        respondents = Respondents(
+            data.z[:r], data.y[:r], data.weights[:r], seen.covariance[:-1, :-1]
+        )
+        return lru_cache(4)(partial(tilts, respondents, unseen.mean))
 
     def _tilted(self, phi: float) -> list[tuple[MeanFit, Floats]]:
         """Give each tilt's estimate of the overall mean, and its deviations in the data's units."""

@@ -1,29 +1,175 @@
-"""The regression that makes the proxy, and the ML estimate that follows from its moments."""
+"""A standardised sample, the regression that makes its proxy, and the ML estimate.
+
+It standardises the variables, turns weights into frequencies, and fills in missing covariates.
+"""
 
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc
 
-from nonignorable.estimators.arrays import Floats
+from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.linear import combined
-from nonignorable.estimators.mean.standardised import Standardised
-from nonignorable.estimators.ppma import ml, probit, proportion
+from nonignorable.estimators.ppma import normal, proportion
+from nonignorable.estimators.ppma import proportion as probit
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments, projected
 from nonignorable.estimators.shape import is_skewed
-from nonignorable.estimators.survey.replication import Replication, Reweighting
+from nonignorable.estimators.survey import Replication, Reweighting
 
 _WEAK_CORRELATION, _SKEWED = 0.3, 0.5
 
 
+class Standardised(NamedTuple):
+    """The respondents who have every covariate, and then the nonrespondents.
+
+    The other respondents are set aside: their outcomes count in the estimate, and not in the model.
+    """
+
+    #: These rows' places in the sample.
+    rows: Integers
+    z: Floats
+    y: Floats
+    weights: Floats
+    respondents: int
+    centre: float
+    scale: float
+    moments: SampleMoments
+    #: For every row of the sample: its weight in the model, its weight if it is set aside, and
+    #: that weight times its outcome.
+    parts: Floats
+    #: What to add to the nonrespondents' covariates in a replicate, if any gaps were filled.
+    gap_influence: Floats | None
+    #: Whether the second group is a population, and not the nonrespondents.
+    in_population: bool
+
+    @classmethod
+    def of(
+        cls,
+        outcome: Floats,
+        covariates: Floats,
+        frequencies: Floats,
+        is_binary: bool,
+        population: Group | None,
+        rng: np.random.Generator,
+    ) -> Self:
+        """Standardise a sample that has its respondents first.
+
+        For a non-probability sample, `population` has the covariates' moments in the population.
+        """
+        missing, has_gap = np.isnan(outcome), np.isnan(covariates @ np.ones(covariates.shape[1]))
+        aside = has_gap & ~missing
+        rows = np.flatnonzero(~aside)
+        z, weights = covariates[rows], frequencies[rows]
+        r = int((~missing[rows]).sum())
+        seen = Group.in_blocks([z[:r], outcome[rows[:r]]], weights[:r])
+        centres = seen.mean
+        scales = np.sqrt(np.diag(seen.covariance))
+        centre, scale = (0.0, 1.0) if is_binary else (float(centres[-1]), float(scales[-1]))
+        z -= centres[:-1]
+        z /= scales[:-1]
+        y = (outcome - centre) / scale
+        units = np.outer(scales[:-1], scales[:-1])
+        origin = np.append(centres[:-1], centre)
+        unit = np.append(scales[:-1], scale)
+        seen = Group(seen.size, (seen.mean - origin) / unit, seen.covariance / np.outer(unit, unit))
+        influence = None
+        if has_gap[missing].any():
+            of_z = Group(seen.size, seen.mean[:-1], seen.covariance[:-1, :-1])
+            z[r:], influence = fill_gaps(z[r:], weights[r:], of_z, rng)
+        if population is None:
+            others = Group.in_blocks([z[r:]], weights[r:])
+        else:
+            mean = (population.mean - centres[:-1]) / scales[:-1]
+            others = Group(population.size, mean, population.covariance / units)
+        moments = SampleMoments(seen, others)
+        parts = frequencies[:, None] * np.column_stack([~aside, aside, np.where(aside, y, 0)])
+        # A population's mean is wholly the model's.
+        parts[:, 1:] *= population is None
+        return cls(
+            rows,
+            z,
+            y[rows],
+            weights,
+            r,
+            centre,
+            scale,
+            moments,
+            parts,
+            influence,
+            population is not None,
+        )
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.gap_influence is not None or len(self.rows) < len(self.parts)
+
+    @property
+    def share_modelled(self) -> float:
+        return float(self.weights.sum() / self.parts[:, :2].sum())
+
+    @property
+    def share_unseen(self) -> float:
+        return float(self.weights[self.respondents :].sum() / self.parts[:, :2].sum())
+
+    def draw_slopes(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draw the proxy's slopes from their posterior, each on the outcome's scale."""
+        return self.moments.scale_to_outcome(self.moments.draw_slopes(count, rng))
+
+    def overall(self, modelled: Floats | float, changes: Floats | float = 0.0) -> Floats:
+        """Give the mean of all rows from that of the model's, after `changes` to `parts`' sums."""
+        weight, weight_aside, total_aside = (self.parts.sum(axis=0) + changes).T
+        return modelled + (total_aside - weight_aside * modelled) / (weight + weight_aside)
+
+    def in_units(self, standardised: Floats) -> Floats:
+        return self.centre + self.scale * standardised
+
+
+def fill_gaps(
+    z: Floats, weights: Floats, respondents: Group, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Give the covariates without NaNs, and what to add to them in a replicate's sums.
+
+    A gap takes its regression on the row's other columns, about the means of the nonrespondents who
+    have no gap, and the residual of one of those. The respondents help only with the slopes. The
+    residuals are centred, so that they add spread and leave the means as they are.
+
+    The second array moves the filled rows' influence on the means to the rows that they rest on.
+    """
+    absent = np.isnan(z)
+    whole = ~absent.any(axis=1)
+    complete = Group.weighted(z[whole], weights[whole])
+    pooled = complete.size * complete.covariance + respondents.size * respondents.covariance
+    centred = z[whole] - complete.mean
+    chances = weights[whole] / complete.size
+    filled = z.copy()
+    influence = np.zeros(z.shape)
+    lent = np.zeros(pooled.shape)
+    patterns, pattern_of = np.unique(absent[~whole], axis=0, return_inverse=True)
+    donors = centred[rng.choice(len(centred), len(pattern_of), p=chances)]
+    for k, gone in enumerate(patterns):
+        rows = np.flatnonzero(~whole)[pattern_of == k]
+        # This turns centred rows into their residuals, which are 0 in the columns that were seen.
+        to_residuals = np.diag(gone.astype(float))
+        slopes = np.linalg.solve(pooled[np.ix_(~gone, ~gone)], pooled[np.ix_(~gone, gone)])
+        to_residuals[np.ix_(~gone, gone)] = -slopes
+        known = np.where(gone, 0, z[rows] - complete.mean)
+        influence[rows] = -donors[pattern_of == k] @ to_residuals
+        filled[rows] = complete.mean + known - known @ to_residuals
+        lent += weights[rows].sum() / complete.size * to_residuals
+    influence[~whole] -= np.average(influence[~whole], axis=0, weights=weights[~whole])
+    filled -= influence
+    influence[whole] = centred @ lent
+    return filled, influence
+
+
 class Replicates(NamedTuple):
-    """Hold the proxy's slopes and moments in each replicate of the sample."""
+    """The proxy's slopes and moments in each replicate of the sample."""
 
     #: The replicates of the model's rows.
     replication: Replication
@@ -115,14 +261,14 @@ class LinearProxy(ProxyRegression):
         self.moments = data.moments.of_proxy(self.slopes)
 
     def estimate(self, proxy: ProxyMoments, phi: float) -> Floats:
-        return (ml.ml_second_mean if self.data.in_population else ml.ml_mean)(proxy, phi)
+        return (normal.ml_second_mean if self.data.in_population else normal.ml_mean)(proxy, phi)
 
     def missing_information(self, replicates: Replicates, se: float, phi: float) -> float:
-        centre = float(ml.ml_second_mean(self.moments, phi))
+        centre = float(normal.ml_second_mean(self.moments, phi))
         with np.errstate(all="ignore"):
-            predicted = ml.ml_second_mean(replicates.with_others_fixed, phi)
+            predicted = normal.ml_second_mean(replicates.with_others_fixed, phi)
         between = (replicates.replication.deviations(predicted, centre) ** 2).sum()
-        return self.share_of_variance(between, ml.unexplained_variance(self.moments, phi), se)
+        return self.share_of_variance(between, normal.unexplained_variance(self.moments, phi), se)
 
     def share_of_variance(self, between: float, unexplained: ArrayLike, se: float) -> float:
         """Give that fraction from the variances of the nonrespondents' mean, and of each about it.
@@ -191,11 +337,11 @@ class ProbitProxy(ProxyRegression):
         z, y, weights = self.seen
         seen = replication.of_rows(slice(len(y)))
         slopes = self.slopes + seen.changes_in_sums(weights[:, None] * self.probit.influence)
-        for k, own in _refittable(seen, weights):
+        for k, reweighted in _refittable(seen, weights):
             # Where a replicate separates the outcome, the one step stands.
             with contextlib.suppress(probit.SeparationError, np.linalg.LinAlgError):
                 start = np.append(self.probit.coefficients[0], slopes[k])
-                slopes[k] = probit.fit_probit(z, y, own, start, self.prior).coefficients[1:]
+                slopes[k] = probit.fit_probit(z, y, reweighted, start, self.prior).coefficients[1:]
         return slopes
 
     def _on_outcome_scale(self, replicates: Replicates) -> Replicates:
@@ -210,10 +356,10 @@ class ProbitProxy(ProxyRegression):
             + (moved / np.sqrt(proxy.var_x) - by_proxy @ self.standardised)
             + by_mean * (self._latent(proxy, 0.0).mean_y - self.moments.mean_y)
         )
-        for k, own in _refittable(seen, weights):
+        for k, reweighted in _refittable(seen, weights):
             if 0 < proxy.mean_y[k] < 1 and proxy.var_x[k] > 0:
                 t = (z @ slopes[k] - proxy.mean_x[k]) / np.sqrt(proxy.var_x[k])
-                replicated[k] = proportion.biserial(t, y, own, correlation).correlation
+                replicated[k] = proportion.biserial(t, y, reweighted, correlation).correlation
         return replicates._replace(proxy=self._latent(proxy, replicated))
 
     def _latent(self, moments: ProxyMoments, correlation: Floats | float) -> ProxyMoments:

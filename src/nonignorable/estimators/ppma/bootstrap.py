@@ -1,4 +1,4 @@
-"""This module resamples the sufficient statistics, as weighted sums over sampling units."""
+"""Resampling the sufficient statistics, as weighted sums over sampling units."""
 
 from typing import NamedTuple, Self
 
@@ -15,7 +15,7 @@ _COUNTS_AT_ONCE = 40_000
 
 
 class UnitSums(NamedTuple):
-    """Hold each sampling unit's part of the sums that the ML estimate needs.
+    """Each sampling unit's part of the sums that the ML estimate needs.
 
     That is the respondents' weight, sums and cross-products, and the others' weight and sums.
     """

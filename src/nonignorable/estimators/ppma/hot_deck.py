@@ -1,4 +1,4 @@
-"""This module runs Yang and Little's nearest-donor hot deck, without drawing most of the donors.
+"""Yang and Little's nearest-donor hot deck, run without drawing most of the donors.
 
 Literally, every donor b gets an X from the spline's predictive distribution, and a nonrespondent
 takes the donor whose X is nearest its own x. Where donors are dense, that donor is b with
@@ -6,15 +6,17 @@ probability proportional to exp(−δ²/2), δ = (spline(b) − x) / σ, which r
 Where they are sparse, rejection gives up and the literal form takes over.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nonignorable.estimators.arrays import Floats, Integers
-from nonignorable.estimators.elementary import exp, log
 from nonignorable.estimators.jit import kernel
-from nonignorable.estimators.ppma.donors import BINS, Pool, build_pool, spline_ranges
 from nonignorable.estimators.ppma.spline import SplineDraws, segment_of
-from nonignorable.estimators.variates import exponentials, normals, random_words
+from nonignorable.estimators.variates import exp, exponentials, log, normals, random_words
 
+# The number of bins affects speed alone.
+BINS = 64
 # Rejection gives up with probability exp(−W / _DENSE), where W = Σ exp(−δ²/2) counts the donors
 # within reach, or at the latest after _MOST_PROPOSALS.
 _DENSE = 25
@@ -23,6 +25,75 @@ _MOST_PROPOSALS = 400
 _REACH = 5.0
 # These affect speed alone. Nonrespondents within _SPAN σ of one another share an envelope.
 _SLOTS, _SPAN, _MOST_AT_ONCE, _SUPPLY = 256, 0.3, 2048, 1500
+
+
+class Pool(NamedTuple):
+    """The donors' values of Y*, bin after bin.
+
+    Bin g has `values[starts[g]:starts[g + 1]]`, all between `low[g]` and `high[g]`.
+    """
+
+    values: Floats
+    starts: Integers
+    low: Floats
+    high: Floats
+
+
+@kernel
+def build_pool(x: Floats, intercepts: Floats, slopes: Floats) -> Pool:
+    """Make a donor (x − a) / b of each of the sorted `x`, under each line (a, b) of X on Y*."""
+    a, b = intercepts.mean(), slopes.mean()
+    middle = ((x[0] + x[-1]) / 2 - a) / b
+    width = max(1.25 * abs((x[-1] - x[0]) / b), 1e-300) / BINS
+    origin = middle - width * BINS / 2
+    unsorted = np.empty(len(x) * len(slopes))
+    bins = np.empty(len(unsorted), np.uint8)
+    for draw in range(len(slopes)):
+        row = unsorted[draw * len(x) :]
+        homes = bins[draw * len(x) :]
+        intercept, inverse = intercepts[draw], 1 / slopes[draw]
+        for j in range(len(x)):
+            row[j] = (x[j] - intercept) * inverse
+            homes[j] = segment_of(row[j], origin, width, BINS - 1)
+    starts = np.zeros(BINS + 1, np.int64)
+    for home in bins:
+        starts[home + 1] += 1
+    for g in range(BINS):
+        starts[g + 1] += starts[g]
+    values, filled = np.empty(len(unsorted)), starts.copy()
+    for i, home in enumerate(bins):
+        values[filled[home]] = unsorted[i]
+        filled[home] += 1
+    low, high = np.empty(BINS), np.empty(BINS)
+    for g in range(BINS):
+        low[g], high[g] = origin + g * width, origin + (g + 1) * width
+    for i in range(starts[1]):
+        low[0] = min(low[0], values[i])
+    for i in range(starts[-2], starts[-1]):
+        high[-1] = max(high[-1], values[i])
+    return Pool(values, starts, low, high)
+
+
+@kernel
+def spline_ranges(pool: Pool, spline: SplineDraws) -> tuple[Floats, Floats]:
+    """Return the least and greatest value of the spline, by draw and bin."""
+    origin, spacing, intercepts, slopes, sd = spline
+    knots = len(slopes) - 1
+    least = np.empty((BINS, len(sd)))
+    greatest = np.empty((BINS, len(sd)))
+    for g in range(BINS):
+        low, high = pool.low[g], pool.high[g]
+        first = np.int64(segment_of(low, origin, spacing, knots))
+        last = np.int64(segment_of(high, origin, spacing, knots))
+        for draw in range(len(sd)):
+            least[g, draw] = greatest[g, draw] = intercepts[first, draw] + slopes[first, draw] * low
+        for segment in range(first, last + 1):
+            end = high if segment == last else origin + (segment + 1) * spacing
+            for draw in range(len(sd)):
+                value = intercepts[segment, draw] + slopes[segment, draw] * end
+                least[g, draw] = min(least[g, draw], value)
+                greatest[g, draw] = max(greatest[g, draw], value)
+    return least.T.copy(), greatest.T.copy()
 
 
 def hot_deck(

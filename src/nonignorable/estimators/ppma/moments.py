@@ -1,4 +1,4 @@
-"""This module computes the sufficient statistics of the normal proxy pattern-mixture model.
+"""The sufficient statistics of the normal proxy pattern-mixture model.
 
 Arrays may have leading axes of data sets, bootstrap samples or posterior draws. Only `draw_slopes`
 needs a single data set.
@@ -17,7 +17,7 @@ _solve = kernel(solve_slopes)
 
 
 class ProxyMoments(NamedTuple):
-    """Hold the moments of proxy X and outcome Y for r respondents, and of X for m others."""
+    """The moments of proxy X and outcome Y for r respondents, and of X for m others."""
 
     r: Floats
     mean_x: Floats
@@ -50,7 +50,7 @@ class ProxyMoments(NamedTuple):
 
 
 class SampleMoments(NamedTuple):
-    """Hold the moments of the covariates and, in the respondents' last column, the outcome."""
+    """The moments of the covariates and, in the respondents' last column, the outcome."""
 
     respondents: Group
     nonrespondents: Group

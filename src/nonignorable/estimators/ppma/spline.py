@@ -1,6 +1,4 @@
-"""This module fits the Bayesian penalized linear spline by Gibbs sampling, to many data sets at
-once.
-"""
+"""Fitting the Bayesian penalized linear spline by Gibbs sampling, to many data sets at once."""
 
 from typing import NamedTuple
 
@@ -18,7 +16,7 @@ _STRETCH = 250
 
 
 class Smoother(NamedTuple):
-    """Describe a spline: its number of equally spaced knots, and its priors."""
+    """A spline: its number of equally spaced knots, and its priors."""
 
     knots: int
     #: Shape and scale of the inverse-gamma priors on both variances.
@@ -26,7 +24,7 @@ class Smoother(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """Describe a chain that discards `burn_in` iterations, then keeps `kept`, one in
+    """A chain that discards `burn_in` iterations, then keeps `kept`, one in
     every `thin`.
     """
 
@@ -36,7 +34,7 @@ class Chain(NamedTuple):
 
 
 class SplineDraws(NamedTuple):
-    """Hold draws of a spline: a line for each segment between knots, and the residual SD.
+    """Draws of a spline: a line for each segment between knots, and the residual SD.
 
     The lines' arrays are by segment and draw.
     """

@@ -1,3 +1,1 @@
-"""This package holds Daniels, Chatterjee and Wang's study of DIC and posterior predictive loss
-(PPL).
-"""
+"""Daniels, Chatterjee and Wang's study of DIC and posterior predictive loss (PPL)."""

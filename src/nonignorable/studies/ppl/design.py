@@ -1,4 +1,4 @@
-"""This module names the cells of the DIC and loss study, and the tables that they fill."""
+"""The cells of the DIC and loss study, and the tables that they fill."""
 
 import itertools
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""This module draws the figure of how often each criterion picks each model."""
+"""The figure of how often each criterion picks each model."""
 
 import math
 

@@ -1,18 +1,16 @@
-"""This module simulates trials from a truth, which config/ppl-truths.yaml or a user's function
-gives.
-"""
+"""Simulating trials from a truth, and the columns of a fit to one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
+from nonignorable.estimators.dropout.criteria import SUMMARIES, ArmPosterior, Deviance, Loss
 from nonignorable.estimators.dropout.hazard import Hazard
 from nonignorable.estimators.dropout.mixture import MixtureArm
 from nonignorable.estimators.dropout.patterns import has_gaps, pattern_counts
-from nonignorable.estimators.dropout.posterior import ArmPosterior
 from nonignorable.estimators.dropout.regressions import Regression
 from nonignorable.estimators.dropout.selection import SelectionArm, regressions_of_normal
 from nonignorable.estimators.streams import stream
@@ -27,10 +25,20 @@ SMALLEST_PATTERN = 4
 _MOST_REDRAWS = 10_000
 #: A sampler yields trials from one random stream, for as long as they are discarded.
 Sampler = Callable[[Key], Iterator[list[Floats]]]
+DIC = ("deviance", "p_d_plug_in", "p_d_variance", "dic_plug_in", "dic_variance")
+CRITERIA = (
+    *DIC,
+    *(f"{part}_{name.lower()}" for name in SUMMARIES for part in ("gof", "complexity", "loss")),
+)
+#: MM2's regression for a visit, shared by both arms, tends to fit just one of them. The last two
+#: columns are the share of draws in which that is arm 1, at the second and third visits.
+COLUMNS = (*CRITERIA, "ess", "r_hat", "y2_follows_arm_1", "y3_follows_arm_1")
+CRITERIA_SCHEMA = {**dict.fromkeys(COLUMNS, float), "status": str}
+SCHEMA = {"replicate": int, "redraws": int, **CRITERIA_SCHEMA}
 
 
 class SimulatedTrial(NamedTuple):
-    """Hold the simulated trial that every model of one replicate is fitted to."""
+    """The simulated trial that every model of one replicate is fitted to."""
 
     number: int
     arms: list[Floats]
@@ -142,3 +150,18 @@ def true_arm(arm: dict[str, Any], n: int) -> ArmPosterior:
         [repeated(r.intercept[0], r.sd[0], r.slopes[:, 0]) for r in visits],
         Hazard(np.outer(arm["leave_intercepts"], np.ones(n)), np.full(n, arm["leave_slope"])),
     )
+
+
+#: The criteria again with the published computation's artefact, if the cell has one; and its name.
+SCHEMA |= {**{f"as_printed_{name}": float for name in CRITERIA}, "artefact": str}
+#: Where chains were stuck and deviances rounded too, DIC with the rounding alone; and its name.
+SCHEMA |= {**{f"rounded_{name}": float for name in DIC}, "rounding": str}
+
+
+def dic_values(deviance: Deviance) -> list[float]:
+    p_d = [deviance.p_d_plug_in, deviance.p_d_variance]
+    return [deviance.mean, *p_d, *(deviance.mean + penalty for penalty in p_d)]
+
+
+def loss_values(losses: Iterable[Loss]) -> list[float]:
+    return [value for loss in losses for value in (*loss, loss.criterion())]

@@ -1,6 +1,4 @@
-"""This module lists the cells and tables of the DIC and loss study that a configuration
-asks for.
-"""
+"""The cells and tables of the DIC and loss study that a configuration asks for."""
 
 import itertools
 import math
@@ -10,8 +8,14 @@ from typing import Any
 
 from nonignorable.errors import InputError
 from nonignorable.names import picked, refuse_taken
-from nonignorable.studies.factors import LEVELS, check_factors, combinations, folder_of, label_of
-from nonignorable.studies.limits import check_size
+from nonignorable.studies.factors import (
+    LEVELS,
+    check_factors,
+    check_size,
+    combinations,
+    folder_of,
+    label_of,
+)
 from nonignorable.studies.ppl import truths
 from nonignorable.studies.ppl.design import (
     BOTH_DEFINITIONS,
@@ -42,7 +46,7 @@ _RESERVED = re.compile(
 
 
 class PplGrid:
-    """List the study's truths, models, shards and tables under one configuration."""
+    """The study's truths, models, shards and tables under one configuration."""
 
     def __init__(self, options: dict[str, Any], science: dict[str, Any]) -> None:
         """Check and lay out the grid.

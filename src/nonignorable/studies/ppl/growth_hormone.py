@@ -1,4 +1,4 @@
-"""This module fits the growth hormone trial, from its records or from their moments."""
+"""Fitting the growth hormone trial, from its records or from their moments."""
 
 from pathlib import Path
 from typing import Any
@@ -8,14 +8,14 @@ import pandas as pd
 
 from nonignorable.analysis.columns.reader import Columns as UserColumns
 from nonignorable.analysis.dropout.trial import by_arm
-from nonignorable.analysis.trial.layout import TrialLayout
 from nonignorable.analysis.trial.reading import read_trial
+from nonignorable.analysis.trial.records import TrialLayout
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
 from nonignorable.estimators.streams import stream
 from nonignorable.files.formats import read_table
 from nonignorable.store.recipe import Columns
-from nonignorable.studies.ppl.rows import CRITERIA_SCHEMA
+from nonignorable.studies.ppl.generate import CRITERIA_SCHEMA
 from nonignorable.studies.ppl.simulate import criteria
 
 ARMS = ("EG", "EP")

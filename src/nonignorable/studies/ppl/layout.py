@@ -1,4 +1,4 @@
-"""This module lays out the tables of the DIC and loss study as the supplement does."""
+"""Laying out the tables of the DIC and loss study as the supplement does."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module averages the criteria over replicates, and counts how often each picks each model."""
+"""Averaging the criteria over replicates, and counting how often each picks each model."""
 
 import itertools
 import math
@@ -57,8 +57,10 @@ def _with_status(rows: pd.DataFrame) -> list[str]:
 
 def frames_of_shards(shards: Iterable[Shard]) -> Iterator[pd.DataFrame]:
     """Join the shard of each of the user's criteria to that of its fits, as two more columns."""
-    for _, own in itertools.groupby(shards, _fit_of):
-        fits, *others = sorted(own, key=lambda shard: "criterion" in shard.header.recipe.settings)
+    for _, same_fit in itertools.groupby(shards, _fit_of):
+        fits, *others = sorted(
+            same_fit, key=lambda shard: "criterion" in shard.header.recipe.settings
+        )
         rows = fits.to_frame()
         for other in others:
             if _fits_behind(other) != _fits_behind(fits):

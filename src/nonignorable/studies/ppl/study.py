@@ -1,4 +1,4 @@
-"""This module describes the DIC and loss study to the tables, the comparison and the report."""
+"""The DIC and loss study as the tables, the comparison and the report see it."""
 
 import io
 
@@ -7,7 +7,20 @@ import pandas as pd
 from nonignorable.store.recipe import Columns, Recipe
 from nonignorable.studies.ppl import layout, performance
 from nonignorable.studies.ppl.design import MODELS, PAPER_REPLICATIONS
+from nonignorable.studies.ppl.layout import DIC_HEADINGS, LOSS_HEADINGS
 from nonignorable.studies.study import Study
+
+_ROWS = {
+    "rounded-deviances": "artefact.str.contains('rounded') and measure == 'p_d'",
+    "stuck-chains": "artefact.str.contains('mode') and (measure == 'deviance' or summary == 'T2')",
+}
+
+
+def evidence(erratum: str, numbers: pd.DataFrame) -> pd.DataFrame:
+    rows = numbers.dropna(subset="as_printed").query(_ROWS[erratum])
+    names = (rows["summary"] + " " + rows["measure"].map(DIC_HEADINGS | LOSS_HEADINGS)).str.strip()
+    values = ["published", "reproduced", "z", "as_printed", "as_printed_z"]
+    return rows.assign(number=names)[["truth", "n", "model", "number", *values]]
 
 
 def simulate(recipe: Recipe, replicates: range) -> Columns:

@@ -1,6 +1,4 @@
-"""This module makes Table S.1, which describes the growth hormone trial by arm, pattern
-and month.
-"""
+"""Making Table S.1, which describes the growth hormone trial by arm, pattern and month."""
 
 import numpy as np
 import pandas as pd

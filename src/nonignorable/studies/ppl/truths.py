@@ -1,4 +1,4 @@
-"""This module checks and chooses the true models, both the paper's and users'."""
+"""Checking and choosing the true models, both the paper's and users'."""
 
 import math
 from typing import Any

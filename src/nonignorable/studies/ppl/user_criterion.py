@@ -8,22 +8,19 @@ import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
-from nonignorable.estimators.dropout.dic import pointwise_log_likelihood
-from nonignorable.estimators.dropout.loss import (
+from nonignorable.estimators.dropout.criteria import (
     SIMULATED_SUBJECTS,
     loss_from_moments,
     moments_of,
+    pointwise_log_likelihood,
     simulate_subjects,
 )
 from nonignorable.store.recipe import Columns, Recipe
-from nonignorable.studies.attempts import Attempts
-from nonignorable.studies.failures import STATISTICAL_ERRORS, failure
 from nonignorable.studies.ppl.design import STATUS
-from nonignorable.studies.ppl.generate import SimulatedTrial, trials_of
-from nonignorable.studies.ppl.models import FITTERS, priors_for
-from nonignorable.studies.ppl.rows import loss_values
+from nonignorable.studies.ppl.generate import SimulatedTrial, loss_values, trials_of
+from nonignorable.studies.ppl.simulate import FITTERS, priors_for
 from nonignorable.studies.ppl.user_model import Predictions, UsersModel
-from nonignorable.studies.user_code import UserFunction
+from nonignorable.studies.user_code import STATISTICAL_ERRORS, Attempts, UserFunction, failure
 
 #: The criterion adds a column of its name, and one for its status.
 SCHEMA = {"replicate": int}

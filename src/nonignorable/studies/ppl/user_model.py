@@ -1,4 +1,4 @@
-"""This module fits a model that a user wrote."""
+"""Fitting a model that a user wrote."""
 
 import math
 from functools import partial
@@ -8,17 +8,23 @@ import numpy as np
 
 from nonignorable.errors import InputError
 from nonignorable.estimators.arrays import Floats
-from nonignorable.estimators.dropout.dic import Deviance
-from nonignorable.estimators.dropout.loss import loss_from_moments, moments_of
+from nonignorable.estimators.dropout.criteria import Deviance, loss_from_moments, moments_of
 from nonignorable.store.recipe import Columns, Recipe
-from nonignorable.studies.attempts import Attempts
-from nonignorable.studies.ppl.generate import SimulatedTrial, checked_arms, trials_of, with_levels
-from nonignorable.studies.ppl.rows import CRITERIA, SCHEMA, dic_values, loss_values
-from nonignorable.studies.user_code import UserFunction, in_order
+from nonignorable.studies.ppl.generate import (
+    CRITERIA,
+    SCHEMA,
+    SimulatedTrial,
+    checked_arms,
+    dic_values,
+    loss_values,
+    trials_of,
+    with_levels,
+)
+from nonignorable.studies.user_code import Attempts, UserFunction, in_order
 
 
 class Predictions(NamedTuple):
-    """Hold what any criterion is computed from."""
+    """What any criterion is computed from."""
 
     #: The log likelihood by subject, arm after arm, and by draw.
     log_likelihood: Floats
@@ -27,7 +33,7 @@ class Predictions(NamedTuple):
 
 
 class UsersModel:
-    """Call a user's model on trials, and check what it returns."""
+    """A user's model, whose results are checked."""
 
     def __init__(self, recipe: Recipe, log: TextIO) -> None:
         self._name = str(recipe.cell["model"])

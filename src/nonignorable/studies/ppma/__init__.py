@@ -1,1 +1,1 @@
-"""This package holds Yang and Little's study of spline proxy pattern-mixture analysis (PPMA)."""
+"""Yang and Little's study of spline proxy pattern-mixture analysis (PPMA)."""

@@ -1,6 +1,4 @@
-"""This module runs the library's default methods on the study's data sets, to audit
-their coverage.
-"""
+"""Running the library's default methods on the study's data sets, to audit their coverage."""
 
 import warnings
 from collections.abc import Iterable
@@ -11,9 +9,9 @@ from nonignorable.analysis.mean.api import sensitivity_of_mean
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.streams import stream
 from nonignorable.store.recipe import Columns
-from nonignorable.studies.failures import failure
-from nonignorable.studies.ppma import rows as shard_rows
-from nonignorable.studies.ppma.block import Block
+from nonignorable.studies.ppma import samples as shard_rows
+from nonignorable.studies.ppma.samples import Block
+from nonignorable.studies.user_code import failure
 
 #: `marked` is 1 where the library marks the row as misfit.
 SCHEMA = shard_rows.SCHEMA | {"marked": int}

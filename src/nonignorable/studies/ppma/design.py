@@ -1,4 +1,4 @@
-"""This module describes a design of the PPMA study as data."""
+"""A design of the PPMA study as data."""
 
 import math
 import re
@@ -31,7 +31,7 @@ RESERVED_COLUMNS = {
 
 @dataclass(frozen=True)
 class Effort:
-    """Hold the settings that say how much each method simulates, and how smooth the spline is."""
+    """The settings that say how much each method simulates, and how smooth the spline is."""
 
     bootstrap_samples: int
     posterior_draws: int
@@ -46,7 +46,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class Design:
-    """Describe a scenario with one of its missingness mechanisms. config/README.md explains the
+    """A scenario with one of its missingness mechanisms. config/README.md explains the
     fields.
     """
 

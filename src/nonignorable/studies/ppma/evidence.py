@@ -1,4 +1,4 @@
-"""This module runs the small simulations, at n = 400, that are evidence for this study's errata."""
+"""Running the small simulations, at n = 400, that are evidence for this study's errata."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from nonignorable.studies.measures import combined_error
-from nonignorable.studies.ppma.block import draw_samples
 from nonignorable.studies.ppma.design import PAPER_REPLICATIONS, Design
-from nonignorable.studies.ppma.layout import as_printed
 from nonignorable.studies.ppma.performance import measure
+from nonignorable.studies.ppma.samples import draw_samples
 from nonignorable.studies.ppma.scenarios import Entry, catalogue
 from nonignorable.studies.ppma.simulate import fit_all
+from nonignorable.studies.ppma.study import as_printed
 
 _N = 400
 #: By scenario, the mechanisms whose tables played no part in choosing the prior or the knots.
@@ -22,7 +22,7 @@ _NOT_USED_TO_CHOOSE = {"1": "BC", "3": "ABCD", "4": "CDE", "5": "CDE", "6": "BCE
 
 @dataclass(frozen=True)
 class Trials:
-    """Run the paper's scenarios, and variants of them, under the run's seed and options."""
+    """The paper's scenarios, and variants of them, under the run's seed and options."""
 
     scenarios: dict[str, Any]
     options: dict[str, Any]

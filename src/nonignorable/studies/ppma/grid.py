@@ -1,4 +1,4 @@
-"""This module lists the cells and tables of the PPMA study that a configuration asks for."""
+"""The cells and tables of the PPMA study that a configuration asks for."""
 
 import itertools
 import math
@@ -7,8 +7,7 @@ from typing import Any
 
 from nonignorable.errors import InputError
 from nonignorable.names import picked
-from nonignorable.studies.factors import LEVELS, combinations, folder_of, label_of
-from nonignorable.studies.limits import check_size
+from nonignorable.studies.factors import LEVELS, check_size, combinations, folder_of, label_of
 from nonignorable.studies.ppma import scenarios
 from nonignorable.studies.ppma.design import (
     ALIASES,
@@ -31,7 +30,7 @@ AUDIT_SHARD = f"audit/{_CELL}/lambda-{{lambda_a}}"
 
 
 class PpmaGrid:
-    """List the study's designs, methods, shards and tables under one configuration."""
+    """The study's designs, methods, shards and tables under one configuration."""
 
     def __init__(self, options: dict[str, Any], science: dict[str, Any], printed: bool) -> None:
         """Check and lay out the grid.

@@ -1,4 +1,4 @@
-"""This module turns descriptions of scenarios, both the paper's and users', into designs."""
+"""Turning descriptions of scenarios, both the paper's and users', into designs."""
 
 from dataclasses import fields
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ _MECHANISM_KEYS = ("link", "scale", "true_method")
 
 
 class Entry(NamedTuple):
-    """Hold a design, with what is known of it that does not affect its data."""
+    """A design, with what is known of it that does not affect its data."""
 
     design: Design
     #: The λ under which the methods' assumption is right, if there is one.

@@ -1,4 +1,4 @@
-"""This module runs a method that a user wrote."""
+"""Running a method that a user wrote."""
 
 import math
 import re
@@ -12,11 +12,9 @@ from nonignorable.errors import InputError
 from nonignorable.estimators.interval import Estimate, t_quantile
 from nonignorable.estimators.streams import stream
 from nonignorable.store.recipe import Columns, Recipe
-from nonignorable.studies.attempts import Attempts
-from nonignorable.studies.ppma.block import Block, samples_of
 from nonignorable.studies.ppma.design import RESERVED_COLUMNS
-from nonignorable.studies.ppma.rows import joined, rows_of, statuses
-from nonignorable.studies.user_code import UserFunction, by_name
+from nonignorable.studies.ppma.samples import Block, joined, rows_of, samples_of, statuses
+from nonignorable.studies.user_code import Attempts, UserFunction, by_name
 
 #: Other names that people give an estimate, its standard error and its limits, in that order.
 _OTHER_NAMES = (

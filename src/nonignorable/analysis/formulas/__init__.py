@@ -1,1 +1,0 @@
-"""This package reads formulas such as y ~ a + b, and makes their columns."""

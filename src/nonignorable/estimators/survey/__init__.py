@@ -1,1 +1,0 @@
-"""This package describes survey designs, and the replicates that give variances under them."""
