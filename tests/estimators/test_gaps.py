@@ -70,7 +70,7 @@ def test_the_fit_and_a_refit_equal_a_plain_em(seed):
     data, *_ = incomplete_normal(seed, 150)
     model, y = Model.of(np.zeros(150, int), data[:, :1], True, 0), data[:, 1:]
     likelihood = Likelihood.of(model, y)
-    whole, left_out = likelihood.maximum(), int(np.argmax(likelihood.homes[:, 2]))
+    whole, left_out = likelihood.maximum(), int(np.argmax(likelihood.pattern_keys[:, 2]))
     (refit,) = likelihood.without_each(whole, slice(left_out, left_out + 1))
     for ours, rows in ((whole, np.arange(150)), (refit, np.delete(np.arange(150), left_out))):
         coefficients, covariance = regression_ml(model.design[rows], y[rows], 300)

@@ -62,7 +62,6 @@ def test_each_processor_has_files_of_its_own(call, tmp_path):
 
 HAMILTONIAN_CHAIN = """
 import numpy as np
-from nonignorable.estimators.dropout import mnar as hamiltonian
 from nonignorable.estimators.dropout import mnar
 from nonignorable.estimators.dropout.regressions import Priors, Units
 
@@ -70,7 +69,7 @@ rng = np.random.default_rng(0)
 y = rng.normal(size=(90, 3))
 y[:20, 2] = y[:10, 1] = np.nan
 target = mnar.build_target(y, Priors(Units.of([y])))
-print(hamiltonian.sample(target, np.zeros((1, 11)), np.eye(11) / 100, 5, rng).tolist())
+print(mnar.sample(target, np.zeros((1, 11)), np.eye(11) / 100, 5, rng).tolist())
 """
 
 

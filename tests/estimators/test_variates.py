@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from nonignorable.estimators import variates
-from nonignorable.estimators import variates as elementary
 from nonignorable.estimators.dropout.sampling import draw_from_grid
 
 
@@ -26,10 +25,10 @@ def test_the_bits_are_those_of_numpys_sfc64_alone_and_in_every_lane(rng):
 
 @given(st.floats(1e-300, 1e300), st.floats(-700, 700), st.floats(0, 1))
 def test_elementary_functions(x, power, turn):
-    assert elementary.log(x) == pytest.approx(np.log(x), rel=1e-14, abs=1e-15)
-    assert elementary.exp(power) == pytest.approx(np.exp(power), rel=1e-12, abs=0)
+    assert variates.log(x) == pytest.approx(np.log(x), rel=1e-14, abs=1e-15)
+    assert variates.exp(power) == pytest.approx(np.exp(power), rel=1e-12, abs=0)
     angle = 2 * np.pi * (turn - 0.5)
-    assert elementary.point_on_circle(turn) == pytest.approx(
+    assert variates.point_on_circle(turn) == pytest.approx(
         (np.cos(angle), np.sin(angle)), abs=1e-13
     )
 

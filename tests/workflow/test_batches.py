@@ -66,6 +66,7 @@ def test_batches_give_the_rows_and_headers_of_single_jobs(tmp_path):
         assert read_header(ours).used == read_header(theirs).used
 
 
+@pytest.mark.slow
 def test_a_crash_an_edit_or_force_touches_no_other_methods_shard(tmp_path):
     (study(tmp_path) / "crash").touch()
     _, output = run(tmp_path, "--keep-going", succeeds=False)

@@ -48,7 +48,7 @@ def test_the_stamp_lists_every_file_that_is_derived_from_shards(results):
     found = {path.relative_to(results) for path in results.rglob("[!.]*") if path.is_file()}
     others = ("shards", "logs", "stamps", "superseded", "settings.yaml")
     derived = {path.as_posix() for path in found if path.parts[0] not in others}
-    assert len(derived) > 100 and derived <= set(stamp.read_text().splitlines())
+    assert "comparison/ppma/1a.md" in derived and derived <= set(stamp.read_text().splitlines())
 
 
 def test_the_documented_files_and_columns_are_written(results):

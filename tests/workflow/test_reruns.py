@@ -59,7 +59,9 @@ def test_only_an_edit_to_what_a_shard_depends_on_reruns_it(folder, checkout):
     edit(checkout / "src/nonignorable/estimators/ppma/spline.py", "by Gibbs sampling", "by Gibbs")
     assert after_editing("src/nonignorable/estimators/variates.py", "# a comment\n") == []
     edit(checkout / "src/nonignorable/studies/user_code.py", "There is no file", "No file")
-    assert after_editing("src/nonignorable/errors.py", "x = 1\n") == []
+    assert not any(
+        "shard" in rule for rule in after_editing("src/nonignorable/errors.py", "x = 1\n")
+    )
     after_editing("src/nonignorable/estimators/dropout/mixture.py", "x = 1\n")
     formatted = after_editing("src/nonignorable/presentation/typeset.py", "x = 1\n")
     assert "ppma_table" in formatted

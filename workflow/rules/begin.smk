@@ -16,7 +16,7 @@ rule set_aside:
         "../scripts/set_aside.py"
 
 
-if RUN.is_new:
+if RUN.needs_new_stamp:
 
     rule begin_run:
         """Record the run's settings and the user's code, and in its stamp the files it can make."""

@@ -21,6 +21,12 @@ VERDICTS = (*COMPARED, "not-judged", "unpublished", "not-run")
 Z_LIMIT = 3
 _MOST_FAILED = 0.01
 _COLUMNS = ["published", "reproduced", "mcse", "z", "replications", "failed", "verdict", "note"]
+_COLUMNS += ["difference", "se", "as_printed", "as_printed_z", "listed", "calibrated", "seed"]
+_COLUMNS += ["artefact", "calibrated_by", "rounding"]
+_TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by", LEVELS]
+CHANCE = "Probably chance: it is not among the few that differ with 2,000 replications."
+#: A function that takes numbers with both sides, and gives their differences and errors.
+Gap = Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]
 
 
 def judge(numbers: pd.DataFrame, exceptions: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
@@ -66,14 +72,6 @@ def selected(numbers: pd.DataFrame, selector: Mapping[str, Sequence[Any]]) -> pd
     """Find the rows that have, in every column of `selector`, one of its values."""
     wanted = {key: [str(value) for value in values] for key, values in selector.items()}
     return numbers.reindex(columns=list(wanted)).isin(wanted).all(axis=1)
-
-
-_COLUMNS += ["difference", "se", "as_printed", "as_printed_z", "listed", "calibrated", "seed"]
-_COLUMNS += ["artefact", "calibrated_by", "rounding"]
-_TEXT = ["verdict", "note", "listed", "artefact", "calibrated_by", LEVELS]
-CHANCE = "Probably chance: it is not among the few that differ with 2,000 replications."
-#: A function that takes numbers with both sides, and gives their differences and errors.
-Gap = Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]
 
 
 class Comparison(NamedTuple):

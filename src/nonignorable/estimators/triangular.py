@@ -1,6 +1,6 @@
 """Cholesky's method in place, and by it the distribution of missing visits given observed ones.
 
-These kernels take a normal model as a *whitener*: a row for each visit, which turns (1, covariates,
+The latter take a normal model as a *whitener*: a row for each visit, which turns (1, covariates,
 outcomes) into that visit's standard normal residual. The columns before the outcomes are never
 missing.
 """

@@ -1,8 +1,8 @@
 """Random variates in bulk for kernels, and the elementary functions that they need.
 
-A call to the C library would keep a loop from running on several values at once.
+A call to the C library's log or exp would keep a loop from running on several values at once.
 
-These are hand-written for speed: a normal takes under 1 ns and a chi-square 2, against NumPy's 8
+The variates are hand-written for speed: a normal takes under 1 ns and a χ² 2, against NumPy's 8
 and 16. The bits are those of NumPy's SFC64, with many generators running side by side.
 """
 

@@ -1,6 +1,6 @@
 """What every script of the workflow does around its work, for one shard or for a batch.
 
-Each method runs in a fork of that job. So it is as much alone as in a job of its own: it cannot
+In a batch, each of a user's methods runs in a fork of the job. So it cannot
 change what another sees, and if it crashes the others go on.
 """
 

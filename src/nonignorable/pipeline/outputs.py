@@ -18,7 +18,7 @@ from nonignorable.locations import RESOURCES
 from nonignorable.pipeline.yaml_files import Config, load_yaml
 from nonignorable.presentation.latex import to_latex
 from nonignorable.presentation.typeset import Table, from_json, to_json, to_markdown
-from nonignorable.report.parts import Run, failures_table
+from nonignorable.report.parts import ReportedRun, failures_table
 from nonignorable.store.shards import read_header, read_shards
 from nonignorable.studies.measures import SD
 from nonignorable.studies.replicates import STUDIES
@@ -124,12 +124,12 @@ def departures(rows: pd.DataFrame, designs: Mapping[str, Config], settings: Conf
     return [each["text"] for each in found if selected(rows, each["where"]).any()]
 
 
-def read_run(snakemake: Any) -> Run:
+def read_run(snakemake: Any) -> ReportedRun:
     """Read the settings, figures, failures and shard headers that both kinds of report show."""
     files = snakemake.input
     images = (Path(file).read_bytes() for file in files.figures)
     replicates = {name: file for name in STUDIES if (file := files.get(f"{name}_rows"))}
-    return Run(
+    return ReportedRun(
         snakemake.config,
         dict(zip(snakemake.params.figures, images, strict=True)),
         failures_table(replicates),

@@ -1,7 +1,7 @@
 """One run of Snakemake: what it finds out of date, which shards it batches, and how it ends.
 
 A shard's header says what made it. All that is derived from shards shares one stamp, a file named
-after a digest of the settings, code and published numbers. Those files are `ancient` as inputs, so
+after a digest of the settings, code and published numbers. Its sources are `ancient` as inputs, so
 that their dates do not matter.
 """
 
@@ -19,13 +19,18 @@ from snakemake.iocontainers import Wildcards
 
 from nonignorable.errors import InputError
 from nonignorable.locations import WORKFLOW
-from nonignorable.pipeline import stamps as locks
 from nonignorable.pipeline.config import check_own_numbers, checked_config, own_functions
 from nonignorable.pipeline.own_files import copies_of, record_run
 from nonignorable.pipeline.plan import Plan
 from nonignorable.pipeline.progress import show_only_progress
 from nonignorable.pipeline.recipes import CellOf, Cells, refusing
-from nonignorable.pipeline.stamps import all_sources, has_changed_files, note_earlier_run, stamp_of
+from nonignorable.pipeline.stamps import (
+    all_sources,
+    has_changed_files,
+    hold,
+    note_earlier_run,
+    stamp_of,
+)
 from nonignorable.pipeline.superseded import DISTURBED, Cell, Replacement, stamps_in
 from nonignorable.pipeline.yaml_files import Config, load_yaml, to_yaml
 from nonignorable.studies.factors import MOST_SHARED_ROWS
@@ -89,10 +94,10 @@ class Run:
     def current_stamp(self, wildcards: Any) -> Any:
         self._hold_lock()
         path = self.plan.results / self.stamp
-        return path if self.is_new else ancient(path)
+        return path if self.needs_new_stamp else ancient(path)
 
     @cached_property
-    def is_new(self) -> bool:
+    def needs_new_stamp(self) -> bool:
         """Say whether the folder has anything derived that these settings and code did not make.
 
         A second stamp means that another run's results were copied over these. An output without
@@ -177,7 +182,7 @@ class Run:
         deletes = any(word.startswith("--delete-") for word in sys.argv)
         is_dry = {"-n", "--dry-run", "--dryrun"} & set(sys.argv) if deletes else workflow.dryrun
         if workflow.is_main_process and (workflow.executor_plugin or deletes) and not is_dry:
-            locks.hold(self.on_disk(), resuming=workflow.dag_settings.force_incomplete)
+            hold(self.on_disk(), resuming=workflow.dag_settings.force_incomplete)
 
     # Batches. Where one does not apply, its input is a file that never exists.
 

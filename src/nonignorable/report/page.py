@@ -15,7 +15,7 @@ from nonignorable.comparison.compare import CHANCE, COMPARED, Comparison, compar
 from nonignorable.comparison.summary import counts_of, sentence_on_chance
 from nonignorable.presentation.typeset import Table, number
 from nonignorable.report.numbers import MARKS, ComparedTable, Record, compared_tables
-from nonignorable.report.parts import Run, render_page
+from nonignorable.report.parts import ReportedRun, render_page
 
 
 class Erratum(NamedTuple):
@@ -60,7 +60,7 @@ def erratum(wording: Mapping[str, Any], evidence: pd.DataFrame) -> Erratum:
     return Erratum(wording["study"], wording["title"], wording["text"], table)
 
 
-def render(run: Run, contents: Contents) -> str:
+def render(run: ReportedRun, contents: Contents) -> str:
     """Write the report as one self-contained HTML page."""
     comparisons = contents.comparisons
     command = partial(_rerun_command, _program(), contents)

@@ -25,7 +25,7 @@ from nonignorable.store.shards import Header
 from nonignorable.studies.replicates import STUDIES
 
 
-class Run(NamedTuple):
+class ReportedRun(NamedTuple):
     """What any report shows of its run."""
 
     config: dict[str, Any]
@@ -38,7 +38,7 @@ class Run(NamedTuple):
     paired: Mapping[str, Table]
 
 
-def render_page(template: str, run: Run, **values: Any) -> str:
+def render_page(template: str, run: ReportedRun, **values: Any) -> str:
     """Fill a template as one self-contained page. Its macros see `values` too."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("nonignorable.report"),
@@ -63,7 +63,7 @@ def render_page(template: str, run: Run, **values: Any) -> str:
 
 
 def render_own_study(
-    run: Run,
+    run: ReportedRun,
     tables: Mapping[str, Table],
     measures: Mapping[str, pd.DataFrame],
     comparisons: Sequence[Comparison],

@@ -1,6 +1,6 @@
 """Shards: Parquet files with a recipe and a checksum, and the migration of older ones.
 
-`pa.array` would do the same, but would import pandas in each of a run's jobs.
+Arrow's arrays are made from NumPy's buffers, since `pa.array` would import pandas in every job.
 """
 
 import hashlib

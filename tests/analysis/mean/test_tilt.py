@@ -191,3 +191,12 @@ def test_the_tilts_pooled_copies_cover_the_mean_of_a_skewed_outcome():
         return pooled["lower"][0] <= truth <= pooled["upper"][0]
 
     assert_nominal(np.mean([covers(k) for k in range(400)]))
+
+
+def test_the_tilt_is_not_judged_by_a_spline_that_was_left_out(rng):
+    x = rng.normal(size=3000)
+    y = np.where(
+        rng.random(3000) < (x > 0) * 0.8, np.nan, np.abs(x) + x + rng.normal(size=3000) / 9
+    )
+    rows = sensitivity_of_mean(outcome=y, proxy=x, phis=[0, 0.001], draws=100).rows
+    assert [(row.method, row.misfit) for row in rows if row.recommended] == [("tilt", False)] * 2

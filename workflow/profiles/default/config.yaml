@@ -7,7 +7,7 @@ __definitions__:
   - has_site = "SNAKEMAKE_PROFILE" in os.environ or any(w.startswith("--profile") for w in sys.argv)
 ?if is_first or not has_site:
   cores: all
-# rules/outdated.smk decides what is out of date, and needs no records.
+# The run itself (pipeline/run.py) decides what is out of date, and needs no records.
 rerun-triggers: mtime
 # A run locks its own results. Snakemake's locks share a folder, which each run deletes as it ends.
 nolock: true

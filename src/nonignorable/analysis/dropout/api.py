@@ -11,7 +11,6 @@ from nonignorable.analysis.checks import DEFAULT_SEED, check_range, check_shifts
 from nonignorable.analysis.columns.cells import Declaration
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import as_conditions, leaving_out
-from nonignorable.analysis.dropout import trial as checks
 from nonignorable.analysis.dropout.fitting import (
     MIXTURES,
     MODELS,
@@ -21,7 +20,13 @@ from nonignorable.analysis.dropout.fitting import (
     fit_model,
 )
 from nonignorable.analysis.dropout.result import DropoutResult
-from nonignorable.analysis.dropout.trial import TrialByArm, by_arm
+from nonignorable.analysis.dropout.trial import (
+    TrialByArm,
+    by_arm,
+    check_trial,
+    mnar_obstacle,
+    most_draws,
+)
 from nonignorable.analysis.trial.reading import (
     arm_index,
     read_trial,
@@ -160,22 +165,22 @@ def compare_dropout_models(
     read = read_trial(columns, layout)
     columns.refuse_idle_codes(lambda name, code: leaving_out(layout.where, name, [code]))
     trial = by_arm(read, cut_at_gap)
-    checks.check_trial(trial)
+    check_trial(trial)
     check_shifts([delta], np.concatenate(trial.arms))
     priors = Priors(Units.of(trial.arms), unseen_mean=unseen_prior[0], unseen_sd=unseen_prior[1])
 
     models = _models_to_fit(trial, models, has_own_prior=tuple(unseen_prior) != (0, 1))
-    most_draws = checks.most_draws(trial, len(models))
-    if draws > most_draws:
+    limit = most_draws(trial, len(models))
+    if draws > limit:
         raise InputError(
-            f"With this many visits, arms and models, the limit is {most_draws:,} draws, which "
+            f"With this many visits, arms and models, the limit is {limit:,} draws, which "
             "take 800 MB. Ask for fewer draws or fewer models."
         )
     if delta and not set(models) & set(MIXTURES):
         raise InputError("δ applies only to the mixture models, and none was chosen.")
     shifts = _Shifts(delta, delta_arms, any(model in MIXTURES for model in models))
     estimand = _estimand(trial, reference, read.has_baseline, shifts, confidence_level)
-    sampling = Sampling(draws, min(max_draws, most_draws), seed_of(rng))
+    sampling = Sampling(draws, min(max_draws, limit), seed_of(rng))
     fitted = {
         model: fit_model(model, trial.arms, priors, sampling, estimand, summaries or {})
         for model in with_progress(models, "models")
@@ -199,7 +204,7 @@ def _models_to_fit(
     # With one arm there is nothing to share, and the two mixtures are the same.
     applicable = [name for name in MODELS if name != "mixture-shared" or len(trial.arms) > 1]
     models = chosen("models", applicable if asked_for is None else asked_for, list(MODELS))
-    if obstacle := checks.mnar_obstacle(trial):
+    if obstacle := mnar_obstacle(trial):
         if asked_for is not None and UNRANKED in models:
             raise InputError(obstacle, " Or choose other models.")
         if has_own_prior:

@@ -1,6 +1,6 @@
 """Fitting one dropout model until its chains converge, and the effects that it gives.
 
-Both depend on δ, the amount that is added to the missing outcomes of dropouts.
+The effects depend on δ, the amount that is added to the missing outcomes of dropouts.
 """
 
 import math

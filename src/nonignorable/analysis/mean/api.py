@@ -16,10 +16,15 @@ from nonignorable.analysis.columns.cells import Declaration
 from nonignorable.analysis.columns.covariates import Column
 from nonignorable.analysis.columns.reader import Columns
 from nonignorable.analysis.columns.where import as_conditions, parsed, rows_where
-from nonignorable.analysis.mean import sample as checks
 from nonignorable.analysis.mean.assess import Analysis, Request, analyse, fit_model, without_model
 from nonignorable.analysis.mean.result import MeanResult
-from nonignorable.analysis.mean.sample import population_of
+from nonignorable.analysis.mean.sample import (
+    Sample,
+    check_model,
+    check_outcome,
+    obstacle,
+    population_of,
+)
 from nonignorable.analysis.mean.subgroups import (
     Contrast,
     analyse_groups,
@@ -224,13 +229,13 @@ def sensitivity_of_mean(
     sample, groups = _read_sample(columns, survey, formula, by, event, mark_gaps, *conditions)
     columns.refuse_idle_codes(lambda name, code: Option("missing_where", [f"{name}={code}"]))
     reference = None if contrast is None else reference_group(_names_of(groups), contrast)
-    checks.check_outcome(sample, bounds)
+    check_outcome(sample, bounds)
 
     if sample.is_binary and methods is None:
         request = request._replace(methods=[m for m in wanted if m not in ("spline", "tilt")])
     population = None
     if population_means is not None or sample.missing.any():
-        checks.check_model(sample)
+        check_model(sample)
         if population_means is not None:
             population = population_of(sample, population_means, population_covariance)
         request = _applicable(request, sample, columns.notes, asked_for=methods is not None)
@@ -264,7 +269,7 @@ def _table_of(
 
 
 def _estimate(
-    sample: checks.Sample,
+    sample: Sample,
     population: Group | None,
     groups: pd.Categorical | None,
     reference: int | None,
@@ -305,7 +310,7 @@ def _read_sample(
     mark_gaps: bool,
     where: list[str],
     missing_where: list[str],
-) -> tuple[checks.Sample, pd.Categorical | None]:
+) -> tuple[Sample, pd.Categorical | None]:
     """Read the rows that are used and their subgroups, in an order that is not the file's."""
     used = columns if survey.used.all() else columns.on(columns.frame[survey.used])
     if missing_where:
@@ -318,7 +323,7 @@ def _read_sample(
     else:
         y, z = read_formula(used, formula, survey.names + flags, event, mark_gaps, where)
     rows = np.flatnonzero(survey.used[survey.kept])
-    sample = checks.Sample(*y, *z, survey.design, survey.summary, rows)
+    sample = Sample(*y, *z, survey.design, survey.summary, rows)
     if by is None:
         return sample.of_rows(sample.fixed_order(None)), None
     title, groups = read_groups(columns, by, survey.used)
@@ -353,14 +358,12 @@ def _doubts(analyses: list[Analysis]) -> list[str]:
     return doubts
 
 
-def _applicable(
-    request: Request, sample: checks.Sample, notes: list[str], asked_for: bool
-) -> Request:
+def _applicable(request: Request, sample: Sample, notes: list[str], asked_for: bool) -> Request:
     """Leave out a default method that does not apply, and refuse one that was asked for."""
     phis = [phi for _, phi in request.assumptions]
-    if request.phi_prior and (fault := checks.obstacle("bayes", sample, phis)):
+    if request.phi_prior and (fault := obstacle("bayes", sample, phis)):
         raise InputError(f"A prior on φ needs the Bayesian method, but {fault}")
-    faults = {method: checks.obstacle(method, sample, phis) for method in request.methods}
+    faults = {method: obstacle(method, sample, phis) for method in request.methods}
     usable = [method for method, fault in faults.items() if not fault]
     if reasons := " ".join(filter(None, faults.values())):
         if asked_for:

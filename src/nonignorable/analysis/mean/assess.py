@@ -135,12 +135,16 @@ def _separating(sample: Sample, direction: Floats) -> str:
     return listed(names or np.array(sample.covariate_names)[movement >= 0.2 * movement.max()])
 
 
-def is_misfit(model: ProxyModel, sample: Sample, method: str, phi: float) -> bool:
-    """Say whether a mean is over its own error from one that assumes less, or a proxy is skewed."""
+def is_misfit(model: ProxyModel, sample: Sample, request: Request, method: str, phi: float) -> bool:
+    """Say whether a row is marked misfit.
+
+    A proportion's is if its proxy is skewed. A mean's is if it lies more than its standard error
+    from either tilt or, at φ = 0, from the recommended row.
+    """
     if isinstance(model, BinaryModel):
         return phi > 0 and model.regression.is_skewed
     assert isinstance(model, ContinuousModel)
-    best = recommended(sample, phi)
+    best = _best(sample, request, phi)
     if method == best and not model.in_population:
         return False
     if phi > 0 or model.in_population:
@@ -164,11 +168,11 @@ def analyse(model: ProxyModel, sample: Sample, request: Request) -> Analysis:
             return MeanRow(method, lam, phi, *seen_mean, group=sample.group)
         if method == "bayes-prior" and request.phi_prior:
             fitted, share, worst = model.bayes_over_prior(*request.phi_prior), math.nan, 1.0
-            misfit = is_misfit(model, sample, "ml", worst)
+            misfit = is_misfit(model, sample, request, "ml", worst)
         else:
             fitted, worst = model.methods[method](phi), phi
             share = math.nan if method == "tilt" else inadmissible(phi)
-            misfit = is_misfit(model, sample, method, phi)
+            misfit = is_misfit(model, sample, request, method, phi)
         bias = seen_mean.estimate - fitted.interval.estimate
         causes = {
             "weights": sample.rests_on_few,
@@ -216,11 +220,13 @@ def analyse(model: ProxyModel, sample: Sample, request: Request) -> Analysis:
 
 
 def _is_best(row: MeanRow, sample: Sample, request: Request, in_population: bool) -> bool:
-    best = "ml" if in_population else recommended(sample, row.phi)
+    return row.method == ("ml" if in_population else _best(sample, request, row.phi))
+
+
+def _best(sample: Sample, request: Request, phi: float) -> str:
+    best = recommended(sample, phi)
     # A tiny φ among the assumptions leaves the spline out.
-    if best == "spline" and request.is_brief and best not in request.methods:
-        best = "tilt"
-    return row.method == best
+    return "tilt" if best == "spline" and request.is_brief and best not in request.methods else best
 
 
 def _cases(request: Request) -> list[tuple[str, float, float]]:

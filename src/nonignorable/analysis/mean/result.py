@@ -138,7 +138,7 @@ class MeanResult(Printable):
         if sum(sample.missing.sum() for _, sample in models) < self.nonrespondents:
             models.insert(0, (self._model, self._sample))
         for model, sample in models:
-            _check_imputable(model, sample, method, phi, self._request.bounds)
+            _check_imputable(model, sample, method, phi, self._request)
         request = (method, phi, count, self._request.bounds)
         return [
             copy_with(self._data, self._sample, values)
@@ -196,7 +196,7 @@ class MeanResult(Printable):
 
 
 def _check_imputable(
-    model: ProxyModel, sample: Sample, method: str, phi: float, bounds: Bounds
+    model: ProxyModel, sample: Sample, method: str, phi: float, request: Request
 ) -> None:
     """Refuse copies that would be wrong, and warn of those whose model does not fit."""
     where = "" if sample.group is None else f" where {sample.group_title}"
@@ -204,7 +204,7 @@ def _check_imputable(
         return
     seen = sample.outcome[~sample.missing]
     unseen = model.data.in_units(ml_second_mean(model.proxy, phi))
-    low, high = bounds or (seen.min(), seen.max())
+    low, high = request.bounds or (seen.min(), seen.max())
     if method != "tilt" and not low < unseen < high:
         raise InputError(
             f"At φ = {phi:g}{where}, the nonrespondents' mean would be {unseen:.4g}, which values "
@@ -216,7 +216,7 @@ def _check_imputable(
     fault = ""
     if not model.has_solution(method, phi):
         fault = "is unstable, since the respondents cannot stand for the nonrespondents"
-    elif is_misfit(model, sample, method, phi):
+    elif is_misfit(model, sample, request, method, phi):
         fault = "is marked misfit. Name no method, for the recommended copies"
     if fault:
         message = f"At φ = {phi:g}{where}, the row of {method} {fault}."

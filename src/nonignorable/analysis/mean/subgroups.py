@@ -1,7 +1,4 @@
-"""Subgroups, each with its own model within the whole design, and their differences.
-
-Each has a proxy and a model of its own, within the whole sample's design.
-"""
+"""Subgroups, each with its own model within the whole design, and their differences."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

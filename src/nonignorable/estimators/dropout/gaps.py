@@ -2,9 +2,7 @@
 
 A gap is a visit that a subject missed before returning.
 
-A gap is a visit that a subject missed before returning.
-
-Without gaps, each model draws its regressions directly. With them, this chain alternates between
+Without gaps, each model draws its regressions directly. With them, a chain alternates between
 the gaps and the regressions, on cross-products. Outcomes are taken as standardised.
 """
 

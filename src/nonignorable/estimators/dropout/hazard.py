@@ -1,6 +1,6 @@
 """The selection models' logistic regression for dropping out.
 
-Those sums are the costly part of a logistic regression's likelihood.
+The costly part of its likelihood is the sum of log(1 + exp(a + b y)) over the outcomes y.
 """
 
 from collections.abc import Sequence

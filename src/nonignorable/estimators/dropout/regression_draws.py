@@ -1,7 +1,7 @@
 """Posterior draws of one normal regression, and of one whose coefficients the arms share.
 
 When the arms disagree, the fit can follow any one of them and leave the others a huge SD. The
-modes are far apart, so both samplers here move between them in one step.
+modes are far apart, so both samplers of the shared regression jump between them.
 """
 
 from collections.abc import Sequence

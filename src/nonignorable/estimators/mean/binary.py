@@ -11,7 +11,6 @@ from nonignorable.estimators.interval import Estimate, wilson_interval
 from nonignorable.estimators.mean.model import Bounds, MeanFit, ProxyModel
 from nonignorable.estimators.mean.proxy import ProbitProxy
 from nonignorable.estimators.ppma import proportion
-from nonignorable.estimators.ppma import proportion as probit
 from nonignorable.estimators.ppma.moments import ProxyMoments
 from nonignorable.estimators.ppma.normal import draw_posterior
 from nonignorable.estimators.variates import state_from
@@ -50,7 +49,7 @@ class BinaryModel(ProxyModel):
         scaled = proportion.with_drawn_scale(moments, state_from(rng))
         drawn = draw_posterior(scaled, phi, count, state_from(rng))
         on_x = drawn.slope * np.sqrt(scaled.var_x / moments.var_x)
-        derivatives = probit.derivatives(
+        derivatives = proportion.derivatives(
             self.regression.probit.coefficients[0] + self.x[:r], self.regression.seen[1]
         )
         weights, lacking = self.data.weights[r:], None
@@ -100,12 +99,12 @@ class BinaryModel(ProxyModel):
         return np.interp(ndtri(ranks), scores, some)
 
     @cached_property
-    def _chain(self) -> probit.LatentDraws:
+    def _chain(self) -> proportion.LatentDraws:
         passes = max(_MOST_LATENTS // self.data.respondents, _LEAST_PASSES)
         state = state_from(self._stream("latent"))
         start = self.regression.probit.coefficients
         passes = min(self.settings.draws, passes)
-        return probit.draw_latents(
+        return proportion.draw_latents(
             *self.regression.seen, start, passes, state, self.regression.prior
         )
 

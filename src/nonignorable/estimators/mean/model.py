@@ -4,9 +4,6 @@ Every method takes the weights as frequencies, scaled to the sample's effective 
 estimate's error comes from the design's replicates. The other methods' errors are multiplied by the
 design effect that remains: that error, over the one it would have if weights were frequencies.
 
-Both reduce the covariates to a proxy, which is the regression prediction of the outcome, and assume
-that response depends on (1 − φ) × proxy + φ × outcome.
-
 A method uses the same random stream at every φ, so its results move smoothly with φ and do not
 depend on what else was asked for.
 """

@@ -1,6 +1,6 @@
 """A standardised sample, the regression that makes its proxy, and the ML estimate.
 
-It standardises the variables, turns weights into frequencies, and fills in missing covariates.
+To standardise a sample is also to turn weights into frequencies, and fill in missing covariates.
 """
 
 import contextlib
@@ -17,7 +17,6 @@ from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.group import Group
 from nonignorable.estimators.linear import combined
 from nonignorable.estimators.ppma import normal, proportion
-from nonignorable.estimators.ppma import proportion as probit
 from nonignorable.estimators.ppma.moments import ProxyMoments, SampleMoments, projected
 from nonignorable.estimators.shape import is_skewed
 from nonignorable.estimators.survey import Replication, Reweighting
@@ -301,13 +300,13 @@ class ProbitProxy(ProxyRegression):
         #: The direction in which the slopes would grow for ever without that prior.
         self.separation: Floats | None = None
         try:
-            self.probit = probit.fit_probit(z, y, weights)
-        except probit.SeparationError as error:
+            self.probit = proportion.fit_probit(z, y, weights)
+        except proportion.SeparationError as error:
             x = z @ error.slopes
             if x[y == 1].min() > x[y == 0].max():
                 raise
-            self.prior, self.separation = probit.weak_prior(z), error.direction
-            self.probit = probit.fit_probit(z, y, weights, None, self.prior)
+            self.prior, self.separation = proportion.weak_prior(z), error.direction
+            self.probit = proportion.fit_probit(z, y, weights, None, self.prior)
         self.slopes = self.probit.coefficients[1:]
         moments = data.moments.of_proxy(self.slopes)
         self.standardised = (self.x[:r] - moments.mean_x) / np.sqrt(moments.var_x)
@@ -339,9 +338,11 @@ class ProbitProxy(ProxyRegression):
         slopes = self.slopes + seen.changes_in_sums(weights[:, None] * self.probit.influence)
         for k, reweighted in _refittable(seen, weights):
             # Where a replicate separates the outcome, the one step stands.
-            with contextlib.suppress(probit.SeparationError, np.linalg.LinAlgError):
+            with contextlib.suppress(proportion.SeparationError, np.linalg.LinAlgError):
                 start = np.append(self.probit.coefficients[0], slopes[k])
-                slopes[k] = probit.fit_probit(z, y, reweighted, start, self.prior).coefficients[1:]
+                slopes[k] = proportion.fit_probit(z, y, reweighted, start, self.prior).coefficients[
+                    1:
+                ]
         return slopes
 
     def _on_outcome_scale(self, replicates: Replicates) -> Replicates:

@@ -1,6 +1,7 @@
 """Multiple imputation by the spline model (S-PPMA), and by a probit selection model.
 
-Y given X is a normal regression, and Y is missing where a latent U ~ N(c0 + c1 w, 1) is positive.
+In the selection model, Y given X is a normal regression, and Y is missing where a latent
+U ~ N(c0 + c1 w, 1) is positive.
 """
 
 from collections.abc import Callable, Iterator

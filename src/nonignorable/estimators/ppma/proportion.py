@@ -11,9 +11,8 @@ from scipy.special import log_ndtr, ndtr, ndtri
 
 from nonignorable.estimators.arrays import Floats, Integers
 from nonignorable.estimators.jit import kernel
-from nonignorable.estimators.ppma import normal as ml
 from nonignorable.estimators.ppma.moments import ProxyMoments
-from nonignorable.estimators.ppma.normal import draw_parameters
+from nonignorable.estimators.ppma.normal import adjustment_slope, draw_parameters, ml_second_mean
 from nonignorable.estimators.variates import chi_squares, normals, normals_above
 
 _NEWTON_STEPS = 100
@@ -214,13 +213,13 @@ def latent_moments(moments: ProxyMoments, correlation: Floats | float) -> ProxyM
 
 def unseen_variance(latent: ProxyMoments, phi: float) -> Floats:
     """Return the variance of U in the second group. It is negative where the model cannot hold."""
-    slope = ml.adjustment_slope(latent, phi)
+    slope = adjustment_slope(latent, phi)
     return latent.var_y + slope**2 * (latent.var_x_missing - latent.var_x)
 
 
 def two_step(latent: ProxyMoments, phi: float) -> Proportions:
     seen = ndtr(latent.mean_y)
-    unseen = _share_positive(ml.ml_second_mean(latent, phi), unseen_variance(latent, phi))
+    unseen = _share_positive(ml_second_mean(latent, phi), unseen_variance(latent, phi))
     return Proportions(seen, unseen, seen + latent.m / (latent.r + latent.m) * (unseen - seen))
 
 

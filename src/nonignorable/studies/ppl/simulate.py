@@ -1,6 +1,6 @@
 """The rows of one cell of the DIC and loss study: its models, and the flaws that it emulates.
 
-If a number misses, and its emulation agrees, that shows where the miss comes from.
+If a number misses, and the flaw's emulation agrees, that shows where the miss comes from.
 """
 
 import math

@@ -9,18 +9,18 @@ from nonignorable.analysis.mean.api import sensitivity_of_mean
 from nonignorable.errors import InputError, UnstableResultWarning
 from nonignorable.estimators.streams import stream
 from nonignorable.store.recipe import Columns
-from nonignorable.studies.ppma import samples as shard_rows
+from nonignorable.studies.ppma import samples
 from nonignorable.studies.ppma.samples import Block
 from nonignorable.studies.user_code import failure
 
 #: `marked` is 1 where the library marks the row as misfit.
-SCHEMA = shard_rows.SCHEMA | {"marked": int}
+SCHEMA = samples.SCHEMA | {"marked": int}
 _METHODS = ("ml", "bayes", "spline", "tilt")
 
 
 def analyse_all(blocks: Iterable[Block], lam: str) -> Columns:
     with warnings.catch_warnings(action="ignore", category=UnstableResultWarning):
-        return shard_rows.joined([_analyse(block, lam) for block in blocks])
+        return samples.joined([_analyse(block, lam) for block in blocks])
 
 
 def _analyse(block: Block, lam: str) -> Columns:
@@ -39,8 +39,8 @@ def _analyse(block: Block, lam: str) -> Columns:
             refusals[k] = failure(refusal)
         else:
             values[k] = [(r.estimate, r.se, r.lower, r.upper, r.misfit) for r in result.rows]
-    status = shard_rows.statuses(values[..., :4])
+    status = samples.statuses(values[..., :4])
     for k, refusal_text in refusals.items():
         status[k] = refusal_text
-    rows = shard_rows.rows_of(block, _METHODS, values[..., :4], status)
+    rows = samples.rows_of(block, _METHODS, values[..., :4], status)
     return rows | {"marked": values[..., 4].ravel() == 1}

@@ -31,6 +31,7 @@ _FEW_COVARIATES = 6
 #: A block has this many replicates, or fewer if they would have more rows than this.
 _REPLICATES, _ROWS = 64, 400_000
 SCHEMA = {"replicate": int, "method": str, **dict.fromkeys(Estimate._fields, float)}
+SCHEMA |= {"truth": float, "status": str}
 
 
 class Samples(NamedTuple):
@@ -305,9 +306,6 @@ def samples_of(recipe: Recipe, replicates: range) -> Iterator[Block]:
             check_true_mean(design, n)
             is_unchecked = False
         yield block
-
-
-SCHEMA |= {"truth": float, "status": str}
 
 
 def statuses(values: Floats) -> np.ndarray:

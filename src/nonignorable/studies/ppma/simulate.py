@@ -1,6 +1,6 @@
 """The paper's five methods as its tables computed them, errors included, and one cell's rows.
 
-Each gives a row for every replicate of a block: the estimate, its standard error and its limits.
+A method gives a row for every replicate of a block: the estimate, its error and its limits.
 The choices here that are wrong for real data (see docs/ppma.md) are made nowhere else.
 """
 
