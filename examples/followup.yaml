@@ -1,5 +1,6 @@
 results_dir: followup
 replications: 200
+ppl: {truths: []}
 ppma:
   designs: [skewed]
   sample_sizes: [200]

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.support import EXAMPLES, ROOT
 
 GUIDES = ["mean.md", "surveys.md", "dropout.md", "effect.md", "workbench.md", "full-data-loss.md"]
-GUIDES += ["sweep.md", "criteria.md"]
+GUIDES += ["sweep.md", "criteria.md", "inspecting.md"]
 #: The figures that each guide's commands make, and their names in docs/figures/.
 FIGURES = {
     "mean.md": {"income.png": "mean.png"},

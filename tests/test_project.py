@@ -18,7 +18,7 @@ from tests.support import EXAMPLES, ROOT
 
 PACKAGE = ROOT / "src" / "nonignorable"
 DOCS = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "config" / "README.md"]
-WHOLE_STUDIES = ("workbench.md", "sweep.md", "criteria.md")
+WHOLE_STUDIES = ("workbench.md", "inspecting.md", "sweep.md", "criteria.md")
 LAYERS = ["estimators", "presentation", "files", "analysis", "store", "studies", "comparison"]
 LAYERS += ["report", "pipeline", "cli"]
 

@@ -322,7 +322,8 @@ def _estimates(
 def _assumptions(trial: TrialByArm, estimand: Estimand, priors: Priors, models: list[str]) -> str:
     mixtures = [model for model in models if model in MIXTURES]
     shifted = listed(trial.arm_names[arm] for arm in estimand.shifted) or "no arm"
-    lines = ["Every model is fitted to each arm on its own."] if len(trial.arms) > 1 else []
+    by_arm = [model for model in models if model != "mixture-shared" and len(trial.arms) > 1]
+    lines = [f"{', '.join(by_arm)}: fitted to each arm on its own."] if by_arm else []
     if "selection-mar" in models:
         lines.append(
             "selection-mar: dropout depends on the last observed outcome, not on later ones."

@@ -314,7 +314,8 @@ def _conclusion(part: Analysis | Contrast, request: Request) -> str:
     if best and any(row.estimate != part.rows[0].estimate for row in best):
         rounded = text.formatter_for(row.se for row in part.rows if request.shows(row))
         first, last = (
-            f"{rounded(row.estimate)} at φ = {row.phi:.3g}, {_assumed(row, part.sample)}"
+            f"{rounded(row.estimate)}{' (unstable)' * row.unstable} at φ = {row.phi:.3g}, "
+            + _assumed(row, part.sample)
             for row in (best[0], best[-1])
         )
         span = f"runs from {first}, to {last}" if len(best) > 1 else f"is {first}"
