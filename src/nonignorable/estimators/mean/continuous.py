@@ -240,7 +240,11 @@ class ContinuousModel(ProxyModel):
         )
         return lru_cache(4)(partial(tilts, respondents, unseen.mean))
 
-    def _tilted(self, phi: float) -> list[tuple[MeanFit, Floats]]:
+    @cached_property
+    def _tilted(self) -> Callable[[float], list[tuple[MeanFit, Floats]]]:
+        return lru_cache(8)(self._fit_tilts)
+
+    def _fit_tilts(self, phi: float) -> list[tuple[MeanFit, Floats]]:
         """Give each tilt's estimate of the overall mean, and its deviations in the data's units."""
         data, r, found = self.data, self.data.respondents, []
         unseen = self.x[r:] - self.proxy.mean_x_missing
