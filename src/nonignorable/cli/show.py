@@ -43,6 +43,7 @@ def _show(options: argparse.Namespace, settings: dict[str, Any]) -> None:
     from nonignorable.comparison.summary import side_by_side
     from nonignorable.pipeline.config import compared_with, grids_of, narrowed
     from nonignorable.pipeline.outputs import compare_with_files, table_rows
+    from nonignorable.store.recipe import shard_path
     from nonignorable.studies.measures import replications_needed
     from nonignorable.studies.replicates import STUDIES
 
@@ -53,7 +54,7 @@ def _show(options: argparse.Namespace, settings: dict[str, Any]) -> None:
     names = grids[study_name].shards_of(table_name)
     if not names:
         raise InputError(f"Under these settings, table {table_name} has no cells.")
-    shards = [Path(settings["results_dir"], "shards", f"{name}.parquet") for name in names]
+    shards = [shard_path(Path(settings["results_dir"]), name) for name in names]
     _compute(shards, settings, options.rerun)
     study = STUDIES[study_name]
     rows = table_rows(study, shards)

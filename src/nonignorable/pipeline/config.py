@@ -149,6 +149,12 @@ def own_functions(settings: Config) -> list[Config]:
     return [entry for entry in entries if isinstance(entry, dict) and "file" in entry]
 
 
+def own_code(settings: Config) -> list[str]:
+    """Name the files of the user's functions, and all that those say they depend on."""
+    entries = own_functions(settings)
+    return [name for entry in entries for name in (entry["file"], *entry.get("depends", []))]
+
+
 def own_data(settings: Config) -> list[tuple[Config, str]]:
     """List the section and key of every setting that names a user's file of data."""
     ppma, ppl = settings["ppma"], settings["ppl"]

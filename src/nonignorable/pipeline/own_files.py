@@ -8,7 +8,13 @@ from pathlib import Path
 
 from nonignorable.atomic import write_text
 from nonignorable.locations import CONFIG, PACKAGE
-from nonignorable.pipeline.config import SCIENCE_FILES, own_data, own_functions, science_file
+from nonignorable.pipeline.config import (
+    SCIENCE_FILES,
+    own_code,
+    own_data,
+    own_functions,
+    science_file,
+)
 from nonignorable.pipeline.sources import Sources, users_folders
 from nonignorable.pipeline.superseded import keep_copies
 from nonignorable.pipeline.used_files import LARGEST_COPY, copy_of
@@ -24,8 +30,7 @@ def copies_of(settings: Config) -> dict[Path, Path]:
     for name in SCIENCE_FILES:
         if (own_copy := science_file(name)) != (CONFIG / name).resolve():
             copies[copy_of(f"config/{name}")] = own_copy
-    entries = own_functions(settings)
-    for name in {name for entry in entries for name in (entry["file"], *entry.get("depends", []))}:
+    for name in set(own_code(settings)):
         roots = [Path(name).resolve().parent, *users_folders()]
         for file in Sources.of(Path(name)).files:
             root = next((root for root in roots if file.is_relative_to(root)), None)
@@ -75,11 +80,7 @@ def _needs_copies(settings: Config, results: Path) -> bool:
     code = results / "code"
     names = [entry[key] for entry, key in own_data(settings)]
     names += [f"config/{name}" for name in SCIENCE_FILES]
-    names += [
-        name
-        for entry in own_functions(settings)
-        for name in (entry["file"], *entry.get("depends", []))
-    ]
+    names += own_code(settings)
     originals = {results / copy_of(name): Path(name) for name in names}
     if Path(settings["results_dir"]).resolve() == results.resolve():
         return any(kept.exists() and not original.exists() for kept, original in originals.items())

@@ -11,6 +11,7 @@ from snakemake.io import ancient
 from nonignorable.locations import RESOURCES
 from nonignorable.pipeline.config import compared_with, example_data, grids_of
 from nonignorable.pipeline.yaml_files import Config, load_yaml
+from nonignorable.store.recipe import shard_path
 from nonignorable.studies.ppl import design as ppl_design
 from nonignorable.studies.ppl.grid import EXAMPLE_SHARD
 from nonignorable.studies.ppma import design as ppma_design
@@ -71,7 +72,7 @@ class Plan:
         self.all_errata = self.errata["ppma"] + self.errata["ppl"]
 
     def shard(self, name: str) -> Path:
-        return self.results / "shards" / f"{name}.parquet"
+        return shard_path(self.results, name)
 
     def chunk(self, name: str, start: object = "{start}", stop: object = "{stop}") -> Path:
         return self.results / "chunks" / name / f"from-{start}-to-{stop}.parquet"

@@ -33,6 +33,7 @@ from nonignorable.pipeline.stamps import (
 )
 from nonignorable.pipeline.superseded import DISTURBED, Cell, Replacement, stamps_in
 from nonignorable.pipeline.yaml_files import Config, load_yaml, to_yaml
+from nonignorable.store.recipe import shard_path
 from nonignorable.studies.factors import MOST_SHARED_ROWS
 from nonignorable.studies.ppma.design import LAMBDA_FREE
 from nonignorable.studies.ppma.grid import PPMA_SHARD
@@ -173,7 +174,7 @@ class Run:
         return [self.set_aside]
 
     def _shard_of(self, cell: Cell) -> str:
-        return str(self.on_disk("shards", f"{cell.recipe.name}.parquet"))
+        return str(shard_path(self.on_disk(), cell.recipe.name))
 
     def _hold_lock(self) -> None:
         """Lock while planning, since `onstart` is too late for that and a module has none."""

@@ -15,23 +15,23 @@ from nonignorable.pipeline.config import (
     compared_with,
     example_data,
     grids_of,
-    own_functions,
+    own_code,
 )
 from nonignorable.pipeline.sources import Sources, digest_of
 from nonignorable.pipeline.superseded import STAMPS, Replacement, stamps_in, uses_changed_files
 from nonignorable.pipeline.yaml_files import Config, load_yaml
+from nonignorable.store.recipe import shard_path
 
 
 def all_sources(settings: Config, workflow: Path) -> Sources:
     """Fingerprint all that anything derived from shards can depend on."""
-    entries = own_functions(settings)
     return Sources.of(
         *workflow.glob("scripts/*.py"),
         *workflow.glob("rules/*.smk"),
         PACKAGE / "pipeline" / "run.py",
         *RESOURCES.rglob("[!.]*.*"),
         *PACKAGE.glob("report/templates/[!.]*"),
-        *(Path(name) for entry in entries for name in (entry["file"], *entry.get("depends", []))),
+        *map(Path, own_code(settings)),
         *(file for study in ("ppma", "ppl") for file in compared_with(study, settings).values()),
         example_data(settings),
     )
@@ -45,7 +45,7 @@ def stamp_of(settings: Config, grids: dict[str, Any], sources: Sources) -> Path:
 
 def has_changed_files(results: Path, grids: dict[str, Any]) -> bool:
     """Say whether a file that a user's function used for any of these shards has changed."""
-    shards = (results / f"shards/{name}.parquet" for grid in grids.values() for name in grid.shards)
+    shards = (shard_path(results, name) for grid in grids.values() for name in grid.shards)
     return any(uses_changed_files(shard, results) for shard in shards)
 
 

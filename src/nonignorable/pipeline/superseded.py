@@ -20,7 +20,7 @@ from nonignorable.pipeline.used_files import (
     scripts_among,
     works_in_archive,
 )
-from nonignorable.store.recipe import Recipe
+from nonignorable.store.recipe import Recipe, shard_path
 from nonignorable.store.shards import Header, UnusableShard, read_header
 
 #: The name of a folder in superseded/, and the ending of a file that bars its namesake's rows.
@@ -55,7 +55,7 @@ class Replacement:
 
     def add_shard(self, recipe: Recipe, forced: bool, keep_forced: bool) -> bool:
         """Note what has to be set aside before this shard is made, and say whether anything has."""
-        shard = self.results / "shards" / f"{recipe.name}.parquet"
+        shard = shard_path(self.results, recipe.name)
         self.wanted[shard] = recipe
         chunks = (self.results / "chunks" / recipe.name).glob("[!.]*.parquet")
         outdated = [
@@ -71,7 +71,7 @@ class Replacement:
 
     def is_due(self, recipe: Recipe) -> bool:
         """Say whether this recipe's shard is missing or out of date."""
-        shard = self.results / "shards" / f"{recipe.name}.parquet"
+        shard = shard_path(self.results, recipe.name)
         return not shard.exists() or _is_outdated(shard, recipe, self.results)
 
     def bar_forced_rows(self) -> None:

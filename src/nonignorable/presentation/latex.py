@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nonignorable.presentation.typeset import SUBSCRIPTED, Table
+from nonignorable.presentation.typeset import SUBSCRIPTED, Table, unnumbered
 
 #: Each size of type, and the width of a standard article's text in it, in ems. A table takes the
 #: first in which it fits, with at least `_LEAST_GAP` ems between its columns.
@@ -77,7 +77,7 @@ def to_latex(table: Table, label: str) -> str:
 
     LaTeX numbers it, so the caption loses its own number.
     """
-    table = table._replace(caption=re.sub(r"^Table \S+\. ", "", table.caption))
+    table = table._replace(caption=unnumbered(table.caption))
     if table.is_flexible:
         parts = min((_split(_aligned(each)) for each in (table, _stacked(table))), key=len)
     else:

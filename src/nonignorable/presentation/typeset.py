@@ -117,3 +117,8 @@ def _escape_markdown(text: str) -> str:
     # An underscore between two letters is plain text already.
     special = r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]|∞)"
     return re.sub(special, r"\\\g<0>", " ".join(text.split()))
+
+
+def unnumbered(caption: str) -> str:
+    """Drop a caption's opening, such as "Table 2b. ", where something else numbers the table."""
+    return re.sub(r"^Table \S+\. ", "", caption)

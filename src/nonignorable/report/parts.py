@@ -3,7 +3,6 @@
 import base64
 import json
 import platform
-import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -20,7 +19,7 @@ from markupsafe import Markup, escape
 from nonignorable.comparison.check import check
 from nonignorable.comparison.compare import Comparison, compared_rows
 from nonignorable.comparison.summary import headlines, side_by_side
-from nonignorable.presentation.typeset import SUBSCRIPTED, Table
+from nonignorable.presentation.typeset import SUBSCRIPTED, Table, unnumbered
 from nonignorable.store.shards import Header
 from nonignorable.studies.replicates import STUDIES
 
@@ -48,7 +47,7 @@ def render_page(template: str, run: ReportedRun, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["symbols"] = _with_subscripts
-    environment.filters["unnumbered"] = lambda text: re.sub(r"^Table \S+\. ", "", text)
+    environment.filters["unnumbered"] = unnumbered
     environment.globals |= values
     return environment.get_template(template).render(
         figures={name: base64.b64encode(png).decode() for name, png in run.figures.items()},

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 #: Values by column name, a row for each fit and in the order of the replicates.
@@ -59,3 +60,8 @@ def without_paths(settings: Any) -> Any:
         for key, value in settings.items()
         if not (key in ("file", "depends") and "function" in settings)
     }
+
+
+def shard_path(results: Path, name: str) -> Path:
+    """Give the file, in a results folder, of the shard whose recipe has this name."""
+    return results / "shards" / f"{name}.parquet"

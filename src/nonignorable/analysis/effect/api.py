@@ -208,7 +208,7 @@ def _fit(
             return fit(shared)
         fitting.check_fit(trial, by_arm, trial.y)
         return fit(by_arm)
-    if reason := reason_to_share(trial, dict.fromkeys(variance for _, variance in cases)):
+    if reason := reason_to_share(trial, shared, dict.fromkeys(variance for _, variance in cases)):
         return fit(shared, reason)
     noted = len(trial.notes)
     try:

@@ -334,9 +334,8 @@ def _check_rank(trial: PlannedTrial, data: Floats, rows: Mask, where: str) -> No
         )
 
 
-def reason_to_share(trial: PlannedTrial, variances: Iterable[str]) -> str:
+def reason_to_share(trial: PlannedTrial, shared: Model, variances: Iterable[str]) -> str:
     """Say why the arms cannot each have a covariance by default, or return "" if they can."""
-    shared = trial.model()
     by_arm = shared._replace(by_arm=True)
     # Outcomes after an event are left out of the imputation model's fit.
     y = trial.events_under("j2r").for_the_fit(trial.y)

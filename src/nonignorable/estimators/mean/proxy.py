@@ -313,7 +313,7 @@ class ProbitProxy(ProxyRegression):
         self._biserial = proportion.biserial(self.standardised, y, weights)
         self.moments = self._latent(moments, self._biserial.correlation)
 
-    @property
+    @cached_property
     def is_skewed(self) -> bool:
         return is_skewed(self.standardised, self.seen[2], _SKEWED)
 
